@@ -1,0 +1,69 @@
+"""The numbers that a model is fitted to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from evoframe.arrays import Array, Floats
+from evoframe.errors import DataError
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Finite float64 measurements. Build one with `Dataset.of`, which checks and copies them."""
+
+    columns: Floats
+    """Shape `(features, rows)`, so that each feature is contiguous."""
+    target: Floats
+    """Shape `(rows,)`, or `(rows, outputs)` for a model with several outputs."""
+    weights: Floats
+    """Positive, one for each row."""
+    names: tuple[str, ...]
+    target_name: str = "y"
+
+    @classmethod
+    def of(
+        cls,
+        X: ArrayLike,
+        y: ArrayLike,
+        weights: ArrayLike | None = None,
+        names: Sequence[str] | None = None,
+        target_name: str = "y",
+    ) -> "Dataset":
+        """Check a table of shape `(rows, features)`. Rows of weight 0 are left out."""
+        table, target = _finite(X, "X"), _finite(y, "y")
+        table = table[:, None] if table.ndim == 1 else table
+        if table.ndim != 2 or target.ndim not in (1, 2) or len(table) != len(target):
+            raise DataError(f"X has shape {table.shape} and y {target.shape}; they need the same rows")
+        target = target[:, 0] if target.shape[1:] == (1,) else target
+        row_weights = np.ones(len(table)) if weights is None else _finite(weights, "the weights")
+        if row_weights.shape != (len(table),) or (row_weights < 0).any():
+            raise DataError(f"the weights must be {len(table)} numbers, one for each row, none negative")
+        if not row_weights.any():
+            raise DataError("there is no row to fit" if weights is None else "every weight is zero")
+        labels = tuple(f"x{i}" for i in range(table.shape[1])) if names is None else tuple(names)
+        if len(set(labels)) != len(labels) or len(labels) != table.shape[1]:
+            raise DataError(f"{table.shape[1]} columns need as many different names, not {labels}")
+        return cls(table.T, target, row_weights, labels, target_name).take(row_weights > 0)
+
+    @property
+    def rows(self) -> int:
+        return len(self.target)
+
+    def take(self, rows: Array) -> "Dataset":
+        """A copy with the given rows, as indices or as a mask."""
+        columns = np.ascontiguousarray(self.columns[:, rows])
+        return replace(self, columns=columns, target=self.target[rows], weights=self.weights[rows])
+
+
+def _finite(values: ArrayLike, what: str) -> Floats:
+    try:
+        numbers = np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise DataError(f"{what} must hold numbers: {error}") from None
+    if not np.isfinite(numbers).all():
+        row = np.argwhere(~np.isfinite(np.atleast_1d(numbers)))[0, 0]
+        raise DataError(f"{what} must be finite, but row {row} holds NaN or infinity")
+    return numbers
