@@ -1,0 +1,53 @@
+"""Options that several commands share. Each is a decorator."""
+
+import math
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import click
+
+
+def _overrides(ctx: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Any]:
+    if malformed := [pair for pair in pairs if "=" not in pair]:
+        raise click.BadParameter(f"expected KEY=VALUE, not {malformed[0]!r}")
+    return {key.strip(): toml_value(text) for key, text in (pair.split("=", 1) for pair in pairs)}
+
+
+def toml_value(text: str) -> Any:
+    """The value as TOML reads it. A bare word is text, to spare users a second layer of quotes."""
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return text.strip()
+
+
+def _seconds(ctx: click.Context, option: click.Parameter, seconds: float | None) -> float | None:
+    if seconds is not None and not 0 < seconds < math.inf:
+        raise click.BadParameter(f"expected a positive number of seconds, not {seconds}")
+    return seconds
+
+
+recipe = click.option(
+    "--recipe", default="default", show_default=True, metavar="NAME|FILE", help="The algorithm to run."
+)
+overrides = click.option(
+    "--set",
+    "overrides",
+    multiple=True,
+    metavar="KEY=VALUE",
+    callback=_overrides,
+    help="Change one setting of the recipe. May be repeated.",
+)
+max_time = click.option(
+    "--max-time", type=float, callback=_seconds, metavar="S", help="Search for this many seconds at most."
+)
+seed = click.option(
+    "--seed", type=click.IntRange(min=0), metavar="N", help="Fix the random numbers, to repeat a run."
+)
+jobs = click.option("--jobs", "n_jobs", type=int, metavar="N", help="Cores to use; -1 is all of them.")
+out = click.option(
+    "--out", type=click.Path(file_okay=False, path_type=Path), metavar="DIR", help="Save the result here."
+)
+overwrite = click.option("--overwrite", is_flag=True, help="Replace an earlier result.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")
