@@ -1,0 +1,128 @@
+"""The functions that formulas are made of. None is protected: outside its domain, each gives NaN."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from evoframe.errors import FormulaError, PluginError, unknown
+
+UnitRule: TypeAlias = Literal["same", "product", "quotient", "power", "choice", "dimensionless"] | float
+"""How the result's unit follows from the arguments'. A number is the exponent of the first argument's unit.
+Under "choice" the first argument has any unit, and the others share the result's."""
+
+
+@dataclass(frozen=True)
+class Primitive:
+    """All that evoframe knows about one function."""
+
+    name: str
+    arity: int
+    value: Callable[..., Any]
+    """Takes `arity` numbers and returns one."""
+    derivative: Callable[..., Any] | None = None
+    """Takes the same numbers and returns the slope, or a tuple with one slope for each argument.
+    Without it, central differences are used."""
+    forms: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """Templates such as "hypot({0}, {1})" for "python", "c", "excel", "latex" and "sympy"."""
+    units: UnitRule = "dimensionless"
+    cost: float = 1
+
+    def __post_init__(self) -> None:
+        if not self.name.isidentifier():
+            raise PluginError(f"a primitive's name must be a single word, not {self.name!r}")
+        if self.arity not in (1, 2, 3):
+            raise PluginError(f"primitive {self.name!r} must take 1 to 3 arguments, not {self.arity}")
+
+
+def _power_slopes(a: Any, b: Any) -> tuple[Any, Any]:
+    return b * np.power(a, b - 1), np.power(a, b) * np.log(np.where(a == 0, 1, np.abs(a)))
+
+
+def _either(first: Any) -> tuple[Any, Any]:
+    return np.where(first, 1.0, 0.0), np.where(first, 0.0, 1.0)
+
+
+def _where(condition: Any, a: Any, b: Any) -> Any:
+    return np.where(condition > 0, a, np.where(condition <= 0, b, np.nan))
+
+
+# These definitions work on numbers and arrays, and the interpreter's vector loops are traced from them too.
+BUILT_INS = (
+    Primitive("add", 2, np.add, lambda a, b: (1, 1), units="same"),
+    Primitive("sub", 2, np.subtract, lambda a, b: (1, -1), units="same"),
+    Primitive("mul", 2, np.multiply, lambda a, b: (b, a), units="product"),
+    Primitive("div", 2, np.divide, lambda a, b: (1 / b, -(a / b) / b), units="quotient"),
+    Primitive("pow", 2, np.power, _power_slopes, units="power"),
+    Primitive("square", 1, lambda a: np.multiply(a, a), lambda a: 2 * a, units=2),
+    Primitive("sqrt", 1, np.sqrt, lambda a: 0.5 / np.sqrt(a), units=1 / 2),
+    Primitive("cbrt", 1, np.cbrt, lambda a: 1 / (3 * np.cbrt(a) * np.cbrt(a)), units=1 / 3),
+    Primitive("exp", 1, np.exp, np.exp),
+    Primitive("log", 1, np.log, lambda a: 1 / a),
+    Primitive("sin", 1, np.sin, np.cos),
+    Primitive("cos", 1, np.cos, lambda a: -np.sin(a)),
+    Primitive("tan", 1, np.tan, lambda a: 1 + np.tan(a) * np.tan(a)),
+    Primitive("tanh", 1, np.tanh, lambda a: 1 - np.tanh(a) * np.tanh(a)),
+    Primitive("asin", 1, np.arcsin, lambda a: 1 / np.sqrt(1 - a * a)),
+    Primitive("acos", 1, np.arccos, lambda a: -1 / np.sqrt(1 - a * a)),
+    Primitive("atan", 1, np.arctan, lambda a: 1 / (1 + a * a)),
+    Primitive("abs", 1, np.abs, lambda a: np.copysign(1, a), units="same"),
+    Primitive("min", 2, np.minimum, lambda a, b: _either(a <= b), units="same"),
+    Primitive("max", 2, np.maximum, lambda a, b: _either(a >= b), units="same"),
+    Primitive("where", 3, _where, lambda c, a, b: (0, *_either(c > 0)), units="choice"),
+)
+OPCODES = {primitive.name: code for code, primitive in enumerate(BUILT_INS)}
+
+
+class PrimitiveSet:
+    """The primitives that a search may use, in order. Built-ins may be given by name.
+
+    Iterating, `len` and `in` cover those alone. Looking up by name or opcode also finds every other
+    built-in, because a built-in has the same opcode in every set and can always be evaluated.
+    """
+
+    def __init__(self, primitives: Iterable[Primitive | str]) -> None:
+        self._allowed: dict[str, Primitive] = {}
+        for given in primitives:
+            primitive = STANDARD[given] if isinstance(given, str) else given
+            if self._allowed.setdefault(primitive.name, primitive) != primitive:
+                raise PluginError(f"two different primitives are named {primitive.name!r}")
+            if primitive.name in OPCODES and primitive.value is not BUILT_INS[OPCODES[primitive.name]].value:
+                raise PluginError(f"{primitive.name!r} is a built-in primitive; give yours another name")
+        self.custom = tuple(primitive for primitive in self if primitive.name not in OPCODES)
+        self.by_code = (*(self._allowed.get(known.name, known) for known in BUILT_INS), *self.custom)
+        self._codes = {primitive.name: code for code, primitive in enumerate(self.by_code)}
+        self.names = tuple(self._allowed)
+        self.codes = np.array([self._codes[name] for name in self.names], np.int16)
+        """The opcode of each allowed primitive."""
+        self.arities = np.array([primitive.arity for primitive in self], np.intp)
+        """The arity of each allowed primitive."""
+        self.arity_by_code = np.array([primitive.arity for primitive in self.by_code], np.intp)
+
+    def code(self, name: str) -> int:
+        if name not in self._codes:
+            raise FormulaError(unknown("primitive", name, self._codes))
+        return self._codes[name]
+
+    def __getitem__(self, name: str) -> Primitive:
+        return self.by_code[self.code(name)]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._allowed
+
+    def __iter__(self) -> Iterator[Primitive]:
+        return iter(self._allowed.values())
+
+    def __len__(self) -> int:
+        return len(self._allowed)
+
+    def __repr__(self) -> str:
+        return f"PrimitiveSet({list(self.names)})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Built-ins travel by name, so that plain pickle can carry them."""
+        return PrimitiveSet, ([p.name if p in BUILT_INS else p for p in self],)
+
+
+STANDARD: PrimitiveSet = PrimitiveSet(BUILT_INS)
