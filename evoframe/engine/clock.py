@@ -1,0 +1,66 @@
+"""Tells long operations when to give up: at the time limit, or on Ctrl-C."""
+
+import math
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from evoframe.compiling import compile_seconds
+
+FINISHING_SHARE = 0.04
+"""The share of a time limit that is kept for the finishing stage."""
+FINISHING_GRACE = 0.1
+"""Seconds that finishing has at least, even after Ctrl-C."""
+
+
+class Clock:
+    """Seconds of work. Compiling is left out, so that a first run searches as long as any other."""
+
+    def __init__(self, limit: float | None = None, elapsed: float = 0.0) -> None:
+        self.limit = math.inf if limit is None else limit
+        self.interrupted = False
+        self._origin = _now() - elapsed
+        self._deadline = self.limit * (1 - FINISHING_SHARE)
+
+    @property
+    def elapsed(self) -> float:
+        return _now() - self._origin
+
+    @property
+    def remaining(self) -> float:
+        return self._deadline - self.elapsed
+
+    @property
+    def expired(self) -> bool:
+        """Once this is true, an operator should return what it has."""
+        return self.remaining <= 0
+
+    def interrupt(self) -> None:
+        self.interrupted, self._deadline = True, -math.inf
+
+    def begin_finishing(self) -> None:
+        self._deadline = max(0.0 if self.interrupted else self.limit, self.elapsed + FINISHING_GRACE)
+
+    @contextmanager
+    def catching_interrupts(self) -> Iterator[None]:
+        """Let a first Ctrl-C expire the clock, so the run ends in good order. A second one raises."""
+        in_main_thread = threading.current_thread() is threading.main_thread()
+        if not in_main_thread or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+            yield
+            return
+
+        def on_interrupt(*_: object) -> None:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+            self.interrupt()
+
+        signal.signal(signal.SIGINT, on_interrupt)
+        try:
+            yield
+        finally:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def _now() -> float:
+    return time.perf_counter() - compile_seconds()

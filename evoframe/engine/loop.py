@@ -1,0 +1,53 @@
+"""The one loop. Algorithms differ only in the operators that their recipes give each step."""
+
+from collections.abc import Callable
+
+from evoframe.engine.population import Population
+from evoframe.engine.search import Search
+from evoframe.engine.steps import Steps
+from evoframe.engine.stopping import Reason, stop_reason
+
+
+def evolve(steps: Steps, watch: Callable[[Search], bool | None]) -> Reason:
+    """Start or continue until a stop. `watch` sees each generation, and ends the run by returning True."""
+    search, state = steps.search, steps.search.state
+    if not len(state.population):
+        search.close_generation(first_generation(steps))
+    while True:
+        asked_to_stop = watch(search)
+        if reason := stop_reason(search):
+            return reason
+        if asked_to_stop:
+            return "callback"
+        state.generation += 1
+        search.close_generation(next_generation(steps, state.population))
+
+
+def first_generation(steps: Steps) -> Population:
+    size = steps.search.recipe.population.size
+    seeds = steps.immigrate(size, "start")
+    drawn = steps.score(steps.vary(steps.sample(size - len(seeds)), "start"))
+    population = steps.breed(Population.join(seeds, drawn), "start")
+    if len(population) > size:
+        population = steps.survive(population, size)
+    return steps.adapt(steps.improve(population, "start"), "start")
+
+
+def next_generation(steps: Steps, population: Population) -> Population:
+    settings = steps.search.recipe.population
+    population = steps.adapt(population)
+    elites = population.best(settings.elites)
+    immigrants = steps.immigrate(settings.size - len(elites))
+    places = settings.size - len(elites) - len(immigrants)
+
+    parents = steps.select(population, settings.offspring or places)
+    offspring = steps.breed(steps.score(steps.vary(parents)))
+    if settings.parents_compete or len(offspring) < places:
+        offspring = Population.join(offspring, population)
+    survivors = steps.survive(offspring, places)
+    return steps.improve(Population.join(elites, immigrants, survivors))
+
+
+def finish(steps: Steps) -> Population:
+    steps.search.clock.begin_finishing()
+    return steps.improve(steps.breed(steps.search.state.population, "finish"), "finish")

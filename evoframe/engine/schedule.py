@@ -1,0 +1,94 @@
+"""Which operators are due, which rows they get, and whether what they return fits."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from deap.base import Toolbox
+
+from evoframe.arrays import Array, Floats, Indices
+from evoframe.engine.lifting import BatchForm, batch_form
+from evoframe.engine.population import ranking
+from evoframe.engine.search import Search
+from evoframe.engine.toolbox import StandIn
+from evoframe.errors import PluginError
+from evoframe.parts.operator import Role
+from evoframe.recipe.schema import Stage, StepSettings
+
+
+@dataclass(frozen=True)
+class Task:
+    """An operator from the toolbox, in batch form, with its schedule."""
+
+    name: str
+    role: Role
+    settings: StepSettings
+    form: BatchForm
+
+    def __call__(self, *arguments: Any, **offered: Any) -> Any:
+        return self.form.apply(*arguments, **{k: v for k, v in offered.items() if k in self.form.wants})
+
+    def share_of(self, size: int) -> int:
+        count = self.settings.count
+        return min(size, math.ceil(self.settings.rate * size - 1e-9) if count is None else count)
+
+    def best_rows(self, costs: Floats) -> Indices:
+        return ranking(costs)[: self.share_of(len(costs))]
+
+    def random_rows(self, rng: np.random.Generator, size: int) -> Indices:
+        if self.settings.count is not None:
+            return rng.permutation(size)[: self.settings.count]
+        return (
+            np.arange(size)
+            if self.settings.rate == 1
+            else (rng.random(size) < self.settings.rate).nonzero()[0]
+        )
+
+    def checked(self, output: Any, like: Array, any_count: bool = False) -> Array:
+        """The operator's output, if it has the shape and kind of `like`."""
+        skipped = int(any_count)
+        if isinstance(output, np.ndarray) and output.shape[skipped:] == like.shape[skipped:] and output.ndim:
+            if output.dtype == like.dtype:
+                return output
+            if np.can_cast(output.dtype, like.dtype, "same_kind") or {output.dtype.kind, like.dtype.kind} <= {
+                *"iu"
+            }:
+                return output.astype(like.dtype)
+        got = (
+            f"{output.dtype} of shape {output.shape}" if isinstance(output, np.ndarray) else f"{output!r:.60}"
+        )
+        expected = f"{like.dtype} of shape {like.shape}"
+        raise PluginError(f"operator {self.name} must return an array of {expected}, but returned {got}")
+
+
+class Schedule:
+    def __init__(self, toolbox: Toolbox) -> None:
+        self._search: Search = toolbox.search
+        slots = {step.name: (step.part.role, step.settings) for step in self._search.recipe.steps}
+        roles: tuple[Role, ...] = ("select", "mate", "mutate")
+        for role in roles:
+            if role not in slots and not isinstance(getattr(getattr(toolbox, role), "func", None), StandIn):
+                # The user has filled a standard slot: it replaces the stand-in and what that stood for.
+                kept = {n: (r, s) for n, (r, s) in slots.items() if r != role or s.stage != "generation"}
+                slots = {role: (role, StepSettings()), **kept}
+        self.tasks = [
+            Task(name, role, settings, batch_form(self._search, getattr(toolbox, name), name, role))
+            for name, (role, settings) in slots.items()
+        ]
+        self._groups: dict[tuple[Stage, str], list[Task]] = defaultdict(list)
+        for task in self.tasks:
+            group = "vary" if task.role in ("mate", "mutate") else task.role
+            self._groups[task.settings.stage, group].append(task)
+
+    def due(self, group: str, stage: Stage = "generation") -> list[Task]:
+        """The operators of a role, or for "vary" the crossovers and mutations, in the recipe's order."""
+        tasks = self._groups[stage, group]
+        return [task for task in tasks if self._triggered(task.settings)] if stage == "generation" else tasks
+
+    def _triggered(self, settings: StepSettings) -> bool:
+        state, patience = self._search.state, settings.after_stagnant
+        if state.generation % settings.every:
+            return False
+        return patience is None or (state.stagnation > 0 and state.stagnation % patience == 0)

@@ -1,0 +1,93 @@
+"""One run in progress: the parts that stay fixed, and the state that a checkpoint holds."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evoframe.arrays import Floats, Memory
+from evoframe.dataset import Dataset
+from evoframe.engine.clock import Clock
+from evoframe.engine.population import Population
+from evoframe.errors import RecipeError
+from evoframe.parts.operator import Fitness
+from evoframe.recipe.resolve import Choice, Recipe
+
+MAX_RECORDS = 10_000
+"""Past this, every second record is dropped, so that memory stays flat in a long run."""
+
+
+class Record(NamedTuple):
+    """One generation. `best` is the best so far; it and `median` are values of the first objective."""
+
+    generation: int
+    evaluations: int
+    seconds: float
+    best: float
+    median: float
+
+
+@dataclass
+class State:
+    rng: np.random.Generator
+    memory: Memory
+    population: Population
+    """Empty until the run has started."""
+    best: Population
+    """The best ever scored, a row for each objective."""
+    generation: int = 0
+    evaluations: int = 0
+    stagnation: int = 0
+    milestone: Floats = field(default_factory=lambda: np.array([np.inf]))
+    """The best costs at the last improvement."""
+    history: list[Record] = field(default_factory=list)
+    history_stride: int = 1
+
+
+class Search:
+    def __init__(self, recipe: Recipe, data: Dataset | None, seed: int, n_jobs: int) -> None:
+        if recipe.fitness is None:
+            raise RecipeError(f"recipe {recipe.name!r} has no fitness; set fitness.use to module:function")
+        self.recipe, self.data, self.seed, self.n_jobs = recipe, data, seed, n_jobs
+        self.fitness: Choice[Fitness] = recipe.fitness
+        self.signs = np.where(np.atleast_1d(recipe.fitness.part.maximise), -1.0, 1.0)
+        """Turn the fitness's values into costs, and back."""
+        self.clock = Clock(recipe.stop.time)
+        self.problem = recipe.problem.part(data, n_jobs, **recipe.problem.parameters)
+        self.representation = recipe.representation.part(self.problem, **recipe.representation.parameters)
+        self.state = self.fresh_state(np.random.default_rng(seed))
+
+    def fresh_state(self, rng: np.random.Generator) -> State:
+        memory = self.representation.start(rng)
+        nobody = Population.unscored(self.representation.sample(rng, 1, memory)[:0])
+        return State(rng, memory, nobody, nobody)
+
+    @property
+    def progress(self) -> float:
+        """From 0 to 1. Time counts only where no amount of work is set, so a seed fixes the result."""
+        stop, state = self.recipe.stop, self.state
+        work = ((state.generation, stop.generations), (state.evaluations, stop.evaluations))
+        shares = [done / limit for done, limit in work if limit]
+        return min(1.0, max(shares) if shares else self.clock.elapsed / self.clock.limit)
+
+    def supply(self, name: str) -> Any:
+        """The value of one of the keyword parameters that the loop fills in."""
+        return getattr(self.state if name in ("memory", "population", "generation") else self, name)
+
+    def close_generation(self, population: Population) -> None:
+        """Adopt the new population, count stagnation and add to the history."""
+        state = self.state
+        state.population = population
+        best = state.best.costs.diagonal()
+        if (best < state.milestone - self.recipe.stop.tolerance).any():
+            state.milestone, state.stagnation = best.copy(), 0
+        else:
+            state.stagnation += 1
+        middle = len(population) // 2
+        median, sign = np.partition(population.costs[:, 0], middle)[middle], self.signs[0]
+        if state.history and state.history[-1].generation % state.history_stride:
+            state.history.pop()
+        values = float(sign * best[0]), float(sign * median)
+        state.history.append(Record(state.generation, state.evaluations, self.clock.elapsed, *values))
+        if len(state.history) > MAX_RECORDS and state.generation % (2 * state.history_stride) == 0:
+            state.history, state.history_stride = state.history[::2], 2 * state.history_stride

@@ -1,0 +1,35 @@
+"""When a run ends, and why."""
+
+from typing import Literal
+
+from evoframe.engine.search import Search
+from evoframe.errors import RecipeError
+from evoframe.recipe.schema import StopSettings
+
+Reason = Literal[
+    "interrupted", "solved", "target", "time", "generations", "evaluations", "stagnation", "callback"
+]
+
+
+def stop_reason(search: Search) -> Reason | None:
+    stop, state = search.recipe.stop, search.state
+    if search.clock.interrupted:
+        return "interrupted"
+    if search.problem.solved(state.memory):
+        return "solved"
+    if stop.target is not None and state.best.costs[0, 0] <= search.signs[0] * stop.target:
+        return "target"
+    if search.clock.expired:
+        return "time"
+    if stop.generations is not None and state.generation >= stop.generations:
+        return "generations"
+    if stop.evaluations is not None and state.evaluations >= stop.evaluations:
+        return "evaluations"
+    if stop.stagnation is not None and state.stagnation >= stop.stagnation:
+        return "stagnation"
+    return None
+
+
+def require_an_end(stop: StopSettings) -> None:
+    if not stop.model_dump(exclude_none=True, exclude={"tolerance"}):
+        raise RecipeError("stop: set generations, evaluations, stagnation, target or time")

@@ -1,0 +1,63 @@
+"""The pluggy hooks. Each is called once, and only hands over named things.
+
+A hook returns a list of things that have a `name`, or a mapping from names to things. A mapping's values
+are read only when they are used, so a plugin can put off a slow import.
+"""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+
+import pluggy
+
+if TYPE_CHECKING:
+    from evoframe.parts.operator import Fitness, Operator
+    from evoframe.parts.problem import Model
+    from evoframe.parts.representation import Representation
+
+hookspec = pluggy.HookspecMarker("evoframe")
+hookimpl = pluggy.HookimplMarker("evoframe")
+
+T = TypeVar("T")
+Named: TypeAlias = Iterable[T] | Mapping[str, T]
+
+
+@hookspec
+def evoframe_representations() -> "Named[type[Representation]]":
+    """Subclasses of `Representation`."""
+    return ()
+
+
+@hookspec
+def evoframe_operators() -> "Named[Operator]":
+    """Functions labelled with `@operator`."""
+    return ()
+
+
+@hookspec
+def evoframe_fitnesses() -> "Named[Fitness]":
+    """Functions labelled with `@fitness`."""
+    return ()
+
+
+@hookspec
+def evoframe_primitives() -> Named[Any]:
+    """Instances of `evoframe.formula.Primitive`."""
+    return ()
+
+
+@hookspec
+def evoframe_recipes() -> Mapping[str, Path | Mapping[str, Any]]:
+    """TOML files or dicts by name; `recipes_in` collects a folder."""
+    return {}
+
+
+@hookspec
+def evoframe_models() -> "Named[type[Model]]":
+    """Subclasses of `Model`, so that their saved files can be opened."""
+    return ()
+
+
+def recipes_in(folder: Path) -> dict[str, Path]:
+    """Every TOML file in a folder, named by its stem."""
+    return {path.stem: path for path in sorted(folder.glob("*.toml"))}

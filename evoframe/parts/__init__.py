@@ -1,0 +1,1 @@
+"""The contracts that plugins implement: operators, fitnesses, representations, problems and models."""

@@ -1,0 +1,93 @@
+"""A part's signature is its schema: read it, describe it and check settings against it."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, TypeAlias
+
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
+
+from evoframe.errors import PluginError, RecipeError, unknown
+from evoframe.parts.operator import SUPPLIED, Fitness, Operator
+from evoframe.parts.problem import Problem
+from evoframe.parts.representation import Representation
+
+Probability: TypeAlias = Annotated[float, Field(ge=0, le=1)]
+Count: TypeAlias = Annotated[int, Field(ge=1)]
+Positive: TypeAlias = Annotated[float, Field(gt=0)]
+
+Part: TypeAlias = Operator | Fitness | type[Representation] | type[Problem]
+
+
+def parameters(part: Part) -> dict[str, inspect.Parameter]:
+    """What a recipe may set."""
+    return {name: keyword for name, keyword in _keywords(part).items() if name not in supplied(part)}
+
+
+def supplied(part: Part) -> frozenset[str]:
+    """What the part asks the loop for."""
+    return frozenset() if isinstance(part, type) or not part.batch else SUPPLIED & _keywords(part).keys()
+
+
+def help_line(part: Part) -> str:
+    """The first paragraph of the docstring."""
+    return " ".join((inspect.getdoc(_callable(part)) or "").split("\n\n")[0].split())
+
+
+def check_settings(part: Part, settings: Mapping[str, Any], where: str) -> dict[str, Any]:
+    """The settings, converted to the types that the signature gives."""
+    accepted = parameters(part)
+    if stray := [key for key in settings if key not in accepted]:
+        raise RecipeError(f"{where}: {unknown('key', stray[0], accepted)}")
+    if missing := [key for key, p in accepted.items() if p.default is p.empty and key not in settings]:
+        raise RecipeError(f"{where}: give a value for {' and '.join(missing)}")
+    return {key: _converted(accepted[key], value, f"{where}.{key}") for key, value in settings.items()}
+
+
+def complaint(error: ValidationError) -> str:
+    first = error.errors()[0]
+    return f"{first['msg'].removeprefix('Value error, ').replace('Input ', '', 1)}, not {first['input']!r}"
+
+
+def _converted(parameter: inspect.Parameter, value: Any, where: str) -> Any:
+    expected = parameter.annotation
+    if expected is parameter.empty:
+        return value
+    try:
+        # Wrapped in a tuple, because pydantic takes no configuration for a bare dataclass.
+        adapter: TypeAdapter[Any] = TypeAdapter(tuple[expected], config=_ANY_CLASS)  # type: ignore[valid-type]
+        return adapter.validate_python((value,))[0]
+    except ValidationError as error:
+        raise RecipeError(f"{where}: {complaint(error)}") from None
+
+
+_ANY_CLASS = ConfigDict(arbitrary_types_allowed=True)
+
+
+def _callable(part: Part) -> Callable[..., Any]:
+    return part if isinstance(part, type) else part.function
+
+
+def _keywords(part: Part) -> dict[str, inspect.Parameter]:
+    """The parameters that follow those which the loop passes by position."""
+    if isinstance(part, type):
+        arguments: tuple[str, ...] = ("data", "n_jobs") if issubclass(part, Problem) else ("problem",)
+    else:
+        arguments = part.arguments
+    try:
+        signature = inspect.signature(_callable(part), eval_str=True)
+    except NameError:  # an annotation that only a type checker can resolve
+        signature = inspect.signature(_callable(part))
+        untyped = [p.replace(annotation=p.empty) for p in signature.parameters.values()]
+        signature = signature.replace(parameters=untyped)
+    except ValueError:  # a built-in without a signature, such as `max`
+        return {}
+    try:
+        taken = signature.bind_partial(*arguments).arguments
+    except TypeError:
+        name = part.__name__ if isinstance(part, type) else part.name
+        raise PluginError(f"{name} must take the form {name}({', '.join(arguments)}, ...)") from None
+    return {
+        name: parameter
+        for name, parameter in signature.parameters.items()
+        if name not in taken and parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
+    }

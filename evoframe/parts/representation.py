@@ -1,0 +1,81 @@
+"""Representations: how a candidate is laid out in one row of an array."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from evoframe.arrays import Array, Memory
+from evoframe.parts.problem import Problem
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
+
+
+class Representation(ABC):
+    """A population's genomes are one array with a row for each: numbers, records or immutable objects.
+
+    A subclass takes the problem, then the recipe's `[representation]` table as keyword parameters.
+    """
+
+    name: ClassVar[str]
+    kinds: ClassVar[frozenset[str]] = frozenset()
+    """Operators that suit one of these kinds, or the name, may be used with it."""
+    problem_type: ClassVar[type[Problem]] = Problem
+
+    def __init__(self, problem: Problem) -> None:  # noqa: B027 - the base has no parameters
+        pass
+
+    def start(self, rng: np.random.Generator) -> Memory:
+        """What a run remembers at first, such as a pool of constants."""
+        return {}
+
+    @abstractmethod
+    def sample(self, rng: np.random.Generator, count: int, memory: Memory) -> Array:
+        """Random valid genomes."""
+
+    def decode(self, genomes: Array, memory: Memory) -> Any:
+        """The phenotypes that the fitness takes: anything that has a length and takes an index array."""
+        return genomes
+
+    def confine(self, genomes: Array) -> Array:
+        """Bring an operator's output back within bounds. It may work in place."""
+        return genomes
+
+    def details(self, memory: Memory) -> dict[str, list[dict[str, Any]]]:
+        """Tables about the finished run for its report, by title."""
+        return {}
+
+    # Stock DEAP code sees individuals as lists.
+
+    def to_individual(self, genome: Any) -> list[Any]:
+        """A fresh list that DEAP's operators may edit."""
+        return list(genome.tolist())
+
+    def from_individuals(self, individuals: Sequence[Any]) -> Array:
+        return np.array(individuals)
+
+    # Checkpoints and migrants are plain arrays, so genomes that are objects override these two.
+
+    def pack(self, genomes: Array) -> Memory:
+        return {"genomes": genomes}
+
+    def unpack(self, arrays: Memory) -> Array:
+        return arrays["genomes"]
+
+    # `evoframe.testing` checks every operator against these.
+
+    def violations(self, genome: Any, memory: Memory) -> Iterable[str]:
+        """Name each invariant that the genome breaks."""
+        return ()
+
+    def describe(self, genome: Any, memory: Memory) -> str:
+        return str(genome)
+
+    @classmethod
+    def strategy(cls) -> "SearchStrategy[dict[str, Any]]":
+        """Draws recipes' `representation` and `problem` tables, as `{"representation": {...}, ...}`."""
+        from hypothesis.strategies import just
+
+        return just({})

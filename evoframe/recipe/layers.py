@@ -1,0 +1,79 @@
+"""Reads a recipe and lays it over the one it extends, and overrides over both."""
+
+import os
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from evoframe.errors import RecipeError
+from evoframe.recipe.schema import StepSettings
+from evoframe.registry import registry
+
+Table: TypeAlias = dict[str, Any]
+RecipeSource: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
+"""A registered name, a TOML file or a dict."""
+
+MAX_EXTENDS = 32
+
+
+def read(source: RecipeSource, folder: Path = Path(), depth: int = 0) -> Table:
+    """The recipe as one table, with `extends` followed. Files are relative to the file that names them."""
+    if depth > MAX_EXTENDS:
+        raise RecipeError(f"recipe {source} extends itself, or more than {MAX_EXTENDS} others")
+    if isinstance(source, str) and not _looks_like_a_file(source):
+        source = registry().recipes.find(source)
+    if isinstance(source, str | os.PathLike):
+        path = folder / source
+        source, folder = _parse(path), path.parent
+    if not isinstance(source, Mapping):
+        raise RecipeError(f"a recipe is a name, a TOML file or a dict, not {source!r}")
+    own = dict(source)
+    parent = own.pop("extends", None)
+    return overlay({} if parent is None else read(parent, folder, depth + 1), own)
+
+
+def overlay(base: Mapping[str, Any], changes: Mapping[str, Any]) -> Table:
+    """Merge table by table. Dotted keys reach inside; None removes a key, and false a table."""
+    merged = dict(base)
+    if "use" in changes and changes["use"] != base.get("use", changes["use"]):
+        # Another part has other parameters; when and how often it runs still hold.
+        merged = {key: value for key, value in base.items() if key in StepSettings.SCHEDULE}
+    for key, value in sorted(changes.items(), key=lambda change: not str(change[0]).endswith(".use")):
+        key, dot, rest = str(key).partition(".")
+        value = {rest: value} if dot else value
+        current = merged.get(key)
+        if value is None or (value is False and isinstance(current, Mapping)):
+            merged.pop(key, None)
+        elif isinstance(value, Mapping):
+            merged[key] = overlay(current if isinstance(current, Mapping) else {}, value)
+        else:
+            merged[key] = value
+    return merged
+
+
+def parse_overrides(assignments: Iterable[str]) -> Table:
+    """Read `KEY=VALUE` texts. A value is TOML, and a bare word needs no quotes."""
+    overrides = {}
+    for assignment in assignments:
+        key, equals, text = (part.strip() for part in assignment.partition("="))
+        if not key or not equals:
+            raise RecipeError(f"{assignment!r} is not KEY=VALUE, such as population.size=100")
+        try:
+            overrides[key] = tomllib.loads(f"value = {text}")["value"]
+        except (tomllib.TOMLDecodeError, RecursionError):
+            overrides[key] = text
+    return overrides
+
+
+def _looks_like_a_file(name: str) -> bool:
+    return name not in registry().recipes and (name.lower().endswith(".toml") or Path(name).is_file())
+
+
+def _parse(path: Path) -> Table:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise RecipeError(f"cannot read recipe {path}: {error.strerror}") from None
+    except (ValueError, RecursionError) as error:
+        raise RecipeError(f"recipe {path} is not valid TOML: {error}") from None

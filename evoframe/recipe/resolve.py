@@ -1,0 +1,194 @@
+"""Binds a recipe's table to plugins' parts, and refuses what cannot work before any work is done."""
+
+import os
+import pkgutil
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+import tomli_w
+
+from evoframe.errors import RecipeError, unknown
+from evoframe.parts.operator import ARGUMENTS, Fitness, Labelled, Operator
+from evoframe.parts.parameters import Part, check_settings, parameters
+from evoframe.parts.problem import Problem
+from evoframe.parts.representation import Representation
+from evoframe.recipe.layers import RecipeSource, Table, overlay, read
+from evoframe.recipe.schema import (
+    FitnessSettings,
+    PopulationSettings,
+    Sections,
+    Settings,
+    StepSettings,
+    StopSettings,
+)
+from evoframe.registry import Shelf, registry
+
+P = TypeVar("P", bound=Part)
+_SELECTIONS = {"select", "survive"}
+_TOOLBOX_SLOTS = {"evaluate", "individual", "population", "map", "clone", "register", "decorate", "search"}
+
+
+@dataclass(frozen=True)
+class Choice(Generic[P]):
+    """A part with its checked parameters."""
+
+    part: P
+    parameters: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Step(Choice[Operator]):
+    name: str
+    settings: StepSettings
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    table: Table
+    """The whole recipe, with `extends` and overrides applied. Loading it again gives the same recipe."""
+    description: str
+    problem: Choice[type[Problem]]
+    representation: Choice[type[Representation]]
+    fitness: Choice[Fitness] | None
+    """None in a recipe that waits for the user's own function."""
+    population: PopulationSettings
+    stop: StopSettings
+    steps: tuple[Step, ...]
+
+    def to_toml(self) -> str:
+        return to_toml(self.table)
+
+
+def to_toml(table: Table) -> str:
+    return tomli_w.dumps(plain(table))
+
+
+def plain(value: Any) -> Any:
+    """A recipe's value in the types that TOML and JSON have. Functions become `module:function`."""
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items() if item is not None}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, str | int | float):
+        return value
+    value = value.function if isinstance(value, Labelled) else value
+    if hasattr(value, "__qualname__"):
+        return f"{value.__module__}:{value.__qualname__}"
+    return str(getattr(value, "name", value))
+
+
+def load_recipe(
+    source: RecipeSource | Recipe, overrides: Mapping[str, Any] | None = None, max_time: float | None = None
+) -> Recipe:
+    """Read and check a recipe. `max_time` replaces its work limits, except those in `overrides`."""
+    if isinstance(source, Recipe):
+        name, table = source.name, source.table
+    else:
+        table = read(source)
+        name = Path(source).name.removesuffix(".toml") if isinstance(source, str | os.PathLike) else "custom"
+    if max_time is not None:
+        table = overlay(table, {"stop": {**dict.fromkeys(StopSettings.WORK), "time": max_time}})
+    return _resolve(name, overlay(table, overrides or {}))
+
+
+def _resolve(name: str, table: Table) -> Recipe:
+    sections = Sections.read(table, "recipe")
+    own = dict(sections.representation)
+    chosen = _find(registry().representations, own.pop("use", None), "representation")
+    if not (isinstance(chosen, type) and issubclass(chosen, Representation)):
+        raise RecipeError(f"representation.use: {chosen!r} is not a subclass of Representation")
+    population = PopulationSettings.read(sections.population, "population")
+    if population.elites >= population.size:
+        raise RecipeError(
+            f"population: size {population.size} leaves no room beside {population.elites} elites"
+        )
+    steps = [_step(key, own, chosen) for key, own in sections.operators.items()]
+    steps = [step for step in steps if step.settings.rate > 0 and step.settings.count != 0]
+    for role in _SELECTIONS:
+        if len(rivals := [step.name for step in steps if step.part.role == role]) > 1:
+            raise RecipeError(f"operators: {' and '.join(rivals)} both have the role {role!r}; keep one")
+    return Recipe(
+        name,
+        table,
+        sections.description,
+        Choice(chosen.problem_type, check_settings(chosen.problem_type, sections.problem, "problem")),
+        Choice(chosen, check_settings(chosen, own, "representation")),
+        _fitness(sections.fitness, chosen) if "use" in sections.fitness else None,
+        population,
+        StopSettings.read(sections.stop, "stop"),
+        tuple(steps),
+    )
+
+
+def _step(name: str, table: Table, representation: type[Representation]) -> Step:
+    where = f"operators.{name}"
+    if name in _TOOLBOX_SLOTS:
+        raise RecipeError(f"{where}: the toolbox needs that name for itself; choose another")
+    found = _find(registry().operators, table.get("use", name), where)
+    settings = StepSettings.read(_only(table, StepSettings), where)
+    role: Any = settings.role or (name if name in ARGUMENTS else None)
+    if not isinstance(found, Operator):
+        if role is None:
+            raise RecipeError(f"{where}: label the function with @operator, or give its role")
+        found = Operator(found, batch=False, role=role)
+    elif role not in (None, found.role):
+        if found.arguments != (ARGUMENTS[role] if found.batch else replace(found, role=role).arguments) or (
+            (role in _SELECTIONS) != (found.role in _SELECTIONS)
+        ):
+            raise RecipeError(f"{where}: {found.name} has the role {found.role!r}, not {role!r}")
+        found = replace(found, role=role)
+    return Step(found, _parameters(found, table, StepSettings, representation, where), name, settings)
+
+
+def _fitness(table: Table, representation: type[Representation]) -> Choice[Fitness]:
+    found = _find(registry().fitnesses, table["use"], "fitness")
+    settings = FitnessSettings.read(_only(table, FitnessSettings), "fitness")
+    found = found if isinstance(found, Fitness) else Fitness(found, batch=False)
+    found = replace(found, **settings.model_dump(exclude_none=True))
+    return Choice(found, _parameters(found, table, FitnessSettings, representation, "fitness"))
+
+
+def _parameters(
+    part: Operator | Fitness,
+    table: Table,
+    settings: type[Settings],
+    representation: type[Representation],
+    where: str,
+) -> Table:
+    if part.suits and not part.suits & {representation.name, *representation.kinds}:
+        raise RecipeError(
+            f"{where}: {part.name} does not suit the representation {representation.name!r}; "
+            f"it works on {', '.join(sorted(part.suits))}"
+        )
+    own = {key: value for key, value in table.items() if key != "use" and key not in settings.model_fields}
+    if stray := [key for key in own if key not in parameters(part)]:
+        keys = ["use", *settings.model_fields, *parameters(part)]
+        raise RecipeError(f"{where}: {unknown('key', stray[0], keys)}")
+    return check_settings(part, own, where)
+
+
+def _only(table: Table, settings: type[Settings]) -> Table:
+    return {key: value for key, value in table.items() if key in settings.model_fields}
+
+
+def _find(shelf: Shelf[Any], use: Any, where: str) -> Any:
+    """What `use` stands for: a registered name, `module:function`, or the thing itself."""
+    if isinstance(use, str) and ":" in use:
+        try:
+            use = pkgutil.resolve_name(use)
+        except (ImportError, AttributeError, ValueError, SyntaxError) as error:
+            raise RecipeError(f"{where}: cannot load {use!r}: {error}") from None
+    elif isinstance(use, str):
+        try:
+            return shelf.find(use)
+        except RecipeError as error:
+            raise RecipeError(f"{where}: {error}") from None
+    if not callable(use):
+        raise RecipeError(f"{where}.use must name a {shelf.kind}, not {use!r}")
+    return use
