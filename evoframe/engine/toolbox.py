@@ -12,6 +12,7 @@ from evoframe.engine.batch import BatchFitness, in_deap_form
 from evoframe.engine.individuals import to_individuals
 from evoframe.engine.search import Search
 from evoframe.errors import EvoframeError
+from evoframe.parts.parameters import supplied
 from evoframe.recipe.layers import RecipeSource
 from evoframe.recipe.resolve import Recipe, Step, load_recipe
 
@@ -47,7 +48,8 @@ def toolbox_for(search: Search) -> Toolbox:
     toolbox.register("evaluate", evaluate, **search.fitness.parameters)
     for step in search.recipe.steps:
         function = in_deap_form(search, step.part) if step.part.batch else step.part.function
-        toolbox.register(step.name, function, **step.parameters)
+        fixed = {} if step.part.batch else {name: search.supply(name) for name in supplied(step.part)}
+        toolbox.register(step.name, function, **step.parameters, **fixed)
     # Stock algorithms call these three slots, whatever the recipe names its operators.
     for role in ("select", "mate", "mutate"):
         steps = [s for s in search.recipe.steps if s.part.role == role and s.settings.stage == "generation"]

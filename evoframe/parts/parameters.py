@@ -25,7 +25,10 @@ def parameters(part: Part) -> dict[str, inspect.Parameter]:
 
 def supplied(part: Part) -> frozenset[str]:
     """What the part asks the loop for."""
-    return frozenset() if isinstance(part, type) or not part.batch else SUPPLIED & _keywords(part).keys()
+    if isinstance(part, type) or (isinstance(part, Fitness) and not part.batch):
+        return frozenset()
+    # In DEAP's style it is registered as it is, so it can have only what stays fixed through the run.
+    return (SUPPLIED if part.batch else frozenset({"representation", "problem"})) & _keywords(part).keys()
 
 
 def help_line(part: Part) -> str:

@@ -1,0 +1,139 @@
+"""DEAP's own operators by name, such as `deap.selTournament`. They run one individual at a time.
+
+Each gets checked parameters with defaults, takes bounds and primitives from the representation, and is kept
+from the sizes that it cannot handle.
+"""
+
+import functools
+import pkgutil
+from collections.abc import Callable, Iterator, Mapping
+from inspect import Parameter, Signature, signature
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from evoframe import Count, Operator, Positive, Probability
+
+_VECTORS, _SEQUENCES = ("vector",), ("vector", "permutation")
+
+# Names by role and by the kinds of representation that they suit.
+_CATALOGUE = (
+    ("select", (), "selTournament selRoulette selStochasticUniversalSampling selRandom selBest selWorst"),
+    ("select", (), "selLexicase selEpsilonLexicase selAutomaticEpsilonLexicase"),
+    ("select", (), "selDoubleTournament selTournamentDCD"),
+    ("survive", (), "selNSGA2 selNSGA3 selSPEA2"),
+    ("mate", _VECTORS, "cxOnePoint cxTwoPoint cxUniform"),
+    ("mate", ("reals",), "cxBlend cxSimulatedBinary cxSimulatedBinaryBounded"),
+    ("mate", ("permutation",), "cxOrdered cxPartialyMatched cxUniformPartialyMatched"),
+    ("mate", ("tree",), "gp.cxOnePoint gp.cxOnePointLeafBiased"),
+    ("mutate", ("reals",), "mutGaussian mutPolynomialBounded"),
+    ("mutate", ("integers",), "mutUniformInt"),
+    ("mutate", ("bits",), "mutFlipBit"),
+    ("mutate", _SEQUENCES, "mutShuffleIndexes mutInversion"),
+    ("mutate", ("tree",), "gp.mutUniform gp.mutNodeReplacement gp.mutEphemeral gp.mutInsert gp.mutShrink"),
+)
+_NEED_TWO_GENES = {"cxOnePoint", "cxTwoPoint", "cxOrdered", "cxPartialyMatched", "mutShuffleIndexes"}
+
+# What a recipe may set: DEAP's parameter names, each with a type and a default.
+_SETTINGS: dict[str, tuple[Any, Any]] = {
+    "tournsize": (Count, 3),
+    "fitness_size": (Count, 3),
+    "parsimony_size": (Annotated[float, Field(ge=1, le=2)], 1.4),
+    "fitness_first": (bool, True),
+    "epsilon": (Annotated[float, Field(ge=0)], 0.01),
+    "nd": (Literal["standard", "log"], "standard"),
+    "ref_points": (Count | list[list[float]], 12),
+    "indpb": (Probability, 0.1),
+    "termpb": (Probability, 0.1),
+    "alpha": (Annotated[float, Field(ge=0)], 0.5),
+    "eta": (Positive, 20.0),
+    "mu": (float | list[float], 0.0),
+    "sigma": (Positive | list[Positive], 1.0),
+    "mode": (Literal["one", "all"], "one"),
+}
+_FROM_REPRESENTATION: dict[str, Callable[[Any], Any]] = {
+    "low": lambda representation: representation.low.tolist(),
+    "up": lambda representation: representation.high.tolist(),
+    "pset": lambda representation: representation.pset,
+    "expr": lambda representation: representation.grow_branch,
+}
+
+
+class StockOperators(Mapping[str, Operator]):
+    """Imports `deap.tools`, which is slow to load, only when one of its operators is asked for."""
+
+    def __init__(self) -> None:
+        self._kinds = {
+            f"deap.{name}": (role, suits) for role, suits, names in _CATALOGUE for name in names.split()
+        }
+
+    def __getitem__(self, name: str) -> Operator:
+        return _stock_operator(name, *self._kinds[name])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._kinds)
+
+    def __len__(self) -> int:
+        return len(self._kinds)
+
+
+@functools.cache
+def _stock_operator(name: str, role: Any, suits: tuple[str, ...]) -> Operator:
+    function = pkgutil.resolve_name(name if name.startswith("deap.gp.") else name.replace(".", ".tools:"))
+    taken = signature(function).parameters
+    settings = {key: _SETTINGS[key] for key in taken if key in _SETTINGS}
+    defaults = {key: default for key, (_, default) in settings.items()}
+    derived = {key: _FROM_REPRESENTATION[key] for key in taken if key in _FROM_REPRESENTATION}
+    call = _select if role in ("select", "survive") else _vary_trees if "tree" in suits else _vary
+
+    @functools.wraps(function)
+    def adapted(*arguments: Any, representation: Any, k: int | None = None, **given: Any) -> Any:
+        keywords = defaults | {key: read(representation) for key, read in derived.items()} | given
+        return call(function, representation, *arguments, *([] if k is None else [k]), **keywords)
+
+    operator = Operator(adapted, frozenset(suits), batch=False, role=role)
+    adapted.__signature__ = Signature(  # type: ignore[attr-defined]
+        [Parameter(key, Parameter.POSITIONAL_ONLY) for key in operator.arguments]
+        + [Parameter("representation", Parameter.KEYWORD_ONLY)]
+        + [
+            Parameter(key, Parameter.KEYWORD_ONLY, annotation=a, default=d)
+            for key, (a, d) in settings.items()
+        ]
+    )
+    return operator
+
+
+def _select(function: Any, _: Any, individuals: list[Any], k: int, **keywords: Any) -> list[Any]:
+    from deap import tools
+
+    if function is tools.selTournamentDCD:  # it reads crowding distances, and holds contests in fours
+        tools.selNSGA2(individuals, len(individuals))
+        pool = individuals * 4 * (k // (4 * len(individuals)) + 1)
+        return list(function(pool, len(pool))[:k])
+    objectives = len(individuals[0].fitness.values)
+    if objectives == 1 and (function is tools.selNSGA3 or keywords.get("nd") == "log"):
+        function, keywords = tools.selBest, {}  # one objective has no fronts, and these two assume some
+    if isinstance(points := keywords.get("ref_points"), int):
+        keywords["ref_points"] = tools.uniform_reference_points(objectives, points)
+    elif points is not None:
+        keywords["ref_points"] = np.array(points)
+    chosen: list[Any] = []
+    while len(chosen) < k:  # those that pick without replacement give no more than there are
+        chosen += function(individuals, min(k - len(chosen), len(individuals)), **keywords)
+    return chosen
+
+
+def _vary(function: Any, _: Any, *parents: list[Any], **keywords: Any) -> Any:
+    if len(parents[0]) < 2 and function.__name__ in _NEED_TWO_GENES:
+        return parents
+    return function(*parents, **keywords)
+
+
+def _vary_trees(function: Any, representation: Any, *parents: list[Any], **keywords: Any) -> Any:
+    """A child that outgrows the limits is replaced by its parent."""
+    children = function(*(type(parent)(parent) for parent in parents), **keywords)
+    for parent, child in zip(parents, children, strict=True):
+        if representation.admits(child):
+            list.__setitem__(parent, slice(None), child)  # trees refuse a plain slice
+    return parents
