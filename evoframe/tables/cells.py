@@ -1,0 +1,65 @@
+"""What the text of one cell means: a number, a missing value or a word."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+_MISSING = frozenset(
+    ["", "-", "--", "–", "—", ".", "?", "na", "n/a", "n.a.", "<na>", "nan", "-nan", "null", "none", "missing"]
+) | {"#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"}
+
+_SPACES = " \u00a0\u2009\u202f'’"
+_OTHER_MARK = {".": ",", ",": "."}
+# Fortran writes its exponents as in 1.5D+03.
+_NUMBER = {
+    mark: re.compile(
+        rf"[-+−]?(?=[{mark}]?\d)(\d*|[1-9]\d{{0,2}}([{other}{_SPACES}]\d{{3}})+)"
+        rf"([{mark}]\d+|\.)?([eE][-+−]?\d+|[dD][-+]\d+)?"
+    )
+    for mark, other in _OTHER_MARK.items()
+}
+_TO_PYTHON = {
+    mark: str.maketrans(f"{mark}−dD", ".-ee", other + _SPACES) for mark, other in _OTHER_MARK.items()
+}
+_EITHER_WAY = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
+
+
+def is_missing(cell: str) -> bool:
+    return cell.casefold() in _MISSING
+
+
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER["."].fullmatch(cell) or _NUMBER[","].fullmatch(cell))
+
+
+def is_word(cell: str) -> bool:
+    return not is_number(cell) and not is_missing(cell)
+
+
+@dataclass(frozen=True)
+class Notation:
+    """How one table writes its numbers."""
+
+    decimal: str = "."
+    stated: bool = False
+    """Whether the user gave the decimal mark. Only then is `1,234` read as grouped thousands."""
+
+    @classmethod
+    def of(cls, cells: Iterable[str], stated: str | None) -> "Notation":
+        """The stated notation, or that of most cells that can be read in only one way."""
+        if stated:
+            return cls(stated, stated=True)
+        votes = sum(bool(_NUMBER[","].fullmatch(c)) - bool(_NUMBER["."].fullmatch(c)) for c in cells)
+        return cls("," if votes > 0 else ".")
+
+    def is_ambiguous(self, cell: str) -> bool:
+        return not self.stated and self.decimal not in cell and bool(_EITHER_WAY.fullmatch(cell))
+
+    def value(self, cell: str) -> float | None:
+        """The number in a cell, or `None` if it holds none or is ambiguous."""
+        if self.is_ambiguous(cell):
+            return None
+        for mark in (self.decimal, _OTHER_MARK[self.decimal]):
+            if _NUMBER[mark].fullmatch(cell):
+                return float(cell.translate(_TO_PYTHON[mark]))
+        return None

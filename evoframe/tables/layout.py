@@ -1,0 +1,105 @@
+"""Where the column names and the data lie among titles, comments and units."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from evoframe.errors import DataError
+from evoframe.tables.cells import is_missing, is_number, is_word
+
+Row: TypeAlias = list[str]
+
+_COMMENT_MARK = re.compile(r"(#+|%+|//)\s*")
+_SYMBOL = r"[nµμumcdhkMG]?(m|g|s|A|K|N|J|W|V|Pa|Hz|[lL]|mol|bar|eV|Ω)|°[CF]?|deg|rad|min|h|days?|yr|AU|au|%|1"
+_UNIT = re.compile(rf"|[-=_:]+|units?|[\[(].*[\])]|(({_SYMBOL})(\^?-?\d|[²³])?[/*·. ]?){{1,5}}")
+
+
+@dataclass(frozen=True)
+class Layout:
+    header: int | None
+    """The index of the row of names."""
+    start: int
+    """The index of the first row of data."""
+
+
+def is_comment(row: Row) -> bool:
+    """A row such as `#7,1.5` is data with a label, and so is one that starts with `#N/A`."""
+    mark = _COMMENT_MARK.match(row[0]) if row and not is_missing(row[0]) else None
+    return mark is not None and (mark[0] == row[0] or mark[0][-1].isspace() or not any(map(is_number, row)))
+
+
+def find_layout(rows: Sequence[Row], header_row: int | None, exact_width: bool = False) -> Layout:
+    """Look at a table's first rows. With `exact_width`, a row of another length cannot be the header."""
+    numeric, width = _usual_row(rows)
+    if header_row:
+        if header_row > len(rows):
+            raise DataError(f"there is no row {header_row} to take the column names from")
+        header: int | None = header_row - 1
+    elif header_row == 0 or not numeric:
+        header = None
+    else:
+        clean = next(i for i, row in enumerate(rows) if _is_clean(row, numeric))
+        fitting = [i for i in range(clean) if not exact_width or len(uncommented(rows[i])) == width]
+        ranked = [(rank, i) for i in fitting if (rank := _rank_as_header(uncommented(rows[i]), numeric))]
+        header = max(ranked)[1] if ranked else None
+    for start in range(0 if header is None else header + 1, len(rows)):
+        cells = _at(rows[start], numeric)
+        only_gaps = header is not None and not any(map(is_word, cells))
+        if not is_comment(rows[start]) and (any(map(is_number, cells)) or only_gaps):
+            return Layout(header, start)
+    raise DataError("there is no row of numbers")
+
+
+def uncommented(row: Row) -> Row:
+    """A header may be written as a comment, as `numpy.savetxt` does."""
+    if not row or not (mark := _COMMENT_MARK.match(row[0])) or mark[0] == row[0]:
+        return row
+    return [row[0][mark.end() :], *row[1:]]
+
+
+def column_names(header: Row, width: int) -> list[str]:
+    """Distinct, tidy names. A column without one is named by its position, as in an array."""
+    names: dict[str, None] = {}
+    for position, cell in enumerate(_at(header, range(width))):
+        name = first_choice = tidy_name(cell) or f"x{position}"
+        copies = 1
+        while name in names or (copies > 1 and name in header):
+            copies += 1
+            name = f"{first_choice}_{copies}"
+        names[name] = None
+    return list(names)
+
+
+def tidy_name(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", name).split())
+
+
+def _at(row: Row, positions: Sequence[int]) -> Row:
+    return [row[i] if i < len(row) else "" for i in positions]
+
+
+def _usual_row(rows: Sequence[Row]) -> tuple[tuple[int, ...], int]:
+    """Where most rows have their numbers, and how long those rows are. Later rows win a tie."""
+    shapes = Counter(
+        (numeric, len(row))
+        for row in reversed([row for row in rows if any(row) and not is_comment(row)][-100:])
+        if (numeric := tuple(i for i, cell in enumerate(row) if is_number(cell)))
+    )
+    return shapes.most_common(1)[0][0] if shapes else ((), 0)
+
+
+def _is_clean(row: Row, numeric: Sequence[int]) -> bool:
+    return not is_comment(row) and all(map(is_number, _at(row, numeric)))
+
+
+def _rank_as_header(row: Row, numeric: Sequence[int]) -> tuple[bool, bool, int] | None:
+    """Higher for a likelier header, and `None` for a row that cannot be one."""
+    cells = _at(row, numeric)
+    # The column of row numbers that pandas and R write comes first and has no name.
+    named = sum(bool(cell) or i == 0 for i, cell in zip(numeric, cells, strict=True))
+    if 2 * named <= len(numeric) or not any(map(is_word, cells)):
+        return None
+    return not any(map(is_number, cells)), not all(map(_UNIT.fullmatch, row)), len(set(cells) - {""})

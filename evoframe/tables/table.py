@@ -1,0 +1,137 @@
+"""Named columns, and the choice among them of what to fit or to predict from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from evoframe.arrays import Floats, Indices
+from evoframe.dataset import Dataset
+from evoframe.errors import DataError, unknown
+from evoframe.tables.column import Column
+from evoframe.tables.layout import tidy_name
+
+
+def count_rows(numbers: Sequence[int] | Indices) -> str:
+    """Such as `2 rows (4, 9)`."""
+    listed = ", ".join(map(str, numbers[:5])) + (", ..." if len(numbers) > 5 else "")
+    return f"row {listed}" if len(numbers) == 1 else f"{len(numbers):,} rows ({listed})"
+
+
+@dataclass(eq=False)
+class Table:
+    """What `read_table` found. A cell that cannot be read is an error only once its column is used."""
+
+    columns: list[Column]
+    row_numbers: Indices
+    """Where each row stands in the file."""
+    notes: list[str] = field(default_factory=list)
+    """One sentence for everything that was left out or assumed. `dataset` adds its own."""
+    ends_with_summary: bool = False
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def column(self, name: str) -> Column:
+        """The column of that name; failing that, in any letter case; failing that, without its `[unit]`."""
+        wanted = tidy_name(name)
+        for matches in (
+            [c for c in self.columns if c.name == wanted],
+            [c for c in self.columns if c.name.casefold() == wanted.casefold()],
+            [c for c in self.columns if c.name.partition("[")[0].strip().casefold() == wanted.casefold()],
+        ):
+            if len(matches) > 1:
+                raise DataError(f"{name!r} could be the column {' or '.join(repr(c.name) for c in matches)}")
+            if matches:
+                return matches[0]
+        raise DataError(unknown("column", name, self.names))
+
+    def matrix(self, names: Sequence[str]) -> Floats:
+        """Every row of the named columns, shape `(rows, names)`, with NaN where a value is missing."""
+        columns = self._distinct([self.column(name) for name in names])
+        values = np.empty((len(columns), len(self.row_numbers)))
+        for row, column in zip(values, columns, strict=True):
+            row[:] = column.checked_values()[: len(row)]
+        return values.T
+
+    def dataset(
+        self,
+        target: str | Sequence[str] | None = None,
+        features: Sequence[str] = (),
+        ignore: Sequence[str] = (),
+        weights: str | None = None,
+        sigma: str | None = None,
+    ) -> Dataset:
+        """The complete rows. By default the last column is the target and the other numbers are features.
+
+        `weights` names a column of row weights, and `sigma` one of the target's standard deviations.
+        """
+        if weights and sigma:
+            raise DataError("give a column of weights or one of standard deviations, not both")
+        weighting = [self.column(name) for name in (weights, sigma) if name]
+        chosen = [self.column(name) for name in features]
+        taken = [*weighting, *chosen, *map(self.column, ignore)]
+        free = [column for column in self.columns if column not in taken]
+        named = [target] if isinstance(target, str) else target
+        targets = [self.column(name) for name in named] if named else [self._default_target(free)]
+        self._distinct(taken + targets)
+        chosen = chosen or self._numeric([column for column in free if column not in targets])
+        if not chosen:
+            raise DataError(f"there is no column of numbers to explain {targets[0].name!r} with")
+
+        used = [column.name for column in chosen + targets + weighting]
+        values, numbers = self._complete_rows(used)
+        X, y, scale = np.split(values, [len(chosen), len(chosen) + len(targets)], axis=1)
+        row_weights = _weights(scale[:, 0], numbers, used[-1], bool(sigma)) if weighting else None
+        if row_weights is not None and not row_weights.all():
+            self.notes.append(f"Left out {count_rows(numbers[row_weights == 0])} of weight 0.")
+        return Dataset.of(X, y, row_weights, used[: len(chosen)], ", ".join(c.name for c in targets))
+
+    @staticmethod
+    def _distinct(columns: list[Column]) -> list[Column]:
+        if len(set(columns)) < len(columns):
+            repeated = next(column for column in columns if columns.count(column) > 1)
+            raise DataError(f"the column {repeated.name!r} is asked for twice; it can have only one role")
+        return columns
+
+    def _default_target(self, free: list[Column]) -> Column:
+        """The last column, not counting remarks. One such as `5 kg` is meant, and must be corrected."""
+        for column in reversed(free):
+            if column.is_numeric:
+                return column
+            if column.unread and column.unread[1].lstrip("-+$€£<>~ ")[:1].isdigit():
+                raise DataError(f"the last column, {column.name!r}, holds text or dates; pass --target")
+        raise DataError("there is no column of numbers left to be the target")
+
+    def _numeric(self, columns: list[Column]) -> list[Column]:
+        text = [c.name for c in columns if not c.is_numeric and c.words]
+        empty = [c.name for c in columns if not c.is_numeric and not c.words]
+        for names, content in ((text, "text or dates"), (empty, "no values")):
+            if names:
+                count = "1 column" if len(names) == 1 else f"{len(names)} columns"
+                self.notes.append(f"Left out {count} with {content}: {', '.join(map(repr, names))}.")
+        return [column for column in columns if column.is_numeric]
+
+    def _complete_rows(self, names: list[str]) -> tuple[Floats, Indices]:
+        values, numbers = self.matrix(names), self.row_numbers
+        if self.ends_with_summary:
+            self.notes.append(f"Left out row {numbers[-1]}, which sums up the others.")
+            values, numbers = values[:-1], numbers[:-1]
+        gaps = np.isnan(values)
+        incomplete = gaps.any(axis=1)
+        if not incomplete.any():
+            return values, numbers
+        counts = ", ".join(f"{n:,} in {name!r}" for name, n in zip(names, gaps.sum(axis=0), strict=True) if n)
+        if incomplete.all():
+            raise DataError(f"every row has a missing value ({counts}); --ignore leaves a column out")
+        self.notes.append(f"Left out {count_rows(numbers[incomplete])} with missing values: {counts}.")
+        return values[~incomplete], numbers[~incomplete]
+
+
+def _weights(values: Floats, row_numbers: Indices, name: str, are_deviations: bool) -> Floats:
+    invalid = values <= 0 if are_deviations else values < 0
+    if invalid.any():
+        rule = "a standard deviation must be positive" if are_deviations else "a weight cannot be negative"
+        raise DataError(f"row {row_numbers[invalid][0]}, column {name!r}: {rule}, not {values[invalid][0]:g}")
+    return values**-2.0 if are_deviations else values

@@ -1,0 +1,123 @@
+"""Delimited text. Python's `csv` reads it, and Polars takes over the plain stretches of a large file."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, TextIO
+
+from charset_normalizer import from_bytes
+
+from evoframe.errors import DataError
+from evoframe.tables.cells import is_number
+from evoframe.tables.grid import HEAD_ROWS, Grid
+from evoframe.tables.layout import Row, find_layout, is_comment
+from evoframe.tables.reading import Reading, check_size
+from evoframe.tables.table import Table
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_DELIMITERS = "\t;|, "
+_HEAD_SIZE = 2**18
+_BLOCK_SIZE = 2**22
+_WORTH_POLARS = 2**19
+"""Below this many characters, importing Polars takes longer than it saves."""
+_SPACED_CELL = re.compile(r'"[^"]*"|\S+(?: \[[^]]*\]| \([^)]*\))?')
+
+
+def read_text(content: bytes, reading: Reading) -> Table:
+    stream = io.TextIOWrapper(io.BytesIO(content), reading.encoding or _encoding(content))
+    head = _whole_rows("".join(stream.readline() for _ in range(3)) + stream.read(_HEAD_SIZE), stream)
+    head = head.removeprefix("\ufeff")
+    delimiter = reading.delimiter or _likeliest_delimiter(head, reading)
+    rows = _rows(head, delimiter)
+    check_size(content.count(b"\n"), len(rows[-1]))
+    grid = Grid(rows, reading, exact_width=delimiter == " ")
+    lines = head.count("\n")
+    for block in _blocks(stream):
+        lines += block.count("\n")
+        frame = _plain_frame(block, delimiter, grid.width) if len(block) >= _WORTH_POLARS else None
+        if frame is None:
+            grid.add_rows(_rows(block, delimiter))
+        else:
+            grid.add_frame(frame)
+    if lines > grid.rows_seen:
+        grid.notes.append(f"Line breaks inside quotes join {lines:,} lines into {grid.rows_seen:,} rows.")
+    return grid.table()
+
+
+def _encoding(content: bytes) -> str:
+    match = from_bytes(content, cp_isolation=["ascii", "utf_8", "utf_16", "cp1252"], threshold=1).best()
+    if match is None:
+        raise DataError("it is not a workbook, Parquet, or text in a usual encoding; --encoding can name one")
+    return match.encoding
+
+
+def _whole_rows(text: str, stream: TextIO) -> str:
+    """Read on to the end of the line, and further while a quote is open."""
+    lines = [text, stream.readline()]
+    quotes = text.count('"') + lines[-1].count('"')
+    while quotes % 2 and lines[-1] and len(lines) < HEAD_ROWS:
+        lines.append(stream.readline())
+        quotes += lines[-1].count('"')
+    return "".join(lines).removesuffix("\n") + "\n"
+
+
+def _blocks(stream: TextIO) -> Iterator[str]:
+    while text := stream.read(_BLOCK_SIZE):
+        yield _whole_rows(text, stream)
+
+
+def _rows(text: str, delimiter: str) -> list[Row]:
+    if delimiter == " ":
+        return [_spaced_cells(line) for line in text.split("\n")[:-1]]
+    rows = list(csv.reader(io.StringIO(text + "\n"), delimiter=delimiter, skipinitialspace=True))
+    if rows.pop():  # the added blank line was swallowed
+        raise csv.Error("a quotation mark is never closed")
+    return [[cell.strip() for cell in row] for row in rows]
+
+
+def _spaced_cells(line: str) -> Row:
+    """Split at white space, but keep `speed [m/s]` whole, and a comment's mark on its first word."""
+    cells = [cell.strip('"') for cell in _SPACED_CELL.findall(line)]
+    return [" ".join(cells[:2]), *cells[2:]] if cells[:1] in (["#"], ["%"], ["//"]) else cells
+
+
+def _likeliest_delimiter(head: str, reading: Reading) -> str:
+    """The one that shows a header, and then the one that leaves the most digits inside numbers."""
+    sample = "\n".join(head.split("\n")[:-1][:HEAD_ROWS]) + "\n"
+
+    def merit(delimiter: str) -> tuple[bool, int, int]:
+        try:
+            rows = _rows(sample + '"\n' * (sample.count('"') % 2), delimiter)
+            layout = find_layout(rows, reading.header_row, exact_width=delimiter == " ")
+        except (csv.Error, DataError):
+            return False, 0, 0
+        body = [row for row in rows[layout.start :] if any(row) and not is_comment(row)][-50:]
+        numbers = [cell for row in body for cell in row if is_number(cell)]
+        return layout.header is not None, sum(map(str.isdigit, "".join(numbers))), len(numbers)
+
+    # The tab always takes part, since it also stands for a file with a single column.
+    return max((mark for mark in _DELIMITERS if mark in sample or mark == "\t"), key=merit)
+
+
+def _plain_frame(block: str, delimiter: str, width: int) -> "pl.DataFrame | None":
+    """The block as columns of text, if each of its lines is simply one row of data."""
+    import polars as pl
+
+    if delimiter == " ":
+        block = "\n".join([" ".join(line.split()) for line in block.split("\n")])
+    schema = {str(position): pl.String for position in range(width)}
+    try:
+        frame = pl.read_csv(block.encode(), has_header=False, separator=delimiter, schema=schema)
+    except pl.exceptions.PolarsError:
+        return None
+    first, last = frame.to_series(0), frame.to_series(width - 1)
+    irregular = (
+        frame.height != block.count("\n")
+        or first.str.contains(r"^\s*(#|%|//)").any()
+        or frame.select(pl.all_horizontal(pl.all().fill_null("").str.strip_chars() == "").any()).item()
+        or (delimiter == " " and last.has_nulls())
+    )
+    return None if irregular else frame
