@@ -1,7 +1,10 @@
 """A formula as an immutable tree: the form in which it is parsed, tidied, printed and saved."""
 
-from collections.abc import Iterator
-from typing import NamedTuple, TypeAlias
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial, reduce
+from typing import NamedTuple, TypeAlias, TypeVar
+
+T = TypeVar("T")
 
 
 class Constant(NamedTuple):
@@ -33,3 +36,39 @@ def walk(tree: Tree) -> Iterator[Tree]:
         yield (node := pending.pop())
         if isinstance(node, Call):
             pending.extend(reversed(node.arguments))
+
+
+def fold(tree: Tree, combine: Callable[[Tree, list[T]], T]) -> T:
+    """Work from the leaves up, without recursion: `combine` gets a node and its arguments' results."""
+    results: list[T] = []
+    for node in reversed(list(walk(tree))):
+        arity = len(node.arguments) if isinstance(node, Call) else 0
+        results.append(combine(node, [results.pop() for _ in range(arity)]))
+    return results[0]
+
+
+def depth(tree: Tree) -> int:
+    return fold(tree, lambda _, below: 1 + max(below, default=0))
+
+
+def replace_leaves(tree: Tree, replace: Callable[[Constant | Variable], Tree]) -> Tree:
+    return fold(
+        tree, lambda node, new: call(node.primitive, *new) if isinstance(node, Call) else replace(node)
+    )
+
+
+def chain(primitive: str, operands: Iterable[Tree]) -> Tree:
+    """`a + b + c` or `a*b*c`, grouped from the left as the parser groups them."""
+    return reduce(partial(call, primitive), operands)
+
+
+def exactly(value: float) -> Constant:
+    return Constant(float(value), fixed=True)
+
+
+def primitives_in(tree: Tree) -> set[str]:
+    return {node.primitive for node in walk(tree) if isinstance(node, Call)}
+
+
+def columns_in(tree: Tree) -> list[int]:
+    return sorted({node.column for node in walk(tree) if isinstance(node, Variable)})

@@ -1,0 +1,185 @@
+"""A finished formula: print it, predict with it, save it, export it."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from evoframe.arrays import Floats
+from evoframe.dataset import Dataset
+from evoframe.errors import DataError
+from evoframe.formula import exports, storage
+from evoframe.formula.parsing import parse
+from evoframe.formula.prediction import predictor
+from evoframe.formula.primitives import STANDARD, PrimitiveSet
+from evoframe.formula.printing import rounded, write
+from evoframe.formula.sizes import size
+from evoframe.formula.tree import Tree, columns_in
+
+_FEWEST_DIGITS, _ALL_DIGITS = 4, 17
+_ROUNDING_ROWS = 2000
+
+
+@dataclass(frozen=True, repr=False)
+class Formula:
+    """`str()` is for people and may be rounded. `text`, `predict` and the exports use every digit."""
+
+    tree: Tree
+    names: tuple[str, ...]
+    """The input columns, in the order that `predict` takes them."""
+    primitives: PrimitiveSet = field(default=STANDARD, compare=False)
+    loss: float | None = None
+    r2: float | None = None
+    digits: int = _ALL_DIGITS
+    """The significant digits that `str()` shows."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "names", tuple(self.names))
+
+    @classmethod
+    def parse(cls, text: str, names: Sequence[str], primitives: PrimitiveSet = STANDARD) -> Self:
+        """Read ordinary notation, such as `0.5*m*v^2`."""
+        return cls(parse(text, names, primitives), tuple(names), primitives)
+
+    @cached_property
+    def text(self) -> str:
+        """Ordinary notation at full precision, which `parse` reads back."""
+        return write(self.tree, self.names, self.primitives)
+
+    @cached_property
+    def size(self) -> int:
+        return size(self.tree)
+
+    @property
+    def displayed(self) -> Tree:
+        """The tree with its constants as `str()` shows them."""
+        return rounded(self.tree, self.digits)
+
+    def __str__(self) -> str:
+        return write(self.displayed, self.names, self.primitives)
+
+    def __repr__(self) -> str:
+        return f"<Formula {self}>"
+
+    def _repr_latex_(self) -> str:
+        return f"$\\displaystyle {self.to_latex()}$"
+
+    def rounded_for(self, data: Dataset) -> Self:
+        """A copy that shows the fewest digits, from four up, that reproduce its fit to `data`."""
+        rows = slice(None, None, math.ceil(data.rows / _ROUNDING_ROWS))
+        table, target, weights = data.columns.T[rows], data.target[rows], data.weights[rows]
+        fitted = self.predict(table)
+
+        def typical(errors: Floats) -> float:
+            return float(np.average(np.abs(errors), weights=weights))
+
+        with np.errstate(all="ignore"):
+            spread = typical(target - np.median(target)) or typical(target)
+            unnoticed = max(0.02 * typical(target - fitted), 1e-6 * spread)
+            for digits in range(_FEWEST_DIGITS, _ALL_DIGITS):
+                if (
+                    typical(predictor(rounded(self.tree, digits), self.primitives)(table) - fitted)
+                    <= unnoticed
+                ):
+                    return replace(self, digits=digits)
+        return replace(self, digits=_ALL_DIGITS)
+
+    def predict(self, X: Any) -> Floats:
+        """A value for each row of an array or list, or of a data frame, whose columns are matched by name."""
+        if type(X) is not np.ndarray or X.dtype != np.float64 or X.shape[1:] != (len(self.names),):
+            X = self._table(X)
+        return self._predictor(X)
+
+    @cached_property
+    def _predictor(self) -> Callable[[Floats], Floats]:
+        return predictor(self.tree, self.primitives)
+
+    def _table(self, X: Any) -> Floats:
+        labels = list(getattr(X, "columns", ()))
+        if any(isinstance(label, str) for label in labels):
+            table = np.empty((len(X), len(self.names)), order="F")
+            for column in columns_in(self.tree):
+                if (found := labels.count(name := self.names[column])) != 1:
+                    raise DataError(f"the formula needs one column named {name!r}, and X has {found}")
+                table[:, column] = _numbers(X[name], f"column {name!r}")
+            return table
+        table = _numbers(X, "X")
+        if table.ndim < 2:
+            table = table.reshape(-1, 1) if len(self.names) == 1 else table.reshape(1, -1)
+        if table.shape[1:] != (len(self.names),):
+            raise DataError(
+                f"X has shape {np.shape(X)}, but the formula takes rows of {len(self.names)} values"
+            )
+        return table
+
+    def to_json(self) -> dict[str, Any]:
+        """Plain data that `json.dumps` accepts. The `formula` entry is there for people alone."""
+        scores = {"loss": self.loss, "r2": self.r2}
+        return {
+            "formula": self.text,
+            "names": list(self.names),
+            "nodes": storage.to_nodes(self.tree),
+            "digits": self.digits,
+            **{
+                key: None if score is None or not math.isfinite(score) else float(score)
+                for key, score in scores.items()
+            },
+        }
+
+    @classmethod
+    def from_json(cls, saved: Any, primitives: PrimitiveSet = STANDARD) -> Self:
+        match saved:
+            case {
+                "names": list(names),
+                "nodes": list(nodes),
+                "digits": int(digits),
+                "loss": float() | int() | None as loss,
+                "r2": float() | int() | None as r2,
+            } if 1 <= digits <= _ALL_DIGITS and all(isinstance(name, str) for name in names):
+                return cls(
+                    storage.from_nodes(nodes, len(names), primitives),
+                    tuple(names),
+                    primitives,
+                    loss,
+                    r2,
+                    digits,
+                )
+        raise storage.damaged("one of its names, nodes, digits, loss and r2 is missing or of the wrong kind")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Leave the cached closures behind, which pickle cannot carry."""
+        return type(self), tuple(getattr(self, part.name) for part in fields(self))
+
+    def to_sympy(self) -> Any:
+        """A SymPy expression in plain symbols that carry the columns' names."""
+        from evoframe.formula.exports.symbolic import expression
+
+        return expression(self.tree, self.names, self.primitives)
+
+    def export(self, format: str) -> str:
+        """The formula as "python", "sympy", "latex", "c" or "excel" text."""
+        return exports.export(
+            format, self.displayed if format == "latex" else self.tree, self.names, self.primitives
+        )
+
+    def to_python(self) -> str:
+        return self.export("python")
+
+    def to_latex(self) -> str:
+        return self.export("latex")
+
+    def to_c(self) -> str:
+        return self.export("c")
+
+    def to_excel(self) -> str:
+        return self.export("excel")
+
+
+def _numbers(values: Any, what: str) -> Floats:
+    try:
+        return np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise DataError(f"{what} must hold numbers: {error}") from None

@@ -1,0 +1,51 @@
+"""A tree as a flat list for JSON, in prefix order: `["mul", {"constant": 2.5, "fixed": false}, {"column": 0}]`."""
+
+import sys
+from typing import Any
+
+from evoframe.errors import DataError, PluginError
+from evoframe.formula.parsing import MAX_DEPTH, MAX_LENGTH
+from evoframe.formula.primitives import PrimitiveSet
+from evoframe.formula.tree import Call, Constant, Tree, Variable, depth, walk
+
+
+def to_nodes(tree: Tree) -> list[Any]:
+    return [_saved(node) for node in walk(tree)]
+
+
+def from_nodes(nodes: list[Any], columns: int, primitives: PrimitiveSet) -> Tree:
+    if len(nodes) > MAX_LENGTH:
+        raise damaged(f"it has more than {MAX_LENGTH:,} nodes")
+    known = {primitive.name for primitive in primitives.by_code}
+    stack: list[Tree] = []
+    for node in reversed(nodes):
+        match node:
+            case {"column": int(column)} if 0 <= column < columns:
+                stack.append(Variable(column))
+            case {"constant": int(value) | float(value), "fixed": bool(fixed)} if (
+                abs(value) <= sys.float_info.max
+            ):
+                stack.append(Constant(float(value), fixed))
+            case str(name) if name not in known:
+                raise PluginError(
+                    f"the saved formula uses the primitive {name!r}; install the plugin that defines it"
+                )
+            case str(name) if len(stack) >= (arity := primitives[name].arity):
+                stack.append(Call(name, tuple(stack.pop() for _ in range(arity))))
+            case _:
+                raise damaged(f"the node {node!r:.60} does not fit")
+    if len(stack) != 1:
+        raise damaged("its nodes do not form one tree")
+    if depth(stack[0]) > MAX_DEPTH:
+        raise damaged(f"it is nested more than {MAX_DEPTH} deep")
+    return stack[0]
+
+
+def damaged(reason: str) -> DataError:
+    return DataError(f"the saved formula is damaged: {reason}")
+
+
+def _saved(node: Tree) -> Any:
+    if isinstance(node, Constant):
+        return {"constant": float(node.value), "fixed": bool(node.fixed)}
+    return {"column": int(node.column)} if isinstance(node, Variable) else node.primitive
