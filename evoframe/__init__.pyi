@@ -19,6 +19,8 @@ from .errors import EvoframeError as EvoframeError
 from .errors import FormulaError as FormulaError
 from .errors import PluginError as PluginError
 from .errors import RecipeError as RecipeError
+from .estimators.base import RecipeEstimator as RecipeEstimator
+from .estimators.formula import FormulaRegressor as FormulaRegressor
 from .formula.formula import Formula as Formula
 from .hooks import hookimpl as hookimpl
 from .hooks import recipes_in as recipes_in
@@ -34,3 +36,7 @@ from .parts.problem import Problem as Problem
 from .parts.representation import Representation as Representation
 from .recipe.resolve import Recipe as Recipe
 from .recipe.resolve import load_recipe as load_recipe
+from .saving import load_model as load_model
+from .saving import save_model as save_model
+from .tables import Reading as Reading
+from .tables import read_table as read_table
