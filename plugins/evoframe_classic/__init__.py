@@ -2,14 +2,26 @@
 
 from collections import ChainMap
 from collections.abc import Mapping
+from pathlib import Path
 
-from evoframe import Operator, hookimpl
-from evoframe_classic import selections
+from evoframe import Operator, Representation, hookimpl, recipes_in
+from evoframe_classic import crossovers, mutations, orderings, selections
 from evoframe_classic.stock import StockOperators
+from evoframe_classic.vectors import Bits, Integers, Permutation, Reals
+
+
+@hookimpl
+def evoframe_representations() -> list[type[Representation]]:
+    return [Reals, Integers, Bits, Permutation]
 
 
 @hookimpl
 def evoframe_operators() -> Mapping[str, Operator]:
-    modules = (selections,)
+    modules = selections, crossovers, mutations, orderings
     ours = {name: part for m in modules for name, part in vars(m).items() if isinstance(part, Operator)}
     return ChainMap(StockOperators(), ours)  # type: ignore[arg-type]
+
+
+@hookimpl
+def evoframe_recipes() -> dict[str, Path]:
+    return recipes_in(Path(__file__).parent / "recipes")
