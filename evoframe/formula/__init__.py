@@ -1,6 +1,17 @@
+from evoframe.formula.alphabet import Alphabet as Alphabet
 from evoframe.formula.formula import Formula as Formula
 from evoframe.formula.parsing import parse as parse
 from evoframe.formula.parsing import parse_with_parameters as parse_with_parameters
+from evoframe.formula.primitives import STANDARD as STANDARD
 from evoframe.formula.printing import write as write
+from evoframe.formula.programs import Programs as Programs
 from evoframe.formula.sizes import size as size
 from evoframe.formula.tidy import tidy as tidy
+from evoframe.formula.tree import Call as Call
+from evoframe.formula.tree import Constant as Constant
+from evoframe.formula.tree import Tree as Tree
+from evoframe.formula.tree import Variable as Variable
+from evoframe.formula.tree import call as call
+from evoframe.formula.tree import fold as fold
+from evoframe.formula.tree import walk as walk
+from evoframe.formula.display import FormulaList as FormulaList

@@ -10,8 +10,9 @@ import numpy as np
 
 from evoframe.arrays import Floats
 from evoframe.dataset import Dataset
-from evoframe.errors import DataError
-from evoframe.formula import exports, storage
+from evoframe.errors import DataError, FormulaError, unknown
+from evoframe.formula import storage
+from evoframe.formula.exports import FORMATS
 from evoframe.formula.parsing import parse
 from evoframe.formula.prediction import predictor
 from evoframe.formula.primitives import STANDARD, PrimitiveSet
@@ -65,7 +66,7 @@ class Formula:
         return f"<Formula {self}>"
 
     def _repr_latex_(self) -> str:
-        return f"$\\displaystyle {self.to_latex()}$"
+        return f"$\\displaystyle {self.to_latex(self.digits)}$"
 
     def rounded_for(self, data: Dataset) -> Self:
         """A copy that shows the fewest digits, from four up, that reproduce its fit to `data`."""
@@ -155,21 +156,22 @@ class Formula:
 
     def to_sympy(self) -> Any:
         """A SymPy expression in plain symbols that carry the columns' names."""
-        from evoframe.formula.exports.symbolic import expression
+        from evoframe.formula.symbolic import expression
 
         return expression(self.tree, self.names, self.primitives)
 
-    def export(self, format: str) -> str:
-        """The formula as "python", "sympy", "latex", "c" or "excel" text."""
-        return exports.export(
-            format, self.displayed if format == "latex" else self.tree, self.names, self.primitives
-        )
+    def export(self, format: str, digits: int | None = None) -> str:
+        """The formula as "python", "sympy", "latex", "c" or "excel" text, with every digit unless told."""
+        if format not in FORMATS:
+            raise FormulaError(unknown("format", format, FORMATS))
+        tree = self.tree if digits is None else rounded(self.tree, digits)
+        return FORMATS[format](tree, self.names, self.primitives)
 
     def to_python(self) -> str:
         return self.export("python")
 
-    def to_latex(self) -> str:
-        return self.export("latex")
+    def to_latex(self, digits: int | None = None) -> str:
+        return self.export("latex", digits)
 
     def to_c(self) -> str:
         return self.export("c")

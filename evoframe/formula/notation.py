@@ -33,6 +33,12 @@ def shortest_decimal(value: float) -> Written:
     return Written(plain)
 
 
+def floating_point(value: float) -> Written:
+    """Never an integer, for languages in which `1/3` is 0 or `10**30` is no float."""
+    text = shortest_decimal(value).text
+    return Written(f"{text}.0" if text.isdigit() else text)
+
+
 @dataclass(frozen=True)
 class Notation:
     """Templates for `str.format`. The printer brackets an argument only where its slot is not enclosed."""

@@ -25,7 +25,7 @@ class Primitive:
     """Takes the same numbers and returns the slope, or a tuple with one slope for each argument.
     Without it, central differences are used."""
     forms: Mapping[str, str] = field(default_factory=dict, hash=False)
-    """Templates such as "hypot({0}, {1})" for "python", "c", "excel", "latex" and "sympy"."""
+    """Templates such as "hypot({0}, {1})" for "python", "c", "excel", "sympy", "latex" and "mathml"."""
     units: UnitRule = "dimensionless"
     cost: float = 1
 
@@ -48,6 +48,39 @@ def _where(condition: Any, a: Any, b: Any) -> Any:
     return np.where(condition > 0, a, np.where(condition <= 0, b, np.nan))
 
 
+def _forms(name: str, slots: str = "{0}", **different: str) -> dict[str, str]:
+    """A function's templates, where a language does not differ from the usual spelling."""
+    usual = {"python": f"np.{name}", "c": name, "excel": name.upper(), "sympy": name}
+    return {language: f"{function}({slots})" for language, function in usual.items()} | different
+
+
+_SQRT = _forms("sqrt", latex=r"\sqrt{{{0}}}", mathml="<msqrt>{0}</msqrt>")
+_CBRT = _forms(
+    "cbrt",
+    excel="SIGN({0})*POWER(ABS({0}), 1/3)",
+    sympy="sign({0})*Abs({0})**(1/3)",
+    latex=r"\sqrt[3]{{{0}}}",
+    mathml="<mroot><mrow>{0}</mrow><mn>3</mn></mroot>",
+)
+_ABS = _forms(
+    "abs",
+    c="fabs({0})",
+    sympy="Abs({0})",
+    latex=r"\left|{0}\right|",
+    mathml="<mrow><mo>|</mo><mrow>{0}</mrow><mo>|</mo></mrow>",
+)
+_MIN = _forms("min", "{0}, {1}", python="np.minimum({0}, {1})", c="fmin({0}, {1})", sympy="Min({0}, {1})")
+_MAX = _forms("max", "{0}, {1}", python="np.maximum({0}, {1})", c="fmax({0}, {1})", sympy="Max({0}, {1})")
+_WHERE = {
+    "python": "np.where({0} > 0, {1}, {2})",
+    "c": "({0} > 0 ? {1} : {2})",
+    "excel": "IF({0}>0, {1}, {2})",
+    "sympy": "Piecewise(({1}, {0} > 0), ({2}, True))",
+    "latex": r"\begin{{cases}} {{{1}}} & {{{0}}} > 0 \\ {{{2}}} & \text{{otherwise}} \end{{cases}}",
+    "mathml": "<mrow><mo>{{</mo><mtable><mtr><mtd>{1}</mtd><mtd><mrow>{0}</mrow><mo>&gt;</mo><mn>0</mn></mtd></mtr>"
+    "<mtr><mtd>{2}</mtd><mtd><mtext>otherwise</mtext></mtd></mtr></mtable></mrow>",
+}
+
 # These definitions work on numbers and arrays, and the interpreter's vector loops are traced from them too.
 BUILT_INS = (
     Primitive("add", 2, np.add, lambda a, b: (1, 1), units="same"),
@@ -56,21 +89,21 @@ BUILT_INS = (
     Primitive("div", 2, np.divide, lambda a, b: (1 / b, -(a / b) / b), units="quotient"),
     Primitive("pow", 2, np.power, _power_slopes, units="power"),
     Primitive("square", 1, lambda a: np.multiply(a, a), lambda a: 2 * a, units=2),
-    Primitive("sqrt", 1, np.sqrt, lambda a: 0.5 / np.sqrt(a), units=1 / 2),
-    Primitive("cbrt", 1, np.cbrt, lambda a: 1 / (3 * np.cbrt(a) * np.cbrt(a)), units=1 / 3),
-    Primitive("exp", 1, np.exp, np.exp),
-    Primitive("log", 1, np.log, lambda a: 1 / a),
-    Primitive("sin", 1, np.sin, np.cos),
-    Primitive("cos", 1, np.cos, lambda a: -np.sin(a)),
-    Primitive("tan", 1, np.tan, lambda a: 1 + np.tan(a) * np.tan(a)),
-    Primitive("tanh", 1, np.tanh, lambda a: 1 - np.tanh(a) * np.tanh(a)),
-    Primitive("asin", 1, np.arcsin, lambda a: 1 / np.sqrt(1 - a * a)),
-    Primitive("acos", 1, np.arccos, lambda a: -1 / np.sqrt(1 - a * a)),
-    Primitive("atan", 1, np.arctan, lambda a: 1 / (1 + a * a)),
-    Primitive("abs", 1, np.abs, lambda a: np.copysign(1, a), units="same"),
-    Primitive("min", 2, np.minimum, lambda a, b: _either(a <= b), units="same"),
-    Primitive("max", 2, np.maximum, lambda a, b: _either(a >= b), units="same"),
-    Primitive("where", 3, _where, lambda c, a, b: (0, *_either(c > 0)), units="choice"),
+    Primitive("sqrt", 1, np.sqrt, lambda a: 0.5 / np.sqrt(a), _SQRT, units=1 / 2),
+    Primitive("cbrt", 1, np.cbrt, lambda a: 1 / (3 * np.cbrt(a) * np.cbrt(a)), _CBRT, units=1 / 3),
+    Primitive("exp", 1, np.exp, np.exp, _forms("exp")),
+    Primitive("log", 1, np.log, lambda a: 1 / a, _forms("log", excel="LN({0})")),
+    Primitive("sin", 1, np.sin, np.cos, _forms("sin")),
+    Primitive("cos", 1, np.cos, lambda a: -np.sin(a), _forms("cos")),
+    Primitive("tan", 1, np.tan, lambda a: 1 + np.tan(a) * np.tan(a), _forms("tan")),
+    Primitive("tanh", 1, np.tanh, lambda a: 1 - np.tanh(a) * np.tanh(a), _forms("tanh")),
+    Primitive("asin", 1, np.arcsin, lambda a: 1 / np.sqrt(1 - a * a), _forms("asin")),
+    Primitive("acos", 1, np.arccos, lambda a: -1 / np.sqrt(1 - a * a), _forms("acos")),
+    Primitive("atan", 1, np.arctan, lambda a: 1 / (1 + a * a), _forms("atan")),
+    Primitive("abs", 1, np.abs, lambda a: np.copysign(1, a), _ABS, units="same"),
+    Primitive("min", 2, np.minimum, lambda a, b: _either(a <= b), _MIN, units="same"),
+    Primitive("max", 2, np.maximum, lambda a, b: _either(a >= b), _MAX, units="same"),
+    Primitive("where", 3, _where, lambda c, a, b: (0, *_either(c > 0)), _WHERE, units="choice"),
 )
 OPCODES = {primitive.name: code for code, primitive in enumerate(BUILT_INS)}
 

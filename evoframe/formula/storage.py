@@ -1,4 +1,4 @@
-"""A tree as a flat list for JSON, in prefix order: `["mul", {"constant": 2.5, "fixed": false}, {"column": 0}]`."""
+"""A tree as a flat list for JSON, in prefix order: `["add", {"column": 0}, {"column": 1}]`."""
 
 import sys
 from typing import Any

@@ -1,7 +1,5 @@
 """A formula as a SymPy expression."""
 
-import builtins
-import keyword
 import math
 from collections.abc import Callable, Sequence
 from functools import cmp_to_key
@@ -71,7 +69,7 @@ def _custom(primitive: Primitive, arguments: list[Any]) -> Any:
     if "sympy" not in primitive.forms:
         return implemented_function(primitive.name, row_by_row(primitive.value))(*arguments)
     slots = {f"slot{index}": argument for index, argument in enumerate(arguments)}
-    return sympy.parse_expr(primitive.forms["sympy"].format(*slots), {"sympy": sympy, **slots})
+    return sympy.parse_expr(primitive.forms["sympy"].format(*slots), slots)
 
 
 _RENAMED = {"abs": "Abs", "min": "Min", "max": "Max"}
@@ -86,15 +84,3 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
     "cbrt": _cube_root,
     "where": lambda c, a, b: sympy.Piecewise((a, sympy.Gt(c, 0, evaluate=False)), (b, True), evaluate=False),
 }
-
-
-def export(tree: Tree, names: Sequence[str], primitives: PrimitiveSet) -> str:
-    """Text for `sympy.sympify`, in which no column can be mistaken for anything else."""
-    return str(_UnambiguousPrinter().doprint(expression(tree, names, primitives)))
-
-
-class _UnambiguousPrinter(sympy.StrPrinter):  # type: ignore[misc]
-    def _print_Symbol(self, symbol: Any) -> str:
-        name: str = symbol.name
-        is_taken = keyword.iskeyword(name) or hasattr(sympy, name) or hasattr(builtins, name)
-        return name if name.isascii() and name.isidentifier() and not is_taken else f"Symbol({name!a})"

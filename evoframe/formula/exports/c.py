@@ -1,0 +1,35 @@
+"""A formula as a C function, which also compiles as C++."""
+
+import math
+from collections.abc import Sequence
+
+from evoframe.formula.notation import Notation, floating_point
+from evoframe.formula.primitives import PrimitiveSet
+from evoframe.formula.printing import write
+from evoframe.formula.tree import Tree, columns_in
+
+_SOURCE = """\
+#include <math.h>
+
+{legend}double predict(const double x[])
+{{
+{unused}    return {value};
+}}
+"""
+_C = Notation(
+    "c",
+    names=lambda names: [f"x[{column}]" for column in range(len(names))],
+    number=floating_point,
+    pi=repr(math.pi),  # M_PI is not standard C
+    power="pow({0}, {1})",
+    function=None,
+)
+
+
+def export(tree: Tree, names: Sequence[str], primitives: PrimitiveSet) -> str:
+    return _SOURCE.format(
+        # In quotes and with line breaks escaped, a name cannot leave its comment.
+        legend="".join(f"// x[{column}] is {name!r}\n" for column, name in enumerate(names)),
+        unused="" if columns_in(tree) else "    (void)x;\n",
+        value=write(tree, names, primitives, _C),
+    )

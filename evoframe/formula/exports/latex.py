@@ -1,0 +1,55 @@
+"""A formula for LaTeX's mathematics mode, with amsmath."""
+
+from collections.abc import Sequence
+
+from evoframe.formula.exports.typesetting import FUNCTION_NAMES, GREEK, scientific, variables
+from evoframe.formula.notation import Notation
+from evoframe.formula.primitives import OPCODES, PrimitiveSet
+from evoframe.formula.printing import write
+from evoframe.formula.tree import Tree
+
+_ESCAPES = {special: f"\\{special}" for special in " #$%&_{}"}
+_ESCAPES |= {letter: f"\\{name}{{}}" for name, letter in GREEK.items()}
+_ESCAPES |= {"\\": r"\backslash{}", "^": r"\hat{\ }", "~": r"{\sim}", "°": r"{}^{\circ}", "π": r"\pi{}"}
+
+
+def _character(character: str) -> str:
+    if character in _ESCAPES:
+        return _ESCAPES[character]
+    if character.isascii() and character.isalnum():
+        return character
+    return rf"\text{{{character if character.isprintable() else '?'}}}"
+
+
+def _words(name: str) -> str:
+    return rf"\mathrm{{{''.join(map(_character, name))}}}"
+
+
+def _symbol(letter: str, subscript: str) -> str:
+    lowered = _words(subscript) if len(subscript) > 1 and not subscript.isdigit() else subscript
+    return _character(letter).removesuffix("{}") + (f"_{{{lowered}}}" if subscript else "")
+
+
+def _function(name: str, arguments: list[str]) -> str:
+    command = (
+        f"\\{FUNCTION_NAMES.get(name, name)}" if name in OPCODES else rf"\operatorname{{{_words(name)}}}"
+    )
+    return rf"{command}\left({', '.join(arguments)}\right)"
+
+
+_LATEX = Notation(
+    "latex",
+    names=lambda names: variables(names, _symbol, _words),
+    number=scientific("{0}", r"{0} \times 10^{{{1}}}"),
+    pi=r"\pi",
+    brackets=r"\left({0}\right)",
+    times=r"{0} \, {1}",
+    times_number=r"{0} \cdot {1}",
+    over=r"\frac{{{0}}}{{{1}}}",
+    power="{0}^{{{1}}}",
+    function=_function,
+)
+
+
+def export(tree: Tree, names: Sequence[str], primitives: PrimitiveSet) -> str:
+    return write(tree, names, primitives, _LATEX)

@@ -1,0 +1,47 @@
+"""A formula as MathML, which browsers typeset with no script or download."""
+
+from collections.abc import Sequence
+from html import escape
+
+from evoframe.formula.exports.typesetting import FUNCTION_NAMES, scientific, variables
+from evoframe.formula.notation import Notation
+from evoframe.formula.primitives import PrimitiveSet
+from evoframe.formula.printing import write
+from evoframe.formula.tree import Tree
+
+_BRACKETS = "<mrow><mo>(</mo><mrow>{0}</mrow><mo>)</mo></mrow>"
+
+
+def _words(name: str) -> str:
+    return f"<mtext>{escape(name)}</mtext>"
+
+
+def _symbol(letter: str, subscript: str) -> str:
+    return f"<msub><mi>{letter}</mi>{_words(subscript)}</msub>" if subscript else f"<mi>{letter}</mi>"
+
+
+def _function(name: str, arguments: list[str]) -> str:
+    return f"<mi>{FUNCTION_NAMES.get(name, name)}</mi>" + _BRACKETS.format("<mo>,</mo>".join(arguments))
+
+
+_MATHML = Notation(
+    "mathml",
+    names=lambda names: variables(names, _symbol, _words),
+    number=scientific("<mn>{0}</mn>", "<mn>{0}</mn><mo>×</mo><msup><mn>10</mn><mn>{1}</mn></msup>"),
+    pi="<mi>π</mi>",
+    brackets=_BRACKETS,
+    negative='<mo form="prefix">−</mo>{0}',
+    plus="{0}<mo>+</mo>{1}",
+    minus="{0}<mo>−</mo>{1}",
+    times='{0}<mspace width="0.2em"/>{1}',
+    times_number="{0}<mo>·</mo>{1}",
+    over="<mfrac><mrow>{0}</mrow><mrow>{1}</mrow></mfrac>",
+    power="<msup><mrow>{0}<mrow/></mrow><mrow>{1}</mrow></msup>",  # the empty row marks the base as exposed
+    function=_function,
+)
+
+
+def export(tree: Tree, names: Sequence[str], primitives: PrimitiveSet, target: str | None = None) -> str:
+    """A `math` element, as an equation if the target's name is given."""
+    left = "" if target is None else _MATHML.names([target, *names])[0] + "<mo>=</mo>"
+    return f'<math displaystyle="true">{left}{write(tree, names, primitives, _MATHML)}</math>'

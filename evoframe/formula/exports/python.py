@@ -1,0 +1,47 @@
+"""A formula as a Python module that needs only NumPy."""
+
+import keyword
+from collections.abc import Sequence
+
+from evoframe.formula.notation import Notation, floating_point
+from evoframe.formula.primitives import PrimitiveSet
+from evoframe.formula.printing import write
+from evoframe.formula.tree import Tree, columns_in
+
+_MODULE = '''\
+import numpy as np
+
+COLUMNS = [{columns}]
+
+
+def predict(X):
+    """A value for each row of X: an array with COLUMNS in that order, or a data frame."""
+    X = np.asarray(X[COLUMNS] if hasattr(X, "columns") else X, dtype=float)
+{variables}    return {value}
+'''
+
+
+def _identifiers(names: Sequence[str]) -> list[str]:
+    """A column keeps its name if that is safe as a variable; otherwise it is read in place."""
+
+    def is_safe(name: str) -> bool:
+        is_plain = name.isascii() and name.isidentifier() and not name.startswith("_")
+        return (
+            is_plain
+            and not keyword.iskeyword(name)
+            and name not in ("np", "X", "float", "hasattr", "COLUMNS")
+        )
+
+    return [name if is_safe(name) else f"X[:, {column}]" for column, name in enumerate(names)]
+
+
+_PYTHON = Notation("python", _identifiers, floating_point, pi="np.pi", power="{0}**{1}", function=None)
+
+
+def export(tree: Tree, names: Sequence[str], primitives: PrimitiveSet) -> str:
+    value, used, identifiers = write(tree, names, primitives, _PYTHON), columns_in(tree), _identifiers(names)
+    return _MODULE.format(
+        columns=", ".join(map(repr, names)),
+        variables="".join(f"    {names[i]} = X[:, {i}]\n" for i in used if identifiers[i] == names[i]),
+        value=value if used else f"np.full(len(X), {value})",
+    )

@@ -1,0 +1,21 @@
+"""A formula as text for `sympy.sympify`. Writing it does not load SymPy."""
+
+import re
+from collections.abc import Sequence
+
+from evoframe.formula.notation import Notation
+from evoframe.formula.primitives import PrimitiveSet
+from evoframe.formula.printing import write
+from evoframe.formula.tree import Tree
+
+_SURELY_FREE = re.compile(r"[a-z](_?[0-9]+)?")  # SymPy has its own E, N, gamma, test and hundreds more
+_SYMPY = Notation(
+    "sympy",
+    names=lambda names: [name if _SURELY_FREE.fullmatch(name) else f"Symbol({name!r})" for name in names],
+    power="{0}**{1}",
+    function=None,
+)
+
+
+def export(tree: Tree, names: Sequence[str], primitives: PrimitiveSet) -> str:
+    return write(tree, names, primitives, _SYMPY)

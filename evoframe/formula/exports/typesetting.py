@@ -1,0 +1,41 @@
+"""What LaTeX and MathML share: how mathematics names its variables and functions, and writes numbers."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from evoframe.formula.notation import Binding, Written, shortest_decimal
+
+FUNCTION_NAMES = {"log": "ln", "asin": "arcsin", "acos": "arccos", "atan": "arctan"}
+GREEK = {
+    unicodedata.name(letter).split()[-1].replace("LAMDA", "LAMBDA").lower(): letter
+    for letter in "αβγδεζηθικλμνξρστυφχψω"  # without pi, which would read as the number
+}
+GREEK |= {name.title(): letter.upper() for name, letter in GREEK.items() if letter in "γδθλξσφψω"}
+_SYMBOL = re.compile(rf"({'|'.join(GREEK)}|[A-Za-z{''.join(GREEK.values())}])(?:_([A-Za-z0-9]+)|([0-9]+))?")
+
+
+def variables(
+    names: Sequence[str], symbol: Callable[[str, str], str], words: Callable[[str], str]
+) -> list[str]:
+    """`theta_0` becomes a letter with a subscript. Any other name, or one that would clash, stays words."""
+    matches = [_SYMBOL.fullmatch(name) for name in names]
+    parts = [match and (GREEK.get(match[1], match[1]), match[2] or match[3] or "") for match in matches]
+    uses = Counter(parts)
+    return [
+        symbol(*part) if part and uses[part] == 1 else words(name)
+        for name, part in zip(names, parts, strict=True)
+    ]
+
+
+def scientific(plain: str, times_ten_to: str) -> Callable[[float], Written]:
+    """Numbers from two templates, for `2.5` and for `2.5e-7`."""
+
+    def number(value: float) -> Written:
+        mantissa, _, exponent = shortest_decimal(value).text.partition("e")
+        if exponent:
+            return Written(times_ten_to.format(mantissa, exponent), Binding.PRODUCT)
+        return Written(plain.format(mantissa))
+
+    return number
