@@ -1,5 +1,8 @@
 """The `evoframe` command. Each subcommand is the function of that name in the module of that name."""
 
+import io
+import sys
+import warnings
 from importlib import import_module
 from typing import Any
 
@@ -36,7 +39,9 @@ class LazyCommands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with warnings.catch_warnings():
+                warnings.showwarning = lambda message, *_, **__: click.echo(f"Warning: {message}", err=True)
+                return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly when a reader such as `head` has had enough
         except EvoframeError as error:
@@ -50,3 +55,5 @@ class LazyCommands(click.Group):
 @click.version_option(package_name="evoframe", prog_name="evoframe")
 def main() -> None:
     """Give it a table of measurements, get back the formula behind it."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # a pipe on Windows could not carry a name such as ΔT

@@ -1,25 +1,16 @@
 """Options that several commands share. Each is a decorator."""
 
 import math
-import tomllib
 from pathlib import Path
 from typing import Any
 
 import click
 
 
-def _overrides(ctx: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Any]:
-    if malformed := [pair for pair in pairs if "=" not in pair]:
-        raise click.BadParameter(f"expected KEY=VALUE, not {malformed[0]!r}")
-    return {key.strip(): toml_value(text) for key, text in (pair.split("=", 1) for pair in pairs)}
+def _overrides(ctx: click.Context, option: click.Parameter, assignments: tuple[str, ...]) -> dict[str, Any]:
+    from evoframe.recipe.layers import parse_overrides
 
-
-def toml_value(text: str) -> Any:
-    """The value as TOML reads it. A bare word is text, to spare users a second layer of quotes."""
-    try:
-        return tomllib.loads(f"value = {text}")["value"]
-    except tomllib.TOMLDecodeError:
-        return text.strip()
+    return parse_overrides(assignments)
 
 
 def _seconds(ctx: click.Context, option: click.Parameter, seconds: float | None) -> float | None:

@@ -26,6 +26,15 @@ class Model(ABC):
     def summary(self) -> dict[str, Any]:
         """What `--json` prints about the model."""
 
+    @property
+    def needed_names(self) -> tuple[str, ...]:
+        """The input columns that predictions depend on. A table may lack the others."""
+        return self.names
+
+    def overview(self) -> list[dict[str, str]]:
+        """The rows of a table for people, which the command line prints above `str(model)`."""
+        return []
+
     @abstractmethod
     def to_json(self) -> dict[str, Any]: ...
 

@@ -74,7 +74,8 @@ def column_names(header: Row, width: int) -> list[str]:
 
 
 def tidy_name(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", name).split())
+    """One line, composed accents and no control characters: names that look alike are alike."""
+    return "".join(filter(str.isprintable, " ".join(unicodedata.normalize("NFC", name).split())))
 
 
 def _at(row: Row, positions: Sequence[int]) -> Row:

@@ -18,10 +18,27 @@ class Reading:
     header_row: int | None = None
     """The row of column names, counted from 1; 0 if there is none."""
     delimiter: str | None = None
-    """One character. A space stands for any run of spaces and tabs."""
+    """One character, `tab`, or `space`, which stands for any run of spaces and tabs."""
     decimal: str | None = None
     """`.` or `,`. The other one may then group thousands."""
     encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.header_row is not None and self.header_row < 0:
+            raise DataError(f"the header row is counted from 1, or 0 for none, not {self.header_row}")
+        if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
+            raise DataError(f"the delimiter is one character, 'tab' or 'space', not {self.delimiter!r}")
+        if self.decimal not in (None, ".", ","):
+            raise DataError(f"the decimal mark is '.' or ',', not {self.decimal!r}")
+        try:
+            "".encode(self.encoding or "utf-8")
+        except LookupError:
+            raise DataError(f"unknown encoding {self.encoding!r}") from None
+
+    @property
+    def separator(self) -> str | None:
+        """The delimiter as a character."""
+        return {"tab": "\t", "\\t": "\t", "space": " "}.get(self.delimiter or "", self.delimiter)
 
 
 def check_size(rows: int, columns: int) -> None:

@@ -30,7 +30,7 @@ def read_text(content: bytes, reading: Reading) -> Table:
     stream = io.TextIOWrapper(io.BytesIO(content), reading.encoding or _encoding(content))
     head = _whole_rows("".join(stream.readline() for _ in range(3)) + stream.read(_HEAD_SIZE), stream)
     head = head.removeprefix("\ufeff")
-    delimiter = reading.delimiter or _likeliest_delimiter(head, reading)
+    delimiter = reading.separator or _likeliest_delimiter(head, reading)
     rows = _rows(head, delimiter)
     check_size(content.count(b"\n"), len(rows[-1]))
     grid = Grid(rows, reading, exact_width=delimiter == " ")

@@ -1,0 +1,68 @@
+"""`evoframe predict`: a saved model's value for every row of a table."""
+
+import sys
+from pathlib import Path
+
+import click
+import numpy as np
+
+from evoframe.arrays import Floats
+from evoframe.cli import options, table_options
+from evoframe.cli.terminal import note
+from evoframe.errors import EvoframeError
+from evoframe.parts.problem import Model
+from evoframe.saving import load_model, write_atomically
+from evoframe.tables import Reading, Table, csv_lines, read_table
+from evoframe.tables.table import count_rows
+
+
+@click.command()
+@click.argument("saved", metavar="DIR", type=click.Path(path_type=Path))
+@table_options.file
+@click.option(
+    "--out", type=click.Path(dir_okay=False, path_type=Path), help="Write here, not to standard output."
+)
+@options.overwrite
+@table_options.reading
+def predict(saved: Path, file: str, out: Path | None, overwrite: bool, reading: Reading) -> None:
+    """Apply the model saved in DIR to the table in FILE, and print CSV.
+
+    Columns are matched by name. Each row of FILE gets one line, in order; it is nan if a value is missing.
+    """
+    if out and out.exists() and not overwrite:
+        raise EvoframeError(f"{out} exists already; choose another --out, or pass --overwrite")
+    model, table = load_model(saved), read_table(file, reading)
+    for line in table.notes:
+        note(line)
+    values = _predictions(model, table)
+    lines = csv_lines(_headings(model.target_name, values.shape[1]), values)
+    if out:
+        write_atomically(out, "".join(lines))
+    else:
+        sys.stdout.writelines(lines)
+
+
+def _predictions(model: Model, table: Table) -> Floats:
+    """Shape `(rows, outputs)`."""
+    X = np.zeros((len(table.row_numbers), len(model.names)), order="F")
+    X[:, [model.names.index(name) for name in model.needed_names]] = table.matrix(model.needed_names)
+    incomplete = np.isnan(X).any(axis=1)
+    X[incomplete] = 0
+    values = np.array(model.predict(X), dtype=np.float64).reshape(len(X), -1)
+    values[incomplete] = np.nan
+    undefined = ~incomplete & ~np.isfinite(values).all(axis=1)
+    for rows, cause in (
+        (incomplete, "a value is missing"),
+        (undefined, "the model has no finite value there"),
+    ):
+        if rows.any():
+            note(f"No prediction for {count_rows(table.row_numbers[rows])}: {cause}.")
+    return values
+
+
+def _headings(target_name: str, outputs: int) -> list[str]:
+    """Several targets' names are kept joined by commas."""
+    if outputs == 1:
+        return [target_name]
+    names = target_name.split(", ")
+    return names if len(names) == outputs else [f"{target_name}{i}" for i in range(outputs)]

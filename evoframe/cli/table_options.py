@@ -1,0 +1,79 @@
+"""Options that say how to read a table, and which of its columns to fit."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+from functools import wraps
+from typing import Any
+
+import click
+
+from evoframe.cli.terminal import note
+from evoframe.dataset import Dataset
+from evoframe.tables import Reading, Table
+
+Command = Callable[..., Any]
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The columns that the user named, by the part they play."""
+
+    target: Sequence[str]
+    features: Sequence[str]
+    ignore: Sequence[str]
+    weights: str | None
+    sigma: str | None
+
+    def dataset(self, table: Table) -> Dataset:
+        """Choose the columns, and tell the user of all that was left out."""
+        try:
+            lists = (_names(given, table) for given in (self.target, self.features, self.ignore))
+            target, features, ignore = lists
+            return table.dataset(target, features, ignore, self.weights, self.sigma)
+        finally:
+            for line in table.notes:
+                note(line)
+
+
+def _names(given: Sequence[str], table: Table) -> list[str]:
+    """Split at commas, except in a name that has one."""
+    whole = {name.casefold() for name in table.names}
+    return [name for text in given for name in ([text] if text.casefold() in whole else text.split(","))]
+
+
+def gathered(name: str, kind: type, *options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    """A decorator that adds options, and passes them to the command as one dataclass called `name`."""
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def gather(**values: Any) -> Any:
+            group = kind(**{field.name: values.pop(field.name) for field in fields(kind)})
+            return command(**values, **{name: group})
+
+        decorated: Command = gather
+        for option in reversed(options):
+            decorated = option(decorated)
+        return decorated
+
+    return decorate
+
+
+file = click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True))
+roles = gathered(
+    "roles",
+    Roles,
+    click.option("--target", multiple=True, metavar="COLUMN", help="What to explain.  [default: the last]"),
+    click.option("--features", multiple=True, metavar="A,B", help="Use only these columns."),
+    click.option("--ignore", multiple=True, metavar="A,B", help="Leave these columns out."),
+    click.option("--weights", metavar="COLUMN", help="A column with the weight of each row."),
+    click.option("--sigma", metavar="COLUMN", help="A column with the target's standard deviations."),
+)
+reading = gathered(
+    "reading",
+    Reading,
+    click.option("--sheet", metavar="NAME|N", help="The sheet of a workbook.  [default: the first]"),
+    click.option("--header-row", type=int, metavar="N", help="The row of column names; 0 if there is none."),
+    click.option("--delimiter", metavar="CHAR", help="What separates cells: a character, tab or space."),
+    click.option("--decimal", metavar=".|,", help="The decimal mark; the other one groups thousands."),
+    click.option("--encoding", metavar="NAME", help="For text not in UTF-8, UTF-16 or Windows-1252."),
+)
