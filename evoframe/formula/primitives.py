@@ -37,7 +37,7 @@ class Primitive:
 
 
 def _power_slopes(a: Any, b: Any) -> tuple[Any, Any]:
-    return b * np.power(a, b - 1), np.power(a, b) * np.log(np.where(a == 0, 1, np.abs(a)))
+    return b * np.power(a, b - 1), np.power(a, b) * np.log(np.where(np.power(a, b) == 0, 1, a))
 
 
 def _either(first: Any) -> tuple[Any, Any]:

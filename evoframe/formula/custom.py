@@ -1,0 +1,114 @@
+"""Users' primitives as C functions of three numbers: compiled where Numba can, and called back where not."""
+
+import ctypes
+import math
+import warnings
+from collections.abc import Callable
+from functools import lru_cache
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+
+from evoframe.errors import PluginError
+from evoframe.formula.primitives import Primitive
+
+_CALLBACK = ctypes.CFUNCTYPE(*[ctypes.c_double] * 4)
+_PROBES = ((0.7, 0.4, 0.9), (2.0, 3.0, 1.0), (-1.5, 2.5, -0.5), (300.0, 200.0, 400.0))
+_DIFFERENCE = 6e-6  # the cube root of the precision balances rounding against curvature
+
+Function = Callable[[float, float, float], float]
+
+
+class NativeFunction(NamedTuple):
+    address: int
+    owner: object
+    calls_python: bool
+
+
+@lru_cache(maxsize=256)
+def native_functions(primitive: Primitive) -> list[NativeFunction]:
+    """The value, then the slope for each argument. Where the user's function raises, they give NaN."""
+    check_primitive(primitive)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            functions = _functions(
+                primitive, lambda f: numba.njit(getattr(f, "py_func", f), error_model="numpy")
+            )
+            compiled = [numba.cfunc("f8(f8, f8, f8)", error_model="numpy")(f) for f in functions]
+        return [NativeFunction(function.address, function, False) for function in compiled]
+    except Exception:  # Numba fails in many ways on Python that it does not support
+        callbacks = [_CALLBACK(function) for function in _functions(primitive, lambda f: f)]
+        return [NativeFunction(ctypes.cast(f, ctypes.c_void_p).value or 0, f, True) for f in callbacks]
+
+
+def check_primitive(primitive: Primitive) -> None:
+    """Try a user's functions on a few numbers, so that a mistake shows before any search."""
+    call = f"({', '.join('abc'[: primitive.arity])})"
+    _check(primitive, primitive.value, 1, f"value{call} -> number")
+    if primitive.derivative:
+        slopes = "number" if primitive.arity == 1 else f"tuple of {primitive.arity} slopes"
+        _check(primitive, primitive.derivative, primitive.arity, f"derivative{call} -> {slopes}")
+
+
+def _check(primitive: Primitive, function: Callable[..., Any], count: int, form: str) -> None:
+    problem = ""
+    for probe in _PROBES:
+        try:
+            with np.errstate(all="ignore"):
+                result = function(*probe[: primitive.arity])
+        except Exception as error:  # perhaps only outside its domain
+            problem = problem or f"raised {error!r}"
+            continue
+        numbers = result if count > 1 and isinstance(result, tuple | list) else [result]
+        if len(numbers) == count and all(map(_is_number, numbers)):
+            return
+        problem = f"returned {result!r:.40}"
+    raise PluginError(f"primitive {primitive.name!r} needs {form}, but its function {problem}")
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value[()] if isinstance(value, np.ndarray) else value, Real | np.bool_)
+
+
+def _functions(primitive: Primitive, prepare: Callable[[Any], Any]) -> list[Function]:
+    """Written in the Python that Numba understands, so that they serve either way."""
+    arity, value = primitive.arity, _guarded(prepare(primitive.value), primitive.arity, None)
+    if primitive.derivative is None:
+        inner = prepare(value)
+        return [value, *(_central_difference(inner, argument) for argument in range(arity))]
+    slopes = prepare(primitive.derivative)
+    return [value, *(_guarded(slopes, arity, argument if arity > 1 else None) for argument in range(arity))]
+
+
+def _guarded(function: Callable[..., Any], arity: int, item: int | None) -> Function:
+    def whole(a: float, b: float, c: float) -> float:
+        try:
+            return float(function(*(a, b, c)[:arity]))
+        except Exception:
+            return math.nan
+
+    def part(a: float, b: float, c: float) -> float:
+        try:
+            return float(function(*(a, b, c)[:arity])[item])
+        except Exception:
+            return math.nan
+
+    return whole if item is None else part
+
+
+def _central_difference(function: Function, argument: int) -> Function:
+    along_a, along_b, along_c = (float(argument == other) for other in range(3))
+
+    def slope(a: float, b: float, c: float) -> float:
+        size = abs((a, b, c)[argument])
+        # A step in proportion to a tiny argument can be lost in rounding. Then try an absolute one.
+        for step in (_DIFFERENCE * size, _DIFFERENCE):
+            above = function(a + step * along_a, b + step * along_b, c + step * along_c)
+            below = function(a - step * along_a, b - step * along_b, c - step * along_c)
+            if abs(above - below) > (1e-10 if step < _DIFFERENCE else 0) * abs(above):
+                return (above - below) / (2 * step)
+        return 0.0
+
+    return slope

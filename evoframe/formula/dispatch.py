@@ -1,0 +1,72 @@
+"""From a set of primitives to the table of loops that the interpreter reads, and from a job to threads."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from evoframe.arrays import Array
+from evoframe.formula.custom import NativeFunction, native_functions
+from evoframe.formula.interpreter import ENTRY, POW
+from evoframe.formula.loops import SMALL_POWERS, list_loops
+from evoframe.formula.primitives import BUILT_INS, PrimitiveSet
+
+WORTH_A_THREAD = 2_000_000
+"""Node-rows, about 0.3 ms. Waking a thread for less would not pay."""
+LONGEST_PIECE = 200_000_000
+"""Node-rows between two chances for Ctrl-C to be heard."""
+PYTHON_SLOWDOWN = 1000
+
+
+class Dispatch(NamedTuple):
+    table: Array
+    functions: list[NativeFunction]
+    """Users' functions, which must live as long as their addresses are in the table."""
+    calls_python: bool
+
+    def share(self, task: Callable[[slice], object], programs: int, work: int, n_jobs: int = 1) -> None:
+        """Run a task on slices of some programs, which together take `work` node-rows."""
+        if self.calls_python:
+            # Off the main thread, because a Ctrl-C that is raised inside a callback would be lost.
+            threads, pieces = 1, work * PYTHON_SLOWDOWN // LONGEST_PIECE + 1
+        else:
+            threads, pieces = min(n_jobs, programs, work // WORTH_A_THREAD), work // LONGEST_PIECE + 1
+        size = -(-programs // max(pieces, 2 * threads - 1)) or 1
+        slices = [slice(start, start + size) for start in range(0, programs, size)]
+        if threads > 1 or self.calls_python:
+            list(_pool(os.getpid(), n_jobs if threads > 1 else 1).map(task, slices))
+        else:
+            for piece in slices:
+                task(piece)
+
+
+@lru_cache(maxsize=64)
+def dispatch(primitives: PrimitiveSet, precision: type = np.float64) -> Dispatch:
+    loops = _loops(precision)
+    table = np.zeros(len(primitives.by_code) + SMALL_POWERS, ENTRY)
+    table["arity"] = [*primitives.arity_by_code, *[2] * SMALL_POWERS]
+    table["loops"][: len(BUILT_INS)] = loops[: len(BUILT_INS)]
+    table["loops"][-SMALL_POWERS:] = loops[len(BUILT_INS) : -1]
+    table["loops"][-SMALL_POWERS:, 2] = loops[POW, 2]
+    functions = []
+    for code, primitive in enumerate(primitives.custom, len(BUILT_INS)):
+        functions += (natives := native_functions(primitive))
+        table["loops"][code] = loops[-1, [0, 1, 1, 1]]
+        table["functions"][code, : len(natives)] = [native.address for native in natives]
+    return Dispatch(table, functions, any(function.calls_python for function in functions))
+
+
+@cache
+def _loops(precision: type) -> Array:
+    addresses = np.zeros((len(BUILT_INS) + SMALL_POWERS + 1, 4), np.int64)
+    list_loops(np.empty(0, precision), addresses)
+    return addresses
+
+
+@cache
+def _pool(process: int, threads: int) -> ThreadPoolExecutor:
+    """One for each process, since a fork leaves the threads behind."""
+    return ThreadPoolExecutor(threads, "evoframe", initializer=lambda: np.seterr(all="ignore"))

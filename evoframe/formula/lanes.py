@@ -1,0 +1,142 @@
+"""A processor's vector of numbers that NumPy code can be run on. Doing so writes LLVM instructions."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba.core.cgutils import get_or_insert_function
+from numpy.lib.mixins import NDArrayOperatorsMixin
+
+VECTOR_BYTES = 64
+"""One AVX-512 register. For other processors LLVM splits it into the registers that they have."""
+
+_ARITHMETIC: dict[Any, str] = {
+    np.add: "fadd",
+    np.subtract: "fsub",
+    np.multiply: "fmul",
+    np.divide: "fdiv",
+    np.negative: "fneg",
+    np.bitwise_and: "and_",
+    np.bitwise_or: "or_",
+    np.invert: "not_",
+}
+_COMPARISONS: dict[Any, str] = {
+    np.less: "<",
+    np.less_equal: "<=",
+    np.equal: "==",
+    np.greater_equal: ">=",
+    np.greater: ">",
+}
+_INSTRUCTIONS: dict[Any, str] = {np.sqrt: "sqrt", np.abs: "fabs", np.rint: "rint", np.copysign: "copysign"}
+_INT32 = ir.IntType(32)
+
+
+@dataclass
+class Trace:
+    """Where instructions go, at which precision, and how to write the functions that LLVM lacks."""
+
+    builder: Any
+    precision: np.finfo[Any]
+    rules: Mapping[Any, Callable[..., Any]] = field(default_factory=dict)
+    known: dict[tuple[Any, ...], "Lanes"] = field(default_factory=dict)
+    """Results that need no computing, by `key`."""
+
+    def __post_init__(self) -> None:
+        self.width = 8 * VECTOR_BYTES // self.precision.bits
+        self.number = ir.DoubleType() if self.precision.bits == 64 else ir.FloatType()
+        self.numbers = ir.VectorType(self.number, self.width)
+        self.integers = ir.VectorType(ir.IntType(self.precision.bits), self.width)
+
+    def raw(self, operand: Any) -> Any:
+        return operand.raw if isinstance(operand, Lanes) else self.numbers([float(operand)] * self.width)
+
+    def emit(self, instruction: str, *operands: Any) -> "Lanes":
+        return Lanes(self, getattr(self.builder, instruction)(*map(self.raw, operands)))
+
+    def call(self, name: str, *operands: Any) -> "Lanes":
+        """One of LLVM's own functions."""
+        signature = ir.FunctionType(self.numbers, [self.numbers] * len(operands))
+        function = self.declare(f"llvm.{name}.v{self.width}f{self.precision.bits}", signature)
+        return Lanes(self, self.builder.call(function, [self.raw(operand) for operand in operands]))
+
+    def declare(self, name: str, signature: Any) -> Any:
+        return get_or_insert_function(self.builder.module, signature, name)
+
+    def lane_by_lane(self, function: Any, *operands: Any) -> "Lanes":
+        """Call a C function of doubles on each lane."""
+        builder, result = self.builder, self.numbers(ir.Undefined)
+        for lane in map(_INT32, range(self.width)):
+            numbers = [builder.extract_element(self.raw(operand), lane) for operand in operands]
+            value = builder.call(function, [builder.fpext(number, ir.DoubleType()) for number in numbers])
+            result = builder.insert_element(result, builder.fptrunc(value, self.number), lane)
+        return Lanes(self, result)
+
+    @staticmethod
+    def key(function: Any, *operands: Any) -> tuple[Any, ...]:
+        return function, *(id(operand) if isinstance(operand, Lanes) else operand for operand in operands)
+
+
+class Lanes(NDArrayOperatorsMixin):
+    """Numbers, or the truth values that comparing them gives."""
+
+    def __init__(self, trace: Trace, raw: Any) -> None:
+        self.trace, self.raw = trace, raw
+
+    def __array_ufunc__(self, ufunc: Any, method: str, *operands: Any, **options: Any) -> Any:
+        trace = self.trace
+        if (key := trace.key(ufunc, *operands)) in trace.known:
+            return trace.known[key]
+        if ufunc in _ARITHMETIC:
+            return trace.emit(_ARITHMETIC[ufunc], *operands)
+        if ufunc in _COMPARISONS:
+            return Lanes(trace, trace.builder.fcmp_ordered(_COMPARISONS[ufunc], *map(trace.raw, operands)))
+        if ufunc in _INSTRUCTIONS:
+            return trace.call(_INSTRUCTIONS[ufunc], *operands)
+        return trace.rules[ufunc](*operands)
+
+    def __array_function__(self, function: Any, types: Any, operands: Any, options: Any) -> Any:
+        return self.trace.emit("select", *operands) if function is np.where else NotImplemented
+
+    def times_plus(self, factor: Any, term: Any) -> "Lanes":
+        """`self * factor + term`, rounded only once."""
+        return self.trace.call("fma", self, factor, term)
+
+    def two_to_the(self) -> "Lanes":
+        """2 to the power of a whole number in the range of normal exponents."""
+        trace, builder, digits = self.trace, self.trace.builder, self.trace.precision.nmant
+        biased = trace.emit("fadd", self, 2.0**digits + trace.precision.maxexp - 1)  # now in the lowest bits
+        bits = builder.shl(
+            builder.bitcast(biased.raw, trace.integers), trace.integers([digits] * trace.width)
+        )
+        return Lanes(trace, builder.bitcast(bits, trace.numbers))
+
+    def split(self) -> tuple["Lanes", "Lanes"]:
+        """`m` and `e` such that a positive normal number is `m * 2**e`, with `m` within a factor √2 of 1."""
+        trace, builder = self.trace, self.trace.builder
+        bits, pivot = (builder.bitcast(trace.raw(number), trace.integers) for number in (self, 0.5**0.5))
+        shift = trace.integers([trace.precision.nmant] * trace.width)
+        exponent = builder.ashr(builder.sub(bits, pivot), shift)
+        mantissa = builder.bitcast(builder.sub(bits, builder.shl(exponent, shift)), trace.numbers)
+        narrow = builder.trunc(exponent, ir.VectorType(_INT32, trace.width))
+        return Lanes(trace, mantissa), Lanes(trace, builder.sitofp(narrow, trace.numbers))
+
+    def total(self) -> Any:
+        """The sum of the lanes, always added in the same order."""
+        builder, sums = self.trace.builder, self.raw
+        while (half := sums.type.count // 2) >= 1:
+            halves = (ir.VectorType(_INT32, half)(list(range(at, at + half))) for at in (0, half))
+            sums = builder.fadd(*(builder.shuffle_vector(sums, sums, lanes) for lanes in halves))
+        return builder.extract_element(sums, _INT32(0))
+
+    def mend(self, wrong: "Lanes", right: Callable[[], "Lanes"]) -> "Lanes":
+        """Replace the wrong lanes. `right` runs only if there are any."""
+        builder, before = self.trace.builder, self.trace.builder.block
+        mask = builder.bitcast(wrong.raw, ir.IntType(self.trace.width))
+        with builder.if_then(builder.icmp_unsigned("!=", mask, mask.type(0)), likely=False):
+            mended, inside = self.trace.emit("select", wrong, right(), self), builder.block
+        merged = builder.phi(self.trace.numbers)
+        merged.add_incoming(self.raw, before)
+        merged.add_incoming(mended.raw, inside)
+        return Lanes(self.trace, merged)

@@ -1,0 +1,186 @@
+"""How far predictions are from the target, and the least-squares problem that leads to the same optimum."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from evoframe.arrays import Floats
+from evoframe.errors import DataError, PluginError, RecipeError, unknown
+
+_EPSILON = float(np.finfo(np.float64).eps)
+_TINY = 1e-150
+
+
+class Loss:
+    """The squared error, and the base of the other losses. Predictions are `(rows,)` or `(n, rows)`."""
+
+    name = "squared"
+
+    def __call__(self, y: Floats, prediction: Floats) -> Floats:
+        """Each row's loss."""
+        return (prediction - y) ** 2
+
+    def deviance(self, y: Floats, prediction: Floats) -> Floats:
+        """Each row's loss above that of a perfect prediction. Never negative, so it has a logarithm."""
+        return np.maximum(self(y, prediction) - self(y, y), 0)
+
+    def weights(self, y: Floats, prediction: Floats) -> Floats:
+        """Weights with which the squared error has this loss's slope at this prediction."""
+        return np.ones_like(prediction)
+
+    def least_squares(self, y: Floats, prediction: Floats) -> tuple[Floats, Floats]:
+        """The targets and the weights of that problem."""
+        return y, self.weights(y, prediction)
+
+    def mean(self, y: Floats, prediction: Floats, weights: Floats) -> Any:
+        """The weighted mean over the rows, or infinity where it or a prediction is not finite."""
+        with np.errstate(all="ignore"):
+            mean = (self(y, prediction) * weights).sum(axis=-1) / weights.sum()
+        return np.where(np.isfinite(mean) & np.isfinite(prediction).all(axis=-1), mean, np.inf)[()]
+
+    def check(self, y: Floats) -> None:
+        """Refuse, before any search, a target that this loss cannot be used with."""
+
+    def __repr__(self) -> str:
+        return f"<{self.name} loss>"
+
+
+class Absolute(Loss):
+    name = "absolute"
+
+    def __call__(self, y: Floats, prediction: Floats) -> Floats:
+        return np.abs(prediction - y)
+
+    def weights(self, y: Floats, prediction: Floats) -> Floats:
+        return 0.5 / _away_from_zero(np.abs(prediction - y))
+
+
+@dataclass(frozen=True, repr=False)
+class Huber(Loss):
+    """Squared up to an error of `scale`, and linear beyond.
+
+    By default the scale is the error that four rows in five stay within, which for normal noise is close to
+    the customary 1.345 standard deviations. Wild values in fewer than a fifth of the rows cannot inflate it.
+    """
+
+    scale: float | None = None
+    name = "huber"
+
+    def __post_init__(self) -> None:
+        if self.scale is not None and not self.scale > 0:
+            raise RecipeError(f"the Huber scale must be above zero, not {self.scale}")
+
+    def __call__(self, y: Floats, prediction: Floats) -> Floats:
+        errors = np.abs(prediction - y)
+        capped = np.minimum(errors, self._scale(y, errors))
+        return capped * (2 * errors - capped)
+
+    def weights(self, y: Floats, prediction: Floats) -> Floats:
+        errors = np.abs(prediction - y)
+        scale = self._scale(y, errors)
+        return scale / np.maximum(errors, scale)
+
+    def _scale(self, y: Floats, errors: Floats) -> Floats:
+        if self.scale is not None:
+            return np.array(self.scale)
+        rank = 4 * len(y) // 5
+        typical: Floats = np.partition(errors, rank)[..., rank, None]
+        return np.maximum(typical, _TINY)
+
+
+class Relative(Loss):
+    """The square of the error as a share of the target."""
+
+    name = "relative"
+
+    def __call__(self, y: Floats, prediction: Floats) -> Floats:
+        return ((prediction - y) / y) ** 2
+
+    def weights(self, y: Floats, prediction: Floats) -> Floats:
+        return np.ones_like(prediction) / y**2
+
+    def check(self, y: Floats) -> None:
+        if not y.all():
+            raise DataError("the relative loss divides by the target, and some of it is zero")
+
+
+class Poisson(Loss):
+    """The negative log-likelihood of counts, without its constant term. It can be negative."""
+
+    name = "poisson"
+
+    def __call__(self, y: Floats, prediction: Floats) -> Floats:
+        logarithm = np.log(np.where((y == 0) & (prediction == 0), 1, prediction))
+        return prediction - y * logarithm
+
+    def deviance(self, y: Floats, prediction: Floats) -> Floats:
+        excess = (prediction - y) / np.where(y == 0, 1, y)  # this form keeps its digits near a perfect fit
+        return np.maximum(np.where(y == 0, self(y, prediction), y * (excess - np.log1p(excess))), 0)
+
+    def weights(self, y: Floats, prediction: Floats) -> Floats:
+        return 0.5 / _away_from_zero(np.abs(prediction))
+
+    def check(self, y: Floats) -> None:
+        if (y < 0).any():
+            raise DataError("the Poisson loss is for counts, and some of the target is negative")
+
+
+@dataclass(frozen=True, repr=False)
+class PythonLoss(Loss):
+    """A user's `function(y, prediction)`, which takes two arrays and returns each row's loss."""
+
+    function: Callable[[Floats, Floats], Any]
+    name = "custom"
+
+    def __call__(self, y: Floats, prediction: Floats) -> Floats:
+        if prediction.ndim > 1:
+            return np.array([self(y, row) for row in prediction]).reshape(prediction.shape)
+        if not np.isfinite(prediction).all():
+            return np.full(len(y), np.inf)
+        return np.asarray(self.function(y.copy(), prediction.copy()), np.float64)
+
+    def weights(self, y: Floats, prediction: Floats) -> Floats:
+        return self.least_squares(y, prediction)[1]
+
+    def least_squares(self, y: Floats, prediction: Floats) -> tuple[Floats, Floats]:
+        errors = _away_from_zero(np.abs(prediction - y))
+        step = np.maximum(1e-4 * errors, 4 * _EPSILON * np.abs(prediction))
+        below, here, above = (self(y, prediction + shift) for shift in (-step, 0, step))
+        slope, curvature = (above - below) / (2 * step), (above - 2 * here + below) / step**2
+        # The first is safe for a loss that flattens out, the second for one that steepens.
+        weights = np.maximum(np.abs(slope) / errors, curvature) / 2
+        usable = np.isfinite(weights) & (weights > 0)
+        return np.where(usable, prediction - slope / (2 * weights), y), np.where(usable, weights, 0)
+
+    def check(self, y: Floats) -> None:
+        form = "a loss must be a function loss(y, prediction) that returns one number for each row"
+        try:
+            with np.errstate(all="ignore"):
+                result = self.function(y.copy(), y * 1.01)
+        except Exception as error:
+            raise PluginError(f"{form}, but it raised {error!r}") from error
+        if np.shape(result) != y.shape or np.asarray(result).dtype.kind not in "biuf":
+            found = f"shape {np.shape(result)}" if np.ndim(result) else repr(result)
+            raise PluginError(f"{form}, but for {len(y)} rows it returned {found}")
+
+
+def _away_from_zero(sizes: Floats) -> Floats:
+    floor: Floats = 1e-6 * np.median(sizes, axis=-1, keepdims=True) + _EPSILON * sizes.max(
+        axis=-1, keepdims=True
+    )
+    return np.maximum(sizes, floor + _TINY)
+
+
+SQUARED = Loss()
+LOSSES = {loss.name: loss for loss in (SQUARED, Absolute(), Huber(), Relative(), Poisson())}
+
+
+def as_loss(loss: str | Loss | Callable[[Floats, Floats], Any]) -> Loss:
+    """A loss from its name or from a Python function."""
+    if isinstance(loss, str):
+        if loss not in LOSSES:
+            raise RecipeError(unknown("loss", loss, LOSSES))
+        return LOSSES[loss]
+    return loss if isinstance(loss, Loss) else PythonLoss(loss)
