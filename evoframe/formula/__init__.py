@@ -20,6 +20,7 @@ from evoframe.formula.primitives import STANDARD as STANDARD
 from evoframe.formula.primitives import Primitive as Primitive
 from evoframe.formula.primitives import PrimitiveSet as PrimitiveSet
 from evoframe.formula.printing import write as write
+from evoframe.formula.problem import FormulaProblem as FormulaProblem
 from evoframe.formula.programs import CONSTANT as CONSTANT
 from evoframe.formula.programs import LITERAL as LITERAL
 from evoframe.formula.programs import VARIABLE as VARIABLE

@@ -1,0 +1,59 @@
+"""Mutations, each with a chance for every symbol, index or constant."""
+
+import numpy as np
+
+from evoframe import Floats, Indices, Probability, operator
+from evoframe_gep.chromosomes import Chromosomes
+
+
+@operator("mutate", suits="chromosome")
+def gep_mutation(
+    rng: np.random.Generator,
+    genomes: Floats,
+    *,
+    representation: Chromosomes,
+    probability: Probability = 0.044,
+) -> Floats:
+    """Redraw symbols. Those in a tail stay terminals."""
+    hits = _hits(rng, genomes, 0, representation.layout.dc, probability)
+    genomes.put(hits, representation.symbols(rng.random(len(hits)), hits % genomes.shape[2]))
+    return genomes
+
+
+@operator("mutate", suits="chromosome")
+def dc_mutation(
+    rng: np.random.Generator,
+    genomes: Floats,
+    *,
+    representation: Chromosomes,
+    probability: Probability = 0.044,
+) -> Floats:
+    """Redraw indices in the Dc domains."""
+    _, dc, constants, width = representation.layout
+    hits = _hits(rng, genomes, dc, constants, probability)
+    genomes.put(hits, np.floor(rng.random(len(hits)) * (width - constants)))
+    return genomes
+
+
+@operator("mutate", suits="chromosome")
+def constant_mutation(
+    rng: np.random.Generator,
+    genomes: Floats,
+    *,
+    representation: Chromosomes,
+    probability: Probability = 0.044,
+) -> Floats:
+    """Redraw the genes' own constants."""
+    layout, limit = representation.layout, representation.constant_range
+    hits = _hits(rng, genomes, layout.constants, layout.width, probability)
+    genomes.put(hits, rng.uniform(-limit, limit, len(hits)))
+    return genomes
+
+
+def _hits(rng: np.random.Generator, chromosomes: Floats, start: int, end: int, probability: float) -> Indices:
+    """Flat indices of cells from `start` to `end` of any gene, each chosen with the probability."""
+    count, genes, width = chromosomes.shape
+    cells = count * genes * (end - start)
+    chosen = rng.choice(cells, rng.binomial(cells, probability), replace=False, shuffle=False)
+    hits: Indices = chosen + chosen // (end - start) * (width - (end - start)) + start
+    return hits
