@@ -6,12 +6,15 @@ from .arrays import Memory as Memory
 from .compiling import inner as inner
 from .compiling import kernel as kernel
 from .dataset import Dataset as Dataset
+from .engine.checkpoints import RunFolder as RunFolder
 from .engine.clock import Clock as Clock
+from .engine.individuals import seeded_globals as seeded_globals
 from .engine.lifting import wheel_shares as wheel_shares
 from .engine.population import Population as Population
 from .engine.population import ranking as ranking
 from .engine.result import Progress as Progress
 from .engine.result import Result as Result
+from .engine.run import resume as resume
 from .engine.run import run as run
 from .engine.toolbox import build_toolbox as build_toolbox
 from .errors import DataError as DataError

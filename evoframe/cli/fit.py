@@ -17,6 +17,7 @@ from evoframe.tables import Reading, read_table
 @options.max_time
 @options.seed
 @options.jobs
+@options.scheduler
 @options.out
 @options.overwrite
 @options.as_json
@@ -30,6 +31,7 @@ def fit(
     max_time: float | None,
     seed: int | None,
     n_jobs: int | None,
+    scheduler: str | None,
     out: Path | None,
     overwrite: bool,
     as_json: bool,
@@ -42,6 +44,7 @@ def fit(
     # The engine is imported only now, so that --help need not wait for it.
     from evoframe.cli.outcome import claim_folder, deliver
     from evoframe.cli.progress import live_progress
+    from evoframe.engine.checkpoints import RunFolder
     from evoframe.engine.run import run
     from evoframe.recipe.resolve import load_recipe
 
@@ -49,6 +52,9 @@ def fit(
     data = roles.dataset(read_table(file, reading))
     if out:
         claim_folder(out, overwrite)
+    folder = out and RunFolder(out, overwrite, sources=[Path(file)])
     with live_progress() as callback:
-        result = run(checked, data, n_jobs=n_jobs, seed=seed, callback=callback)
+        result = run(
+            checked, data, n_jobs=n_jobs, seed=seed, callback=callback, out=folder, executor=scheduler
+        )
     deliver(result, data, out, as_json, overwrite)

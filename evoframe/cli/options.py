@@ -41,4 +41,5 @@ out = click.option(
     "--out", type=click.Path(file_okay=False, path_type=Path), metavar="DIR", help="Save the result here."
 )
 overwrite = click.option("--overwrite", is_flag=True, help="Replace an earlier result.")
+scheduler = click.option("--scheduler", metavar="ADDRESS", help="Work on the Dask cluster at this address.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")

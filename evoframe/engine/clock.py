@@ -22,7 +22,15 @@ class Clock:
         self.limit = math.inf if limit is None else limit
         self.interrupted = False
         self._origin = _now() - elapsed
-        self._deadline = self.limit * (1 - FINISHING_SHARE)
+        self._deadline = self.limit * (1 - FINISHING_SHARE) + elapsed * FINISHING_SHARE
+
+    # A clock that is sent to a worker goes on from the time that it showed.
+
+    def __getstate__(self) -> dict[str, float]:
+        return {**vars(self), "_origin": -self.elapsed}
+
+    def __setstate__(self, state: dict[str, float]) -> None:
+        vars(self).update(state, _origin=_now() + state["_origin"])
 
     @property
     def elapsed(self) -> float:

@@ -13,14 +13,10 @@ def evolve(steps: Steps, watch: Callable[[Search], bool | None]) -> Reason:
     search, state = steps.search, steps.search.state
     if not len(state.population):
         search.close_generation(first_generation(steps))
-    while True:
-        asked_to_stop = watch(search)
-        if reason := stop_reason(search):
-            return reason
-        if asked_to_stop:
-            return "callback"
+    while not (reason := stop_reason(search, asked_to_stop=watch(search))):
         state.generation += 1
         search.close_generation(next_generation(steps, state.population))
+    return reason
 
 
 def first_generation(steps: Steps) -> Population:

@@ -1,18 +1,24 @@
-"""Runs a recipe from start to result."""
+"""Runs a recipe from its start, or from a checkpoint, to its result."""
 
+import os
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from deap.base import Toolbox
 
 from evoframe.dataset import Dataset
+from evoframe.engine.checkpoints import RunFolder, locked
 from evoframe.engine.clock import Clock
+from evoframe.engine.crew import Workers
+from evoframe.engine.islands import evolve_islands, with_the_other_islands
 from evoframe.engine.loop import evolve, finish
 from evoframe.engine.result import Progress, Result
+from evoframe.engine.search import Search
 from evoframe.engine.steps import Steps
-from evoframe.engine.stopping import Reason, require_an_end
-from evoframe.engine.toolbox import build_toolbox
-from evoframe.errors import EvoframeError
+from evoframe.engine.stopping import require_an_end
+from evoframe.engine.toolbox import build_toolbox, count_jobs, toolbox_for
+from evoframe.engine.workers import spreading
+from evoframe.errors import DataError, EvoframeError, RecipeError
 from evoframe.recipe.layers import RecipeSource
 from evoframe.recipe.resolve import Recipe
 
@@ -29,12 +35,15 @@ def run(
     n_jobs: int | None = None,
     seed: int | None = None,
     callback: Callback | None = None,
+    out: str | os.PathLike[str] | RunFolder | None = None,
+    executor: "Workers | None" = None,
 ) -> Result:
     """Run a recipe (a name, a TOML file or a dict), or a toolbox from `build_toolbox`.
 
     `data` is what a formula or network is fitted to, and `fitness` a function of your own to optimise.
     `overrides` maps dotted keys to values. `callback` sees each generation, and stops the run by
-    returning True. Ctrl-C also stops it, and the best so far is returned.
+    returning True. Ctrl-C also stops it, and the best so far is returned. `out` is a folder for
+    checkpoints. Islands run on `executor`: any `Executor`, a Dask client or a scheduler's address.
     """
     options: dict[str, Any] = {
         "data": data,
@@ -44,28 +53,89 @@ def run(
         "n_jobs": n_jobs,
         "seed": seed,
     }
-    if not isinstance(recipe, Toolbox):
-        return run_toolbox(build_toolbox(recipe, **options), callback)
-    if not hasattr(recipe, "search"):
-        raise EvoframeError("run takes a toolbox only from build_toolbox; register your functions in that")
-    if given := [name for name, value in options.items() if value is not None]:
-        raise EvoframeError(f"with a toolbox, give {' and '.join(given)} to build_toolbox instead")
-    recipe.search.clock = Clock(recipe.search.recipe.stop.time)
-    return run_toolbox(recipe, callback)
+    if isinstance(recipe, Toolbox):
+        _check_own_toolbox(recipe, options, out)
+        recipe.search.clock = Clock(recipe.search.recipe.stop.time)
+    toolbox = recipe if isinstance(recipe, Toolbox) else build_toolbox(recipe, **options)
+    if out is None:
+        return run_toolbox(toolbox, callback, executor)
+    folder = out if isinstance(out, RunFolder) else RunFolder(out)
+    with locked(folder.path):
+        folder.begin(toolbox.search)
+        try:
+            return run_toolbox(toolbox, callback, executor, folder)
+        except Exception:
+            if not toolbox.search.state.history:  # nothing is lost, and the mended run may use the folder
+                folder.clear()
+            raise
 
 
-def run_toolbox(toolbox: Toolbox, callback: Callback | None = None) -> Result:
-    steps = Steps(toolbox)
-    search = steps.search
+def resume(
+    folder: str | os.PathLike[str],
+    data: Dataset | None = None,
+    *,
+    fitness: Callable[..., Any] | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    max_time: float | None = None,
+    n_jobs: int | None = None,
+    callback: Callback | None = None,
+    executor: "Workers | None" = None,
+) -> Result:
+    """Continue the run that has `folder` as its `out`, to the result that an unbroken run gives.
+
+    To extend it, override its `stop` settings, or give `max_time` further seconds. `fitness` and `overrides`
+    also give back the Python functions that the recipe held. `data`, if given, must be unchanged.
+    """
+    saved = RunFolder(folder)
+    if not saved.holds_a_run():
+        raise DataError(f"{folder} holds no checkpoint; a run with --out writes them")
+    with locked(saved.path):
+        checkpoint = saved.load()
+        origin = checkpoint.origin
+        overrides = {**({} if fitness is None else {"fitness.use": fitness}), **(overrides or {})}
+        recipe = origin.recipe(overrides, max_time and checkpoint.seconds + max_time)
+        data = saved.data() if data is None else data
+        origin.check_data(data)
+        search = Search(recipe, data, origin.seed, count_jobs(n_jobs))
+        saved.carry_on(search, checkpoint)
+        return run_toolbox(toolbox_for(search), callback, executor, saved)
+
+
+def run_toolbox(
+    toolbox: Toolbox,
+    callback: Callback | None = None,
+    executor: "Workers | None" = None,
+    folder: RunFolder | None = None,
+) -> Result:
+    search, on_islands = toolbox.search, toolbox.search.recipe.islands.count > 1
     if callback is None:
         require_an_end(search.recipe.stop)
-    reason: Reason
-    with search.clock.catching_interrupts():
+    if executor is not None and not on_islands:
+        raise RecipeError("only islands run on workers; ask for some, as in --set islands.count=8")
+
+    def watch(search: Search) -> bool | None:
+        if folder:
+            folder.offer(search)
+        return callback and callback(Progress(search))
+
+    with search.clock.catching_interrupts(), spreading(toolbox):
+        steps = Steps(toolbox)
         try:
-            reason = evolve(steps, lambda search: callback and callback(Progress(search)))
+            reason = evolve_islands(search, watch, executor) if on_islands else evolve(steps, watch)
         except KeyboardInterrupt:
             if not len(search.state.population):
                 raise
             search.clock.interrupt()
             reason = "interrupted"
-        return Result.of(steps, finish(steps), reason)
+        if folder:  # before finishing, which a longer run would not do here
+            folder.offer(search, last=True)
+        return Result.of(steps, with_the_other_islands(search, finish(steps)), reason)
+
+
+def _check_own_toolbox(toolbox: Toolbox, options: Mapping[str, Any], out: object) -> None:
+    if not hasattr(toolbox, "search"):
+        raise EvoframeError("run takes a toolbox only from build_toolbox; register your functions in that")
+    if given := [name for name, value in options.items() if value is not None]:
+        raise EvoframeError(f"with a toolbox, give {' and '.join(given)} to build_toolbox instead")
+    if out is not None or toolbox.search.recipe.islands.count > 1:
+        raise EvoframeError("checkpoints and islands cannot carry a toolbox; put your functions in a recipe")

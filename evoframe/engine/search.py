@@ -56,6 +56,8 @@ class Search:
         self.problem = recipe.problem.part(data, n_jobs, **recipe.problem.parameters)
         self.representation = recipe.representation.part(self.problem, **recipe.representation.parameters)
         self.state = self.fresh_state(np.random.default_rng(seed))
+        self.islands: list[State] = []
+        self.mid_epoch = False
 
     def fresh_state(self, rng: np.random.Generator) -> State:
         memory = self.representation.start(rng)
@@ -70,6 +72,11 @@ class Search:
         shares = [done / limit for done, limit in work if limit]
         return min(1.0, max(shares) if shares else self.clock.elapsed / self.clock.limit)
 
+    @property
+    def at_rest(self) -> bool:
+        """Between generations: whether nothing was cut short, so that a longer run passes this state too."""
+        return not (self.clock.expired or self.mid_epoch)
+
     def supply(self, name: str) -> Any:
         """The value of one of the keyword parameters that the loop fills in."""
         return getattr(self.state if name in ("memory", "population", "generation") else self, name)
@@ -83,6 +90,11 @@ class Search:
             state.milestone, state.stagnation = best.copy(), 0
         else:
             state.stagnation += 1
+        self.record()
+
+    def record(self) -> None:
+        state = self.state
+        population, best = state.population, state.best.costs.diagonal()
         middle = len(population) // 2
         median, sign = np.partition(population.costs[:, 0], middle)[middle], self.signs[0]
         if state.history and state.history[-1].generation % state.history_stride:

@@ -11,7 +11,7 @@ Reason = Literal[
 ]
 
 
-def stop_reason(search: Search) -> Reason | None:
+def stop_reason(search: Search, asked_to_stop: bool | None = False) -> Reason | None:
     stop, state = search.recipe.stop, search.state
     if search.clock.interrupted:
         return "interrupted"
@@ -27,7 +27,7 @@ def stop_reason(search: Search) -> Reason | None:
         return "evaluations"
     if stop.stagnation is not None and state.stagnation >= stop.stagnation:
         return "stagnation"
-    return None
+    return "callback" if asked_to_stop else None
 
 
 def require_an_end(stop: StopSettings) -> None:

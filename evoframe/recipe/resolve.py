@@ -18,6 +18,7 @@ from evoframe.parts.representation import Representation
 from evoframe.recipe.layers import RecipeSource, Table, overlay, read
 from evoframe.recipe.schema import (
     FitnessSettings,
+    IslandSettings,
     PopulationSettings,
     Sections,
     Settings,
@@ -57,6 +58,7 @@ class Recipe:
     """None in a recipe that waits for the user's own function."""
     population: PopulationSettings
     stop: StopSettings
+    islands: IslandSettings
     steps: tuple[Step, ...]
 
     def to_toml(self) -> str:
@@ -108,6 +110,9 @@ def _resolve(name: str, table: Table) -> Recipe:
         raise RecipeError(
             f"population: size {population.size} leaves no room beside {population.elites} elites"
         )
+    islands = IslandSettings.read(sections.islands, "islands")
+    if islands.count > 1 and islands.migrants >= population.size:
+        raise RecipeError(f"islands: {islands.migrants} migrants would replace a whole population")
     steps = [_step(key, own, chosen) for key, own in sections.operators.items()]
     steps = [step for step in steps if step.settings.rate > 0 and step.settings.count != 0]
     for role in _SELECTIONS:
@@ -122,6 +127,7 @@ def _resolve(name: str, table: Table) -> Recipe:
         _fitness(sections.fitness, chosen) if "use" in sections.fitness else None,
         population,
         StopSettings.read(sections.stop, "stop"),
+        islands,
         tuple(steps),
     )
 

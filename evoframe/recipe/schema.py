@@ -12,6 +12,7 @@ from evoframe.parts.parameters import Count, Positive, Probability, complaint
 Stage = Literal["start", "generation", "finish"]
 Natural = Annotated[int, Field(ge=0)]
 MAX_POPULATION = 10_000_000
+MAX_ISLANDS = 10_000
 
 _false_is_none = BeforeValidator(lambda value: None if value is False else value)  # TOML has no null
 
@@ -39,6 +40,7 @@ class Sections(Settings):
     fitness: dict[str, Any] = {}
     population: dict[str, Any] = {}
     stop: dict[str, Any] = {}
+    islands: dict[str, Any] = {}
     operators: dict[str, dict[str, Any]] = {}
 
 
@@ -63,6 +65,15 @@ class StopSettings(Settings):
     """A gain no larger than this is not an improvement."""
     target: Annotated[float | None, _false_is_none] = None
     time: Annotated[Positive | None, _false_is_none] = None
+
+
+class IslandSettings(Settings):
+    count: Annotated[Count, Field(le=MAX_ISLANDS)] = 1
+    """Each has a population of the full size."""
+    every: Count = 20
+    """Generations between migrations."""
+    migrants: Natural = 2
+    """How many of its best each island copies to the next."""
 
 
 class StepSettings(Settings):

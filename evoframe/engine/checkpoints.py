@@ -1,0 +1,162 @@
+"""A run's folder: its data, its two latest states, and a lock that keeps a second process out."""
+
+import io
+import json
+import os
+import time
+import warnings
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from evoframe.arrays import Memory
+from evoframe.dataset import Dataset
+from evoframe.engine.clock import Clock
+from evoframe.engine.origin import Origin, file_digest, join_data, split_data
+from evoframe.engine.search import Search
+from evoframe.engine.states import PackedState, nested, pack, unpack, within
+from evoframe.errors import DataError
+from evoframe.saving import write_atomically
+
+VERSION = 1
+INTERVAL = 2.0
+"""Seconds between checkpoints, unless saving would then take more than `SHARE` of the time."""
+SHARE = 0.01
+
+LATEST, PREVIOUS, DATA, LOCK = "checkpoint.npz", "checkpoint.previous.npz", "data.npz", ".lock"
+
+
+class CheckpointWarning(UserWarning):
+    """A checkpoint could not be written or read, and the run goes on without it."""
+
+
+class DamagedFileError(DataError):
+    """A file was cut short or altered."""
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    origin: Origin
+    seconds: float
+    states: list[PackedState]
+    """The run's own, then one for each island."""
+
+    def restore(self, search: Search) -> None:
+        search.state, *search.islands = (unpack(state, search.representation) for state in self.states)
+        search.clock = Clock(search.recipe.stop.time, self.seconds)
+
+
+class RunFolder:
+    """`sources` are the files that the data came from: `resume` refuses to go on once they change."""
+
+    def __init__(self, path: str | os.PathLike[str], overwrite: bool = False, sources: Iterable[Path] = ()):
+        self.path, self._overwrite, self._sources = Path(path), overwrite, sources
+        self._due = 0.0
+
+    def begin(self, search: Search) -> None:
+        """Save a new run's data and first state."""
+        if self.holds_a_run() and not self._overwrite:
+            raise DataError(f"{self.path} already holds a run; resume it, overwrite it or choose another")
+        self.clear()
+        files = {str(path.resolve()): file_digest(path) for path in self._sources if path.is_file()}
+        self._origin = Origin.of(search, files)
+        if search.data is not None:
+            _write(self.path / DATA, *split_data(search.data))
+        self._save(search)
+
+    def carry_on(self, search: Search, checkpoint: Checkpoint) -> None:
+        checkpoint.restore(search)
+        self._origin = Origin.of(search, checkpoint.origin.files)
+        for draft in self.path.glob(f".{LATEST}.*"):  # left by a process that was killed as it wrote
+            draft.unlink()
+
+    def offer(self, search: Search, last: bool = False) -> None:
+        """Save if it is time to, and the state is one that an unbroken run passes through."""
+        if (last or time.monotonic() >= self._due) and search.at_rest:
+            try:
+                self._save(search)
+            except OSError as error:
+                message = f"cannot save a checkpoint in {self.path} ({error.strerror}); the last one is kept"
+                warnings.warn(message, CheckpointWarning, stacklevel=1)
+                self._due = time.monotonic() + INTERVAL
+
+    def load(self) -> Checkpoint:
+        """The latest checkpoint that is whole."""
+        latest, previous = self.path / LATEST, self.path / PREVIOUS
+        try:
+            return _load(latest if latest.exists() else previous)
+        except DamagedFileError as error:
+            if not (latest.exists() and previous.exists()):
+                raise
+            checkpoint = _load(previous)
+            warnings.warn(f"{error}; going on from the one before", CheckpointWarning, stacklevel=1)
+            latest.unlink()  # or the next save would put it in the good one's place
+            return checkpoint
+
+    def data(self) -> Dataset | None:
+        return join_data(*_read(self.path / DATA)) if (self.path / DATA).exists() else None
+
+    def holds_a_run(self) -> bool:
+        return (self.path / LATEST).exists() or (self.path / PREVIOUS).exists()
+
+    def clear(self) -> None:
+        for name in (PREVIOUS, LATEST, DATA):
+            (self.path / name).unlink(missing_ok=True)
+
+    def _save(self, search: Search) -> None:
+        started = time.monotonic()
+        states = [pack(state, search.representation) for state in (search.state, *search.islands)]
+        header = {
+            "origin": asdict(self._origin),
+            "seconds": search.clock.elapsed,
+            "states": [state.values for state in states],
+        }
+        arrays = {k: v for i, state in enumerate(states) for k, v in nested(str(i), state.arrays).items()}
+        if (self.path / LATEST).exists():
+            (self.path / LATEST).replace(self.path / PREVIOUS)
+        _write(self.path / LATEST, header, arrays)
+        self._due = started + max(INTERVAL, (time.monotonic() - started) / SHARE)
+
+
+def locked(folder: Path) -> AbstractContextManager[Any]:
+    """Keeps others out of a folder. A killed process lets go by itself."""
+    from filelock import FileLock, Timeout
+
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        return FileLock(folder / LOCK, timeout=0).acquire()
+    except Timeout:
+        raise DataError(f"{folder} is in use by another run; wait for it, or stop it") from None
+
+
+def _load(path: Path) -> Checkpoint:
+    header, arrays = _read(path)
+    try:
+        states = [PackedState(values, within(str(i), arrays)) for i, values in enumerate(header["states"])]
+        return Checkpoint(Origin(**header["origin"]), header["seconds"], states)
+    except (KeyError, TypeError):
+        raise DamagedFileError(f"{path} is not a checkpoint") from None
+
+
+def _write(path: Path, header: dict[str, Any], arrays: Memory) -> None:
+    text = json.dumps({"version": VERSION, **header})
+    contents: dict[str, Any] = {"header": np.frombuffer(text.encode(), np.uint8), **arrays}
+    np.savez(buffer := io.BytesIO(), **contents)
+    write_atomically(path, buffer.getvalue())
+
+
+def _read(path: Path) -> tuple[dict[str, Any], Memory]:
+    with path.open("rb") as file:
+        try:
+            arrays = dict(np.load(file, allow_pickle=False))
+            header = json.loads(arrays.pop("header").tobytes())
+            version = header.pop("version")
+        except Exception:  # zipfile and NumPy have a dozen ways to say it
+            raise DamagedFileError(f"{path} is damaged") from None
+    if version != VERSION:
+        raise DataError(f"{path} has format version {version}, and this evoframe reads {VERSION}; upgrade it")
+    return header, arrays

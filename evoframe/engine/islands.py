@@ -1,0 +1,105 @@
+"""Islands: several states of one search that evolve apart and pass their best round a ring."""
+
+import copy
+from collections import deque
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from evoframe.arrays import Memory
+from evoframe.engine.crew import Crew, Workers
+from evoframe.engine.population import Population
+from evoframe.engine.search import Search
+from evoframe.engine.states import PackedState, pack, unpack
+from evoframe.engine.stopping import Reason, stop_reason
+from evoframe.engine.keeper import Keeper, Leg, keeper_for
+
+HOMECOMING_SECONDS = 0.15
+"""How long workers are waited for once the time is up."""
+
+
+def evolve_islands(
+    search: Search, watch: Callable[[Search], bool | None], workers: "Workers | None"
+) -> Reason:
+    """As `evolve`, an epoch at a time. Between epochs, `search.state` sums the islands up."""
+    home = Keeper(search)
+    setup = partial(keeper_for, search.recipe.table, search.data, search.seed)
+    n_jobs = min(search.n_jobs, search.recipe.islands.count)
+    # Workers have one BLAS thread, and the number of threads can change a sum's last digit.
+    with Crew(setup, workers, n_jobs, home) as crew, threadpool_limits(1):
+        if not search.islands:
+            _settle(search, home)
+            _epoch(search, crew, until=0)
+        while not (reason := stop_reason(search, watch(search))):
+            _epoch(search, crew, until=search.state.generation + search.recipe.islands.every)
+    return reason
+
+
+def _settle(search: Search, home: Keeper) -> None:
+    """The first island starts here: a best so far always exists, and kernels are compiled only once."""
+    seeds = np.random.SeedSequence(search.seed).spawn(search.recipe.islands.count)
+    search.islands = [search.fresh_state(np.random.default_rng(seed)) for seed in seeds]
+    state, _ = home(_leg(search, 0, until=0))
+    search.islands[0] = unpack(state, search.representation)
+
+
+def _epoch(search: Search, crew: Crew[Leg, tuple[PackedState, bool]], until: int) -> None:
+    clock, islands = search.clock, range(len(search.islands))
+    legs = deque(_leg(search, island, until, _migrants(search, island - 1)) for island in islands)
+    try:
+        for leg, outcome in crew.work(legs, give_up=lambda: clock.remaining < -HOMECOMING_SECONDS):
+            state, over = outcome.result()
+            search.islands[leg.island] = unpack(state, search.representation)
+            if not over:
+                legs.append(_leg(search, leg.island, until))
+    except KeyboardInterrupt:
+        clock.interrupt()
+    search.mid_epoch = any(island.generation < until for island in search.islands)
+    _sum_up(search)
+
+
+def _leg(search: Search, island: int, until: int, migrants: Memory | None = None) -> Leg:
+    return Leg(island, pack(search.islands[island], search.representation), migrants, until, search.clock)
+
+
+def _migrants(search: Search, island: int) -> Memory | None:
+    state, count = search.islands[island], search.recipe.islands.migrants
+    if not (count and search.state.generation):
+        return None
+    return search.representation.pack(state.population.best(count).genomes)
+
+
+def _sum_up(search: Search) -> None:
+    """The leading island, with the archives and champions of all. The finishing stage works on this."""
+    islands = [island for island in search.islands if len(island.population)]
+    leader = min(islands, key=lambda island: island.best.costs[0, 0])
+    memory = copy.deepcopy(leader.memory)
+    for island in islands:
+        if island is not leader:
+            search.problem.absorb(memory, island.memory)
+    rivals = Population.join(*(island.best for island in islands))
+    best = rivals[rivals.costs.argmin(axis=0)]
+    # Of the islands that hold a record, the one that set it has gone longest without improving.
+    bar = best.costs.diagonal() + search.recipe.stop.tolerance
+    waits = [(island.best.costs.diagonal() <= bar) * island.stagnation for island in islands]
+    search.state = replace(
+        search.state,
+        rng=copy.deepcopy(leader.rng),
+        memory=memory,
+        population=copy.deepcopy(leader.population),
+        best=best,
+        generation=max(island.generation for island in islands),
+        evaluations=sum(island.evaluations for island in islands),
+        stagnation=int(np.max(waits, axis=0).min()),
+    )
+    search.record()
+
+
+def with_the_other_islands(search: Search, finished: Population) -> Population:
+    """The leader's finished population, followed by the rest."""
+    others = [island for island in search.islands if len(island.population)]
+    others.sort(key=lambda island: island.best.costs[0, 0])
+    return Population.join(finished, *(island.population for island in others[1:]))

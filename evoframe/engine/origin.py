@@ -1,0 +1,116 @@
+"""What a run was started with, in the form that its checkpoints keep."""
+
+import hashlib
+import json
+import pkgutil
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from evoframe.arrays import Memory
+from evoframe.dataset import Dataset
+from evoframe.engine.search import Search
+from evoframe.errors import DataError, RecipeError
+from evoframe.recipe.layers import Table
+from evoframe.recipe.resolve import Recipe, load_recipe, plain
+
+
+@dataclass(frozen=True)
+class Origin:
+    name: str
+    table: Table
+    objects: list[str]
+    """The recipe's keys that held Python objects which no name leads back to."""
+    seed: int
+    data: str | None
+    """The data's digest."""
+    files: dict[str, str]
+    """The digest of each file that the data was read from."""
+
+    @classmethod
+    def of(cls, search: Search, files: dict[str, str]) -> "Origin":
+        recipe = search.recipe
+        objects = [key for key, value in _leaves(recipe.table) if not _survives_saving(value)]
+        data = None if search.data is None else data_digest(search.data)
+        return cls(recipe.name, plain(recipe.table), objects, int(search.seed), data, files)
+
+    def recipe(self, overrides: Mapping[str, Any], max_time: float | None) -> Recipe:
+        """The recipe again. `overrides` may move its stops and give its objects back, and no more."""
+        given = dict(_leaves(overrides))
+        if missing := [key for key in self.objects if key not in given]:
+            keys = ", ".join(f"{key!r}: ..." for key in missing)
+            raise RecipeError(
+                "the run used Python objects, which are not saved; "
+                f"give them again with evoframe.resume(folder, overrides={{{keys}}})"
+            )
+        stops = {key: given.pop(key) for key in list(given) if key.startswith("stop.")}
+        table = plain(self.table)
+        saved = dict(_leaves(table))
+        for key, value in given.items():
+            if key not in self.objects and plain(value) != saved.get(key):
+                raise RecipeError(f"{key}: a resumed run keeps its recipe; only stop settings can change")
+            _put(table, key, value)
+        return replace(load_recipe(table, stops, max_time), name=self.name)
+
+    def check_data(self, data: Dataset | None) -> None:
+        """A file that has gone is no obstacle, since the run's folder holds the numbers."""
+        for name, digest in self.files.items():
+            if Path(name).is_file() and file_digest(Path(name)) != digest:
+                raise DataError(f"{name} has changed since the run began; restore it, or start a new run")
+        if data is None and self.data is not None:
+            raise DataError("the run's copy of its data has gone; give the data to evoframe.resume")
+        if data is not None and data_digest(data) != self.data:
+            raise DataError("the data has changed since the run began; restore it, or start a new run")
+
+
+def split_data(data: Dataset) -> tuple[dict[str, Any], Memory]:
+    """A dataset's fields as JSON values and arrays."""
+    arrays = {name: value for name, value in vars(data).items() if isinstance(value, np.ndarray)}
+    return {name: value for name, value in vars(data).items() if name not in arrays}, arrays
+
+
+def join_data(values: dict[str, Any], arrays: Memory) -> Dataset:
+    fields: dict[str, Any] = {name: tuple(v) if isinstance(v, list) else v for name, v in values.items()}
+    return Dataset(**fields, **arrays)
+
+
+def data_digest(data: Dataset) -> str:
+    digest = hashlib.sha256(json.dumps([data.names, data.target_name]).encode())
+    for array in (data.columns, data.target, data.weights):
+        digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _leaves(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in table.items():
+        if isinstance(value, Mapping):
+            yield from _leaves(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def _put(table: Table, key: str, value: Any) -> None:
+    """Unlike an override of `use`, this keeps the parameters beside the key."""
+    *path, last = key.split(".")
+    for name in path:
+        table = table.setdefault(name, {})
+    table[last] = value
+
+
+def _survives_saving(value: Any) -> bool:
+    if isinstance(value, list | tuple | Mapping):
+        return all(map(_survives_saving, value.values() if isinstance(value, Mapping) else value))
+    if value is None or isinstance(value, str | int | float | np.ndarray | np.generic):
+        return True
+    try:
+        return ":" in plain(value) and pkgutil.resolve_name(plain(value)) is value
+    except (ImportError, AttributeError, ValueError):
+        return False
