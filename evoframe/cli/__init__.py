@@ -14,6 +14,7 @@ from evoframe.errors import EvoframeError, unknown
 COMMANDS = {
     "fit": "Find the formula, or another model, behind a table.",
     "predict": "Apply a saved model to a table.",
+    "export": "Write a saved formula as code, LaTeX or a spreadsheet formula.",
     "recipes": "List the recipes, or print one.",
     "plugins": "List every part that the plugins supply.",
 }

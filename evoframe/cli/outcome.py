@@ -10,9 +10,11 @@ from evoframe.dataset import Dataset
 from evoframe.engine.result import Result
 from evoframe.errors import EvoframeError, RecipeError
 from evoframe.recipe.resolve import plain
+from evoframe.report import write_report
 from evoframe.saving import MODEL_FILE, save_model
 
-RESULT_FILES = (MODEL_FILE,)
+REPORT_FILE = "report.html"
+RESULT_FILES = (MODEL_FILE, REPORT_FILE)
 
 _ENDINGS = {
     "interrupted": "interrupted",
@@ -54,15 +56,17 @@ def deliver(result: Result, data: Dataset, out: Path | None, as_json: bool, over
     finally:
         if out:
             save_model(model, out, overwrite=overwrite, run=record | {"settings": plain(result.recipe.table)})
-            note(f"Saved in {out}")
+            write_report(out / REPORT_FILE, result, data)
+            note(f"Saved in {out}; open {out / REPORT_FILE} for the pictures.")
 
 
 def ending(result: Result) -> str:
     """How a run went, in a sentence or two."""
     slow = f" These ran one individual at a time: {', '.join(result.slow_path)}." if result.slow_path else ""
+    reason = _ENDINGS.get(result.reason, result.reason)
     return (
         f"Stopped after {result.seconds:.2f} s and {result.generations:,} generations: "
-        f"{_ENDINGS.get(result.reason, result.reason)} (recipe {result.recipe.name}, seed {result.seed}).{slow}"
+        f"{reason} (recipe {result.recipe.name}, seed {result.seed}).{slow}"
     )
 
 
