@@ -14,7 +14,8 @@ from evoframe.report import write_report
 from evoframe.saving import MODEL_FILE, save_model
 
 REPORT_FILE = "report.html"
-RESULT_FILES = (MODEL_FILE, REPORT_FILE)
+OPTIMUM_FILE = "result.json"
+RESULT_FILES = (MODEL_FILE, OPTIMUM_FILE, REPORT_FILE)
 
 _ENDINGS = {
     "interrupted": "interrupted",
@@ -43,7 +44,7 @@ def deliver(result: Result, data: Dataset, out: Path | None, as_json: bool, over
     model = result.model
     if model is None:
         raise RecipeError(f"recipe {result.recipe.name!r} does not fit a model to a table")
-    record = _record(result, data)
+    record = {"rows": data.rows} | run_record(result)
     try:
         note(ending(result))
         if as_json:
@@ -70,9 +71,8 @@ def ending(result: Result) -> str:
     )
 
 
-def _record(result: Result, data: Dataset) -> dict[str, Any]:
+def run_record(result: Result) -> dict[str, Any]:
     return {
-        "rows": data.rows,
         "recipe": result.recipe.name,
         "seed": result.seed,
         "stopped": result.reason,

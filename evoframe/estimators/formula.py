@@ -7,6 +7,7 @@ from sklearn.base import RegressorMixin
 from evoframe.arrays import Floats
 from evoframe.errors import RecipeError
 from evoframe.estimators.base import RecipeEstimator
+from evoframe.formula import FormulaList
 from evoframe.formula.model import FormulaModel
 
 
@@ -36,7 +37,7 @@ class FormulaRegressor(RegressorMixin, RecipeEstimator):  # type: ignore[misc]
         self.run_recipe(X, y, sample_weight, name if name and isinstance(name, str) else "y")
         if not isinstance(self.model_, FormulaModel):
             raise RecipeError(f"recipe {self.result_.recipe.name!r} fits a {self.model_.name}, not a formula")
-        self.formula_, self.front_ = self.model_.formula, list(self.model_.front)
+        self.formula_, self.front_ = self.model_.formula, FormulaList(self.model_.front)
         return self
 
     def predict(self, X: Any) -> Floats:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 HEAD_ROWS = 1000
-"""The layout and the notation are worked out from this many rows."""
+"""Titles and comments above the data must end within this many rows."""
 _SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average):?", re.IGNORECASE)
 
 

@@ -41,7 +41,7 @@ def find_layout(rows: Sequence[Row], header_row: int | None, exact_width: bool =
     elif header_row == 0 or not numeric:
         header = None
     else:
-        clean = next(i for i, row in enumerate(rows) if _is_clean(row, numeric))
+        clean = next(i for i, row in enumerate(rows) if len(row) == width and _is_clean(row, numeric))
         fitting = [i for i in range(clean) if not exact_width or len(uncommented(rows[i])) == width]
         ranked = [(rank, i) for i in fitting if (rank := _rank_as_header(uncommented(rows[i]), numeric))]
         header = max(ranked)[1] if ranked else None

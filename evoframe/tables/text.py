@@ -2,8 +2,11 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 from typing import TYPE_CHECKING, TextIO
 
 from charset_normalizer import from_bytes
@@ -18,8 +21,10 @@ from evoframe.tables.table import Table
 if TYPE_CHECKING:
     import polars as pl
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _DELIMITERS = "\t;|, "
-_HEAD_SIZE = 2**18
+_FEWEST_HEAD_LINES = 20
+_HEAD_SIZE = 2**17
 _BLOCK_SIZE = 2**22
 _WORTH_POLARS = 2**19
 """Below this many characters, importing Polars takes longer than it saves."""
@@ -27,19 +32,19 @@ _SPACED_CELL = re.compile(r'"[^"]*"|\S+(?: \[[^]]*\]| \([^)]*\))?')
 
 
 def read_text(content: bytes, reading: Reading) -> Table:
-    stream = io.TextIOWrapper(io.BytesIO(content), reading.encoding or _encoding(content))
-    head = _whole_rows("".join(stream.readline() for _ in range(3)) + stream.read(_HEAD_SIZE), stream)
-    head = head.removeprefix("\ufeff")
+    stream = io.TextIOWrapper(io.BytesIO(content), reading.encoding or _encoding(content), errors="replace")
+    head = "".join(islice(stream, _FEWEST_HEAD_LINES)) + stream.read(_HEAD_SIZE)
+    head = _whole_rows(head.removeprefix("\ufeff"), stream)
     delimiter = reading.separator or _likeliest_delimiter(head, reading)
-    rows = _rows(head, delimiter)
+    rows = list(_rows(head, delimiter))
     check_size(content.count(b"\n"), len(rows[-1]))
     grid = Grid(rows, reading, exact_width=delimiter == " ")
     lines = head.count("\n")
     for block in _blocks(stream):
-        lines += block.count("\n")
+        lines += (height := block.count("\n"))
         frame = _plain_frame(block, delimiter, grid.width) if len(block) >= _WORTH_POLARS else None
-        if frame is None:
-            grid.add_rows(_rows(block, delimiter))
+        if frame is None or frame.height != height:
+            grid.add_rows(list(_rows(block, delimiter)))
         else:
             grid.add_frame(frame)
     if lines > grid.rows_seen:
@@ -48,10 +53,14 @@ def read_text(content: bytes, reading: Reading) -> Table:
 
 
 def _encoding(content: bytes) -> str:
-    match = from_bytes(content, cp_isolation=["ascii", "utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if match is None:
+    """Judged by the start, where the names are. A bad byte further on can only spoil a label, or be refused."""
+    end = content.find(b"\n", _BLOCK_SIZE)
+    start = content if end < 0 else content[:end]
+    matches = from_bytes(start, cp_isolation=_ENCODINGS, threshold=math.inf)
+    if not matches:
         raise DataError("it is not a workbook, Parquet, or text in a usual encoding; --encoding can name one")
-    return match.encoding
+    # A few names are too little text to rank the readings by, so the strictest one that works is taken.
+    return min((match.encoding for match in matches), key=_ENCODINGS.index)
 
 
 def _whole_rows(text: str, stream: TextIO) -> str:
@@ -69,13 +78,18 @@ def _blocks(stream: TextIO) -> Iterator[str]:
         yield _whole_rows(text, stream)
 
 
-def _rows(text: str, delimiter: str) -> list[Row]:
+def _rows(text: str, delimiter: str) -> Iterator[Row]:
     if delimiter == " ":
-        return [_spaced_cells(line) for line in text.split("\n")[:-1]]
-    rows = list(csv.reader(io.StringIO(text + "\n"), delimiter=delimiter, skipinitialspace=True))
-    if rows.pop():  # the added blank line was swallowed
+        yield from map(_spaced_cells, io.StringIO(text))
+        return
+    # Each row is held back by one, since the last is the added blank line, unless a quote swallowed it.
+    rows = csv.reader(io.StringIO(text + "\n"), delimiter=delimiter, skipinitialspace=True)
+    held = next(rows)
+    for row in rows:
+        yield [cell.strip() for cell in held]
+        held = row
+    if held:
         raise csv.Error("a quotation mark is never closed")
-    return [[cell.strip() for cell in row] for row in rows]
 
 
 def _spaced_cells(line: str) -> Row:
@@ -86,24 +100,25 @@ def _spaced_cells(line: str) -> Row:
 
 def _likeliest_delimiter(head: str, reading: Reading) -> str:
     """The one that shows a header, and then the one that leaves the most digits inside numbers."""
-    sample = "\n".join(head.split("\n")[:-1][:HEAD_ROWS]) + "\n"
 
     def merit(delimiter: str) -> tuple[bool, int, int]:
+        rows: list[Row] = []
+        with suppress(csv.Error):  # it is reported later, if this delimiter wins on the rows before it
+            rows += islice(_rows(head, delimiter), HEAD_ROWS)
         try:
-            rows = _rows(sample + '"\n' * (sample.count('"') % 2), delimiter)
             layout = find_layout(rows, reading.header_row, exact_width=delimiter == " ")
-        except (csv.Error, DataError):
+        except DataError:
             return False, 0, 0
         body = [row for row in rows[layout.start :] if any(row) and not is_comment(row)][-50:]
         numbers = [cell for row in body for cell in row if is_number(cell)]
         return layout.header is not None, sum(map(str.isdigit, "".join(numbers))), len(numbers)
 
     # The tab always takes part, since it also stands for a file with a single column.
-    return max((mark for mark in _DELIMITERS if mark in sample or mark == "\t"), key=merit)
+    return max((mark for mark in _DELIMITERS if mark in head or mark == "\t"), key=merit)
 
 
 def _plain_frame(block: str, delimiter: str, width: int) -> "pl.DataFrame | None":
-    """The block as columns of text, if each of its lines is simply one row of data."""
+    """The block as columns of text, if it holds nothing but rows of data."""
     import polars as pl
 
     if delimiter == " ":
@@ -115,7 +130,7 @@ def _plain_frame(block: str, delimiter: str, width: int) -> "pl.DataFrame | None
         return None
     first, last = frame.to_series(0), frame.to_series(width - 1)
     irregular = (
-        frame.height != block.count("\n")
+        ('"' in block and f'{delimiter} "' in block)
         or first.str.contains(r"^\s*(#|%|//)").any()
         or frame.select(pl.all_horizontal(pl.all().fill_null("").str.strip_chars() == "").any()).item()
         or (delimiter == " " and last.has_nulls())

@@ -1,6 +1,7 @@
 """Spreadsheet workbooks, read by calamine."""
 
 import io
+from functools import partial
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
@@ -33,15 +34,16 @@ def read_workbook(content: bytes, reading: Reading) -> Table:
 def _sheet(workbook: CalamineWorkbook, wanted: str | None) -> CalamineSheet:
     """The sheet with the wanted name or number, or else the first that is not empty."""
     names = workbook.sheet_names
+    load = partial(workbook.get_sheet_by_name, load_merged_cells=False)
     if wanted is None:
-        for sheet in map(workbook.get_sheet_by_name, names):
+        for sheet in map(load, names):
             if sheet.height:
                 return sheet
         raise DataError("every sheet is empty")
     choices = {str(number): name for number, name in enumerate(names, 1)} | {n.casefold(): n for n in names}
     if wanted.casefold() not in choices:
         raise DataError(unknown("sheet", wanted, names))
-    return workbook.get_sheet_by_name(choices[wanted.casefold()])
+    return load(choices[wanted.casefold()])
 
 
 def _text(cell: object) -> str:

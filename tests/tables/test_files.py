@@ -1,0 +1,75 @@
+"""Workbooks and Parquet."""
+
+import datetime
+
+import numpy as np
+import openpyxl
+import polars as pl
+import pytest
+
+from evoframe import DataError, Reading, read_table
+
+DAY = datetime.date(2024, 1, 2)
+
+
+@pytest.fixture
+def workbook(tmp_path):
+    book = openpyxl.Workbook()
+    sheets = {
+        "Run 1": [["Title"], [], [None, "day", "x", "y"], [None, DAY, 1.234, 2], [None, DAY, " 2,5 ", 0.1]],
+        "Run 2": [["a", "b"], [1, 2], [3, "#DIV/0!"], [4, 5], [6, "oops"], [7, 8]],
+    }
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(path := tmp_path / "book.xlsx")
+    return path
+
+
+@pytest.mark.parametrize("decimal", [None, ","])
+def test_the_first_sheet_with_content_is_read_and_named(workbook, decimal):
+    table = read_table(workbook, Reading(decimal=decimal))
+    data = table.dataset()
+    assert (data.names, data.columns.tolist(), data.target.tolist()) == (("x",), [[1.234, 2.5]], [2, 0.1])
+    assert "Read the sheet 'Run 1'" in table.notes[0]
+
+
+@pytest.mark.parametrize("sheet", ["run 2", "3"])
+def test_a_chosen_sheet(workbook, sheet):
+    with pytest.raises(DataError, match="row 5, column 'b': 'oops'"):
+        read_table(workbook, Reading(sheet=sheet)).dataset()
+
+
+def test_a_misspelt_sheet(workbook):
+    with pytest.raises(DataError, match="did you mean 'Run 2'"):
+        read_table(workbook, Reading(sheet="Rum 2"))
+
+
+def test_a_cell_in_the_far_corner_is_refused_before_it_fills_the_memory(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD1048576"] = 1
+    book.save(path := tmp_path / "corner.xlsx")
+    with pytest.raises(DataError, match="limit"):
+        read_table(path)
+
+
+@pytest.fixture
+def parquet(tmp_path):
+    columns = {"day": [DAY] * 3, "tags": [[1], [], [2]], "n": [1, None, 3], "y": [0.1, 0.2, np.nan]}
+    pl.DataFrame(columns | {"__index_level_0__": [7, 8, 9]}).write_parquet(path := tmp_path / "table.parquet")
+    return path
+
+
+def test_parquet(parquet):
+    table = read_table(parquet)
+    np.testing.assert_equal(table.matrix(["n", "y"]), [[1, 0.1], [np.nan, 0.2], [3, np.nan]])
+    assert table.dataset().names == ("n",)
+    assert "'day', 'tags'" in table.notes[0]
+
+
+def test_files_cut_short(workbook, parquet):
+    for path, kind in ((workbook, "a workbook"), (parquet, "Parquet")):
+        path.write_bytes(path.read_bytes()[:200])
+        with pytest.raises(DataError, match=f"cannot be read as {kind}"):
+            read_table(path)

@@ -1,0 +1,89 @@
+"""Choosing columns and rows, and reporting what was left out."""
+
+import numpy as np
+import pytest
+
+from evoframe import DataError, read_table
+from evoframe.tables import csv_lines
+
+MESSY = """name,day,x,m,M,w,speed [m/s],remark
+a,2024-01-01,1,5,7,1,10,
+b,2024-01-02,,5,7,1,20,redone
+c,2024-01-03,3,5,7,2,n/a,
+d,2024-01-04,4,5,7,0.5,40,
+"""
+
+
+@pytest.fixture
+def table(tmp_path):
+    (path := tmp_path / "messy.csv").write_text(MESSY)
+    return read_table(path)
+
+
+def test_everything_left_out_is_reported(table):
+    data = table.dataset()
+    assert (data.names, data.target_name) == (("x", "m", "M", "w"), "speed [m/s]")
+    assert data.target.tolist() == [10, 40]
+    assert table.notes == [
+        "Left out 3 columns with text or dates: 'name', 'day', 'remark'.",
+        "Left out 2 rows (3, 4) with missing values: 1 in 'x', 1 in 'speed [m/s]'.",
+    ]
+
+
+def test_a_gap_in_an_unused_column_costs_no_row(table):
+    assert table.dataset("w", features=["m"]).rows == 4
+    assert table.dataset("w", ignore=["x", "speed"]).names == ("m", "M")
+
+
+@pytest.mark.parametrize(("asked", "found"), [("X", "x"), ("M", "M"), ("m", "m"), ("SPEED", "speed [m/s]")])
+def test_a_name_may_differ_in_case_or_lack_its_unit(table, asked, found):
+    assert table.dataset(asked).target_name == found
+
+
+def test_weights_stay_with_their_rows(table):
+    assert table.dataset(weights="w").weights.tolist() == [1, 0.5]
+    data = table.dataset(sigma="w")
+    assert (data.weights.tolist(), data.names) == ([1, 4], ("x", "m", "M"))
+
+
+def test_several_targets(table):
+    assert table.dataset(["x", "w"]).target.tolist() == [[1, 1], [4, 0.5]]
+
+
+@pytest.mark.parametrize(
+    ("choice", "message"),
+    [
+        ({"target": "sped [m/s]"}, r"did you mean 'speed \[m/s\]'"),
+        ({"target": "x", "features": ["x"]}, "'x' is asked for twice"),
+        ({"target": "name"}, "row 2, column 'name': 'a' is not a finite number"),
+        ({"weights": "w", "sigma": "m"}, "not both"),
+        ({"ignore": ["x", "m", "M", "w"]}, "no column of numbers to explain"),
+    ],
+)
+def test_mistakes(table, choice, message):
+    with pytest.raises(DataError, match=message):
+        table.dataset(**choice)
+
+
+@pytest.mark.parametrize(
+    ("content", "choice", "message"),
+    [
+        ("a,b,c\n1,2,5 kg\n3,4,6 kg\n", {}, "the last column, 'c', holds text"),
+        ("a,b,c\n1,,3\n,5,6\n", {}, "every row has a missing value"),
+        ("a,b,s\n1,2,1\n3,4,0\n", {"sigma": "s"}, "row 3, column 's': a standard deviation must be positive"),
+        ("ab,AB,c\n1,2,3\n", {"target": "Ab"}, "could be the column 'ab' or 'AB'"),
+    ],
+)
+def test_tables_that_need_a_decision(tmp_path, content, choice, message):
+    (path := tmp_path / "table.csv").write_text(content)
+    with pytest.raises(DataError, match=message):
+        read_table(path).dataset(**choice)
+
+
+def test_rows_to_predict_from_keep_their_places(table):
+    np.testing.assert_equal(table.matrix(["w", "x"]), [[1, 1], [1, np.nan], [2, 3], [0.5, 4]])
+
+
+def test_written_names_stay_text_and_numbers_exact():
+    written = "".join(csv_lines(["=A1", "a,b", "-x"], np.array([[0.1 + 0.2, np.nan, -1e300]])))
+    assert written == "'=A1,\"a,b\",'-x\n0.30000000000000004,nan,-1e+300\n"

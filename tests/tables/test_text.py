@@ -1,0 +1,185 @@
+"""The same table, saved in many ways, gives the same numbers."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from evoframe import DataError, Reading, read_table
+from evoframe.tables import reading, text
+
+CLEAN = "name,speed [m/s],drag\nA,1.5,2.25\nB,-3,9\nC,0.125,1250.5\n"
+NUMBERS = [[1.5, 2.25], [-3, 9], [0.125, 1250.5]]
+HEADER, BODY = CLEAN.split("\n", 1)
+GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+
+VARIANTS = {
+    "clean": CLEAN,
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", " | "),
+    "spaces": CLEAN.replace(",", "   "),
+    "spaces and tabs": "  " + CLEAN.replace(",", " \t "),
+    "decimal commas": GERMAN,
+    "decimal commas and spaces": GERMAN.replace(";", " "),
+    "decimal commas in quotes": 'name,speed [m/s],drag\nA,"1,5","2,25"\nB,-3,9\nC,"0,125","1250,5"\n',
+    "grouped by points": GERMAN.replace("1250", "1.250"),
+    "grouped by spaces": GERMAN.replace("1250", "1\u00a0250"),
+    "grouped by commas": CLEAN.replace("1250.5", '"1,250.5"'),
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "no last line end": CLEAN.rstrip(),
+    "quoted": '"' + CLEAN.replace(",", '","').replace("\n", '"\n"').removesuffix('"'),
+    "padded": CLEAN.replace(",", " , "),
+    "quoted and padded": CLEAN.replace("1.5", ' " 1.5 " '),
+    "title": "Drag of a sphere, run 7, tunnel 2, 2024\n\n" + CLEAN,
+    "title over spaces": "Drag of spheres\n" + CLEAN.replace(",", " "),
+    "details": "Operator,Kim\nRows,3\nRange,0,1250,N\n\n" + CLEAN,
+    "comments": "# measured twice\n# 1,2,3\n" + CLEAN.replace("B,", "# calibrated, again\nB,"),
+    "header as a comment": "# " + CLEAN.replace(",", " "),
+    "group names": "sample,in,out\n" + CLEAN,
+    "units": f"{HEADER}\n,m/s,N\n{BODY}",
+    "ruler": f"{HEADER}\n----,----,----\n{BODY}",
+    "empty rows": "\n" + CLEAN.replace("\nB", "\n\n  \n,,\nB") + ",,\n\n",
+    "empty columns": CLEAN.replace("\n", ",,\n"),
+    "empty first column": "," + CLEAN.replace("\n", "\n,"),
+    "total": CLEAN + "Total,-1.375,1261.75\n",
+    "labels with a hash": HEADER + "\n" + BODY.replace("A", "#1").replace("B", "#ff0000"),
+    "labels with other delimiters": CLEAN.replace("A", "Jan 5 2024; 10 | 12").replace("B", 'a 5" pipe'),
+    "line break in a label": CLEAN.replace("A", '"one\ntwo"'),
+    "other notations": CLEAN.replace("-3", "−3.").replace("0.125", "1.25D-01").replace("1.5", "+.15e1"),
+}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **options):
+        (path := tmp_path / "table.csv").write_bytes(
+            content.encode() if isinstance(content, str) else content
+        )
+        return read_table(path, Reading(**options))
+
+    return read
+
+
+def numbers(table):
+    data = table.dataset()
+    return np.column_stack([*data.columns, data.target]).tolist()
+
+
+@pytest.mark.parametrize("content", VARIANTS.values(), ids=VARIANTS)
+def test_a_variant_reads_as_the_clean_file(read, content):
+    table = read(content)
+    assert table.names == ["name", "speed [m/s]", "drag"]
+    assert numbers(table) == NUMBERS
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", ["T (°C)", "Größe", "µ", "durée", "€"])
+def test_encodings(read, encoding, name):
+    assert read(f"{name},y\n1,2\n".encode(encoding)).names == [name, "y"]
+
+
+def test_a_named_encoding(read):
+    assert read("температура,y\n1,2\n".encode("cp1251"), encoding="cp1251").names == ["температура", "y"]
+
+
+@pytest.mark.parametrize("content", ["1,5\n2,6\n", "1 5\n2 6\n", "My data, by hand, 2024\n1;5\n2;6\n"])
+def test_no_header(read, content):
+    table = read(content)
+    assert (table.names, numbers(table)) == (["x0", "x1"], [[1, 5], [2, 6]])
+    assert "no header" in " ".join(table.notes)
+
+
+def test_a_header_of_numbers_can_be_named(read):
+    table = read("400,500\n1,2\n", header_row=1)
+    assert (table.names, numbers(table)) == (["400", "500"], [[1, 2]])
+
+
+def test_a_single_column_keeps_its_decimal_commas_and_its_gaps(read):
+    np.testing.assert_equal(read("x\n1,5\n\n2,5\n\n").matrix(["x"]), [[1.5], [np.nan], [2.5]])
+
+
+def test_repeated_names_stay_distinct(read):
+    assert read("x,x,x_2,\n1,2,3,4\n").names == ["x", "x_3", "x_2", "x3"]
+
+
+@pytest.mark.parametrize("content", ['x,y\n1,"1,234"\n', "x;y\n1;1,234\n", 'x,y\n1.0,"1,234"\n'])
+def test_an_ambiguous_number_is_named_and_an_option_settles_it(read, content):
+    with pytest.raises(DataError, match=r"row 2, column 'y': '1,234' is ambiguous; pass --decimal"):
+        read(content).dataset()
+    assert numbers(read(content, decimal=",")) == [[1, 1.234]]
+    assert numbers(read(content, decimal=".")) == [[1, 1234]]
+
+
+def test_other_cells_show_that_a_comma_is_decimal(read):
+    assert numbers(read("x;y\n0,5;1,234\n")) == [[0.5, 1.234]]
+    with pytest.raises(DataError, match=r"'1\.234' is ambiguous"):
+        read("x;y\n0,5;1.234\n").dataset()
+
+
+@pytest.mark.parametrize("row", [2, 3, 5])
+@pytest.mark.parametrize("word", ["high", "1_000", "inf", "1e999", "5 kg", "<0.1"])
+def test_a_stray_word_gives_its_row_and_column(read, row, word):
+    lines = ["x,y", "1,2", "3,4", "5,6", "7,8"]
+    lines[row - 1] = f"{word},9"
+    with pytest.raises(DataError, match=f"row {row}, column 'x': '{word}' is not a finite number"):
+        read("\n".join(lines)).dataset()
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "it is empty"),
+        ("x,y\n", "no row of numbers"),
+        ("x,y\n1,2\n1,234,5\n3,4\n", "row 3 has 3 cells, but the table has 2 columns"),
+        ("x y z\n1 2 3\n4 6\n7 8 9\n", "row 3 has 2 cells"),
+        ('x,y,z\n1,2,a\n3,4,"b\n5,6,c\n', "quotation mark is never closed"),
+        ("x,y\n1,2\n3,4\n5,6\nx,y\n7,8\n", "row 5, column 'x': 'x' is not"),
+        (bytes(range(256)) + b"\xd8", "table.csv: "),
+        (",".join(["1"] * 10_001), "10,001 columns are more than the limit"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_refusals(read, content, message):
+    with pytest.raises(DataError, match=message):
+        read(content).dataset()
+
+
+def test_too_many_cells(read, monkeypatch):
+    monkeypatch.setattr(reading, "MAX_CELLS", 5)
+    with pytest.raises(DataError, match="limit of 5 cells"):
+        read(CLEAN)
+
+
+@pytest.fixture
+def in_blocks(monkeypatch):
+    """Sends a small file down the path of a large one."""
+    for name, size in (
+        ("_FEWEST_HEAD_LINES", 3),
+        ("_HEAD_SIZE", 20),
+        ("_BLOCK_SIZE", 10),
+        ("_WORTH_POLARS", 0),
+    ):
+        monkeypatch.setattr(text, name, size)
+
+
+@pytest.mark.parametrize("variant", [v for v, content in VARIANTS.items() if content.startswith("name")])
+def test_a_large_file_reads_as_a_small_one(read, in_blocks, variant):
+    header, *body = VARIANTS[variant].removesuffix("Total,-1.375,1261.75\n").splitlines()
+    body = body[1:] if variant in ("units", "ruler") else body
+    assert numbers(read("\n".join([header, *body * 6]))) == NUMBERS * 6
+
+
+@pytest.mark.parametrize("cell", ["oops", "inf", '"1,234"', "1,2"])
+def test_a_fault_far_down_a_large_file_gives_its_row(read, in_blocks, cell):
+    with pytest.raises(DataError, match="row 24"):
+        read("x,y\n" + "1.5,2\n" * 20 + f"\n3,\n{cell},4\n5,6\n").dataset()
+
+
+def test_every_float_survives(tmp_path, in_blocks):
+    @given(st.lists(st.tuples(*[st.floats(allow_nan=False, allow_infinity=False)] * 2), min_size=1))
+    def check(rows):
+        (path := tmp_path / "floats.csv").write_text("x,y\n" + "".join(f"{x},{y}\n" for x, y in rows))
+        assert numbers(read_table(path)) == [list(row) for row in rows]
+
+    check()
