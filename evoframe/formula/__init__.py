@@ -1,5 +1,8 @@
 from evoframe.formula.alphabet import Alphabet as Alphabet
 from evoframe.formula.custom import check_primitive as check_primitive
+from evoframe.formula.description import constant_nats as constant_nats
+from evoframe.formula.description import simple_numbers as simple_numbers
+from evoframe.formula.description import variable_nats as variable_nats
 from evoframe.formula.display import FormulaList as FormulaList
 from evoframe.formula.evaluation import evaluate as evaluate
 from evoframe.formula.evaluation import jacobian as jacobian
@@ -13,6 +16,7 @@ from evoframe.formula.loss import SQUARED as SQUARED
 from evoframe.formula.loss import Huber as Huber
 from evoframe.formula.loss import Loss as Loss
 from evoframe.formula.loss import as_loss as as_loss
+from evoframe.formula.model import FormulaModel as FormulaModel
 from evoframe.formula.parsing import parse as parse
 from evoframe.formula.parsing import parse_with_parameters as parse_with_parameters
 from evoframe.formula.primitives import OPCODES as OPCODES
@@ -32,5 +36,8 @@ from evoframe.formula.tree import Constant as Constant
 from evoframe.formula.tree import Tree as Tree
 from evoframe.formula.tree import Variable as Variable
 from evoframe.formula.tree import call as call
+from evoframe.formula.tree import chain as chain
+from evoframe.formula.tree import exactly as exactly
 from evoframe.formula.tree import fold as fold
+from evoframe.formula.tree import replace_leaves as replace_leaves
 from evoframe.formula.tree import walk as walk

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from evoframe.arrays import Floats
 from evoframe.errors import DataError
+from evoframe.formula.display import FormulaList
 from evoframe.formula.formula import Formula
 from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.tree import columns_in
@@ -24,7 +25,7 @@ class FormulaModel(Model):
     target_name: str
 
     def __post_init__(self) -> None:
-        self.names = self.formula.names
+        self.front, self.names = FormulaList(self.front), self.formula.names
 
     @property
     def formula(self) -> Formula:

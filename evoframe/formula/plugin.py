@@ -1,0 +1,60 @@
+"""The parts that every formula recipe may use. They load through an entry point, like any plugin's."""
+
+import numpy as np
+
+from evoframe.arrays import Floats
+from evoframe.formula.fitting import fit_constants, scale_linearly
+from evoframe.formula.model import FormulaModel
+from evoframe.formula.primitives import BUILT_INS, Primitive
+from evoframe.formula.problem import FormulaProblem
+from evoframe.formula.programs import Programs
+from evoframe.hooks import hookimpl
+from evoframe.parts.operator import Fitness, Operator, fitness, operator
+from evoframe.parts.parameters import Count
+
+
+@fitness(suits="formula")
+def total_loss(programs: Programs, *, problem: FormulaProblem) -> Floats:
+    """The loss summed over the rows: by default, the sum of squared errors."""
+    return problem.losses(programs) * problem.data.rows
+
+
+@fitness(suits="formula")
+def description_length(programs: Programs, *, problem: FormulaProblem) -> Floats:
+    """The nats that it takes to write down the formula and its errors, so size counts against fit."""
+    return problem.description_lengths(programs, problem.losses(programs))
+
+
+@operator("tune", suits="formula")
+def linear_scaling(rng: np.random.Generator, programs: Programs, *, problem: FormulaProblem) -> Programs:
+    """Score each formula f as a*f + b, with a and b from least squares."""
+    return scale_linearly(programs, problem.data, problem.primitives, n_jobs=problem.n_jobs)
+
+
+@operator("tune", suits="formula")
+def levenberg_marquardt(
+    rng: np.random.Generator, programs: Programs, *, problem: FormulaProblem, iterations: Count = 20
+) -> Programs:
+    """Score each formula with its constants fitted to the data, using exact derivatives."""
+    data, primitives = problem.data, problem.primitives
+    return fit_constants(programs, data, primitives, problem.loss, iterations=iterations, n_jobs=problem.n_jobs)[0]
+
+
+@hookimpl
+def evoframe_fitnesses() -> list[Fitness]:
+    return [total_loss, description_length]
+
+
+@hookimpl
+def evoframe_operators() -> list[Operator]:
+    return [linear_scaling, levenberg_marquardt]
+
+
+@hookimpl
+def evoframe_primitives() -> tuple[Primitive, ...]:
+    return BUILT_INS
+
+
+@hookimpl
+def evoframe_models() -> list[type[FormulaModel]]:
+    return [FormulaModel]
