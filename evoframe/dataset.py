@@ -54,7 +54,7 @@ class Dataset:
 
     def take(self, rows: Array) -> "Dataset":
         """A copy with the given rows, as indices or as a mask."""
-        columns = np.ascontiguousarray(self.columns[:, rows])
+        columns = self.columns.take(np.arange(self.rows)[rows], axis=1)
         return replace(self, columns=columns, target=self.target[rows], weights=self.weights[rows])
 
 

@@ -53,7 +53,7 @@ def read_text(content: bytes, reading: Reading) -> Table:
 
 
 def _encoding(content: bytes) -> str:
-    """Judged by the start, where the names are. A bad byte further on can only spoil a label, or be refused."""
+    """Judged by the start, where the names are. A bad byte further on spoils a label or is refused."""
     end = content.find(b"\n", _BLOCK_SIZE)
     start = content if end < 0 else content[:end]
     matches = from_bytes(start, cp_isolation=_ENCODINGS, threshold=math.inf)
