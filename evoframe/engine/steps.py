@@ -71,7 +71,9 @@ class Steps:
         """The parents and their further children."""
         broods = [parents]
         for task in self.schedule.due("breed", stage):
-            if not self.search.clock.expired and len(chosen := parents[task.best_rows(parents.costs)]):
+            solved = stage != "finish" and self.search.problem.solved(self.search.state.memory)
+            if not (solved or self.search.clock.expired):
+                chosen = parents[task.best_rows(parents.costs)]
                 broods.append(self._newcomers(task, task(self.rng, chosen.genomes, costs=chosen.costs)))
         return parents if len(broods) == 1 else Population.join(*broods)
 

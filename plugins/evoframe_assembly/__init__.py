@@ -1,0 +1,23 @@
+"""The default search: formulas assembled from fragments by least squares, and evolved from there."""
+
+from pathlib import Path
+
+from evoframe import Operator, Representation, hookimpl, recipes_in
+from evoframe_assembly.operators import assemble_factors, assemble_terms, edit, grow
+from evoframe_assembly.representation import Forms
+from evoframe_assembly.selection import best_for_size, least_explored, mhc_feedback
+
+
+@hookimpl
+def evoframe_representations() -> list[type[Representation]]:
+    return [Forms]
+
+
+@hookimpl
+def evoframe_operators() -> list[Operator]:
+    return [assemble_factors, assemble_terms, grow, edit, least_explored, best_for_size, mhc_feedback]
+
+
+@hookimpl
+def evoframe_recipes() -> dict[str, Path]:
+    return recipes_in(Path(__file__).with_name("recipes"))

@@ -1,0 +1,132 @@
+"""Finds where in a form which fragment would help most, with one matrix product for each place.
+
+A small `c*g` added at some node changes the output by `c*g` times that node's slope. What the form's own
+numbers could absorb is projected out, and the rest is compared with the residual.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from evoframe import Dataset, Floats
+from evoframe.formula import CONSTANT, sensitivities
+from evoframe_assembly.forms import (
+    ONE,
+    Factor,
+    Path,
+    Sum,
+    Term,
+    block,
+    group,
+    scaled,
+    sums_in,
+    times,
+    with_sum,
+)
+from evoframe_assembly.library import Library
+from evoframe_assembly.pursuit import normalise, orthonormal
+from evoframe_assembly.relaxing import Freedom, relaxed
+from evoframe_assembly.tuning import Layout, to_programs
+from evoframe_assembly.workbench import Workbench
+
+MOST_PLACES = 8
+PER_PLACE = 2
+
+
+class Insertion(NamedTuple):
+    gain: float
+    """The share of the squared error that it promises to remove."""
+    path: Path
+    term: int | None
+    """The term that it multiplies, or None if it is added to the sum."""
+    fragment: int
+    coefficient: float
+
+
+class Screen:
+    def __init__(self, library: Library, view: Dataset, bench: Workbench) -> None:
+        self._library, self._view, self._bench = library, view, bench
+        self._unit = np.empty(library.values.shape, np.float32)
+        self._lengths = normalise(library.values, np.ones(view.rows), self._unit)
+        self._squares = self._unit**2
+
+    def insertions(
+        self, rng: np.random.Generator, form: Sum, freedom: Freedom, count: int
+    ) -> list[Insertion]:
+        view, bench = self._view, self._bench
+        layout = Layout(relaxed(form, freedom, bench), bench)
+        program = to_programs([layout])
+        values, slopes = sensitivities(program, 0, view.columns, bench.primitives)
+        roots = np.sqrt(view.weights * bench.problem.loss.weights(view.target, values[0]))
+        slopes *= roots
+        residual = (view.target - values[0]) * roots
+        basis = orthonormal(slopes[program.codes[0] == CONSTANT])
+        residual -= basis.T @ (basis @ residual)
+        error = np.linalg.norm(residual)
+        if not 0 < error < np.inf:
+            return []
+
+        places: list[tuple[Path, int | None, Floats]] = []
+        for site in layout.sites:
+            places.append((site.path, None, slopes[site.node]))
+            places += [
+                (site.path, t, slopes[n] * values[n])
+                for t, n in enumerate(site.term_nodes)
+                if site.terms[t].factors
+            ]
+        places = [places[0], *(places[1 + i] for i in rng.permutation(len(places) - 1)[: MOST_PLACES - 1])]
+        effects = np.array([effect for *_, effect in places])
+        strengths = normalise(effects, np.ones(view.rows), effects)
+
+        probes = np.vstack([residual / error, basis]).astype(np.float32)
+        effects32 = effects.astype(np.float32)
+        products = ((effects32[:, None] * probes).reshape(-1, view.rows) @ self._unit.T).reshape(
+            len(places), len(probes), -1
+        )
+        whole = effects32**2 @ self._squares.T
+        left = np.maximum(whole - (products[:, 1:] ** 2).sum(axis=1), 0) + 3e-6 * whole + 1e-30
+        gains = np.minimum(products[:, 0] ** 2 / left, 0.999)
+        # While much is unexplained, the errors are not noise, and simplicity counts as if rows were few.
+        rows = view.rows / (1 + gains.max() * view.rows / 40)
+        scores = (
+            -0.5 * rows * np.log1p(-gains) - 0.7 * self._library.nats + rng.gumbel(size=len(self._lengths))
+        )
+        best = np.argpartition(-scores, min(PER_PLACE, scores.shape[1] - 1), axis=1)[:, :PER_PLACE]
+        pairs = sorted(
+            ((p, f) for p in range(len(places)) for f in best[p].tolist()), key=lambda pair: -scores[pair]
+        )
+        return [
+            Insertion(
+                float(gains[p, f]),
+                *places[p][:2],
+                f,
+                float(products[p, 0, f] / left[p, f] * error / (strengths[p] * self._lengths[f])),
+            )
+            for p, f in pairs[:count]
+            if gains[p, f] > 0
+        ]
+
+    def guesses(self, rng: np.random.Generator, form: Sum, insertion: Insertion) -> Iterator[Sum]:
+        """Forms that agree to first order with the insertion, and part ways beyond it."""
+        _, path, index, fragment, coefficient = insertion
+        terms, factors = dict(sums_in(form))[path], self._library.factors(fragment)
+        if index is None:
+            yield with_sum(form, path, (*terms, Term(coefficient, True, factors)))
+            return
+        host, change = terms[index], coefficient * self._library.values[fragment]
+
+        def bent(power: float) -> Term:
+            safe = min(1.0, 0.8 / max(-(change / power).min(), 1e-9))  # keeps the base positive
+            return times(
+                host, Factor(group(ONE, Term(safe * coefficient / power, True, factors)), power, True)
+            )
+
+        options = [(host, scaled(times(host, *factors), coefficient)), (bent(-1.0),), (bent(1.0),)]
+        if self._library.bent[fragment]:
+            options.append((times(host, *factors),))
+        if "exp" in self._bench.primitives and not self._library.shaped[fragment]:
+            tame = min(1.0, 3 / np.abs(change).max())
+            options.append((times(host, Factor(block("exp", (Term(tame * coefficient, True, factors),)))),))
+        for option in options:
+            yield with_sum(form, path, (*terms[:index], *option, *terms[index + 1 :]))

@@ -1,0 +1,107 @@
+"""Brings a form to one spelling: no needless brackets, like terms and factors merged, all in order.
+
+The rules take bases to be positive. Where that is wrong, the result scores badly and is dropped.
+"""
+
+import math
+
+from evoframe.formula import STANDARD
+from evoframe_assembly.forms import GROUP, Block, Factor, Sum, Term, block
+
+_ODD = {"sin", "tan", "tanh", "asin", "atan", "cbrt"}
+_EVEN = {"cos", "abs"}
+
+
+def normal(terms: Sum) -> Sum:
+    """Raises ArithmeticError if a number leaves the range of floats."""
+    merged: dict[tuple[Factor, ...], Term] = {}
+    for term in terms:
+        for part in _spliced(_normal_term(term)):
+            if like := merged.get(part.factors):
+                part = Term(like.coefficient + part.coefficient, like.free or part.free, part.factors)
+            merged[part.factors] = part
+    kept = [term for term in merged.values() if term.coefficient]
+    return tuple(sorted(kept, key=_term_order) if len(kept) > 1 else kept)
+
+
+def _normal_term(term: Term) -> Term:
+    coefficient, free, factors = term
+    powers: dict[int | Block, Factor] = {}
+    exponent: list[Term] = []
+    pending = list(factors)
+    while pending:
+        base, power, loose = factor = pending.pop()
+        if not power:
+            continue
+        if isinstance(base, Block):
+            if base.function == "exp":
+                exponent += [Term(c * power, fitted or loose, rest) for c, fitted, rest in base.terms]
+                continue
+            outside, inside = _normal_block(base, power, free)
+            coefficient *= outside.coefficient**power
+            free = free or outside.free or (loose and outside.coefficient != 1)
+            pending += [Factor(b, p * power, fitted or loose) for b, p, fitted in outside.factors]
+            if inside is None:
+                continue
+            base = inside
+            factor = Factor(base, power, loose)
+        if like := powers.pop(base, None):
+            factor = Factor(base, like.power + power, like.free or loose)
+        if factor.power:
+            powers[base] = factor
+    if exponent and (inner := normal(tuple(exponent))):
+        if not inner[0].factors:
+            coefficient, free, inner = coefficient * math.exp(inner[0].coefficient), True, inner[1:]
+        if inner:
+            powers[base := block("exp", inner)] = Factor(base)
+    if not math.isfinite(coefficient):
+        raise ArithmeticError
+    return Term(coefficient, free, tuple(sorted(powers.values(), key=_factor_order)))
+
+
+def _normal_block(base: Block, power: float, scalable: bool) -> tuple[Term, Block | None]:
+    """The block as a term that can leave its brackets, times the block that stays, if any."""
+    function, arguments = base.function, [normal(argument) or (Term(0.0),) for argument in base.arguments]
+    terms, whole = arguments[0], float(power).is_integer()
+    lead = terms[0]
+    if function == GROUP:
+        if len(terms) == 1 and (whole or lead.coefficient > 0):
+            return lead, None
+        if scalable and lead.coefficient:  # the outer coefficient takes the group's scale
+            scale = lead.coefficient if whole else abs(lead.coefficient)
+            others = (Term(c / scale, fitted or lead.free, factors) for c, fitted, factors in terms[1:])
+            return Term(scale), block(GROUP, (Term(lead.coefficient / scale, False, lead.factors), *others))
+    elif function in STANDARD and not any(term.factors for terms in arguments for term in terms):
+        value = float(STANDARD[function].value(*(terms[0].coefficient for terms in arguments)))
+        if not (value > 0 or whole):
+            raise ArithmeticError
+        return Term(value, True), None
+    elif terms[-1].coefficient < 0 and (function in _EVEN or (function in _ODD and whole)):
+        flipped = tuple(Term(-c, fitted, factors) for c, fitted, factors in terms)
+        return Term(-1.0 if function in _ODD else 1.0), block(function, flipped)
+    elif function == "log" and len(terms) == 1 and lead.coefficient > 0 and scalable and whole:
+        scale, loose = lead.factors[0][1:]
+        factors = tuple(
+            Factor(b, p / scale, bool(i) and (f or loose)) for i, (b, p, f) in enumerate(lead.factors)
+        )
+        return Term(scale), block("log", (Term(lead.coefficient ** (1 / scale), lead.free, factors),))
+    return Term(), block(function, *arguments)
+
+
+def _spliced(term: Term) -> Sum:
+    """`c*(a + b)` loses its brackets, unless that would turn one fitted number into several."""
+    if len(term.factors) == 1:
+        base, power, loose = term.factors[0]
+        if isinstance(base, Block) and base.function == GROUP and power == 1 and not loose:
+            plain = not term.free and abs(term.coefficient) == 1
+            if plain or sum(not inner.free for inner in base.terms) <= 1:
+                return tuple(Term(c * term.coefficient, f or term.free, rest) for c, f, rest in base.terms)
+    return (term,)
+
+
+def _factor_order(factor: Factor) -> int:
+    return factor.base if isinstance(factor.base, int) else factor.base.shape
+
+
+def _term_order(term: Term) -> tuple[int, list[tuple[int, float]]]:
+    return len(term.factors), [(_factor_order(factor), factor.power) for factor in term.factors]

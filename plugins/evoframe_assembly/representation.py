@@ -1,0 +1,70 @@
+"""Forms as genomes."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from evoframe import Array, Memory, Representation
+from evoframe.formula import FormulaProblem, Programs, write
+from evoframe_assembly.atoms import packed, unpacked
+from evoframe_assembly.forms import GROUP, Block, Factor, Sum, Term, columns_in, group, sums_in
+from evoframe_assembly.library import Grammar
+from evoframe_assembly.trees import to_tree
+from evoframe_assembly.workbench import Workbench
+
+
+class Forms(Representation):
+    """Sums of products of powers, with sums inside functions and brackets: formulas as people write them."""
+
+    name = "forms"
+    kinds = frozenset({"formula"})
+    problem_type = FormulaProblem
+
+    def __init__(self, problem: FormulaProblem) -> None:
+        self.bench = Workbench(problem)
+        self.grammar = Grammar(self.bench)
+
+    def sample(self, rng: np.random.Generator, count: int, memory: Memory) -> Array:
+        """The best constant, then single columns."""
+        constant = Term(self.bench.problem.constant.value, True)
+        singles = (Term(factors=(Factor(c),)) for c in rng.integers(self.bench.features, size=count).tolist())
+        return to_genomes((term,) for term in [constant, *singles][:count])
+
+    def decode(self, genomes: Array, memory: Memory) -> Programs:
+        primitives = self.bench.primitives
+        return Programs.from_trees([to_tree(genome.terms, primitives) for genome in genomes], primitives)
+
+    def details(self, memory: Memory) -> dict[str, list[dict[str, Any]]]:
+        fragments = unpacked(memory["assembly.mhc"]) if "assembly.mhc" in memory else []
+        rows = [{"fragment": self.describe(group(Term(factors=(Factor(f),))), memory)} for f in fragments]
+        return {"Strongest fragments": rows} if rows else {}
+
+    def to_individual(self, genome: Block) -> list[Any]:
+        return list(genome.terms)
+
+    def from_individuals(self, individuals: Sequence[Any]) -> Array:
+        return to_genomes(map(tuple, individuals))
+
+    def pack(self, genomes: Array) -> Memory:
+        return {"forms": packed(genomes.tolist())}
+
+    def unpack(self, arrays: Memory) -> Array:
+        return np.fromiter(unpacked(arrays["forms"]), object)
+
+    def violations(self, genome: Any, memory: Memory) -> Iterator[str]:
+        if not isinstance(genome, Block) or genome.function != GROUP:
+            yield "a genome is a group of terms"
+            return
+        if not all(terms for _, terms in sums_in(genome.terms)):
+            yield "no sum is empty"
+        if not columns_in(genome.terms) <= set(range(self.bench.features)):
+            yield "every column is in the data"
+
+    def describe(self, genome: Block, memory: Memory) -> str:
+        bench = self.bench
+        return write(to_tree(genome.terms, bench.primitives), bench.problem.data.names, bench.primitives)
+
+
+def to_genomes(forms: Iterable[Sum]) -> Array:
+    return np.fromiter((group(*form) for form in forms), object)

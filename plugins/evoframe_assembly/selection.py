@@ -1,0 +1,71 @@
+"""Who breeds, who survives, and what the MHC set learns from them."""
+
+import numpy as np
+
+from evoframe import Array, Count, Floats, Indices, Memory, Population, operator
+from evoframe_assembly.atoms import packed
+from evoframe_assembly.forms import Block, columns_in, sums_in
+from evoframe_assembly.refining import dominators
+from evoframe_assembly.representation import Forms
+
+_VISIT_SLOTS = 2**14
+
+
+@operator("select", suits="forms")
+def least_explored(
+    rng: np.random.Generator, costs: Floats, count: int, *, population: Population, memory: Memory
+) -> Indices:
+    """Choose forms that are good for their size and have not been parents often."""
+    visits = memory.setdefault("assembly.visits", np.zeros(_VISIT_SLOTS, np.uint16))
+    slots = np.array([genome.shape % _VISIT_SLOTS for genome in population.genomes])
+    sizes = _sizes(population.genomes)
+    standing = (
+        np.log1p(dominators(sizes, costs[:, 0])) + np.log1p(visits[slots]) + 0.5 * rng.gumbel(size=len(costs))
+    )
+    standing += np.where(np.isfinite(costs[:, 0]), 0.02 * sizes, np.inf)
+    standing[costs[:, 0].argmin()] -= 1.5
+    chosen = np.resize(standing.argsort(), count)
+    visits[slots[chosen]] = np.minimum(visits[slots[chosen]], 60_000) + 1
+    return chosen
+
+
+@operator("survive", suits="forms")
+def best_for_size(rng: np.random.Generator, costs: Floats, count: int, *, population: Population) -> Indices:
+    """Keep the forms that fewest others beat in both size and cost, each structure once."""
+    order = costs[:, 0].argsort(kind="stable")
+    shapes = np.array([genome.shape for genome in population.genomes[order]])
+    first = np.sort(np.unique(shapes, return_index=True)[1])
+    ranks = np.full(len(costs), np.inf)
+    distinct = order[first]
+    distinct = distinct[np.isfinite(costs[distinct, 0])]
+    ranks[distinct] = dominators(_sizes(population.genomes[distinct]), costs[distinct, 0])
+    return np.lexsort((costs[:, 0], ranks))[:count]
+
+
+@operator("adapt", suits="forms")
+def mhc_feedback(
+    rng: np.random.Generator,
+    genomes: Array,
+    *,
+    representation: Forms,
+    costs: Floats,
+    memory: Memory,
+    size: Count = 12,
+) -> None:
+    """Return the blocks of good forms, with their fitted numbers, to the MHC set, and favour their columns."""
+    ranks = costs[:, 0].argsort(kind="stable").argsort()
+    strengths = 1 / (3 + ranks) / (1 + dominators(_sizes(genomes), costs[:, 0]))
+    usage = np.zeros(representation.bench.features)
+    found: dict[int, tuple[float, Block]] = {}
+    for row in ranks.argsort():
+        usage[list(columns_in(genomes[row].terms))] += strengths[row]
+        for _, terms in sums_in(genomes[row].terms):
+            for base in (f.base for term in terms for f in term.factors if isinstance(f.base, Block)):
+                strength, best = found.get(base.shape, (0.0, base))
+                found[base.shape] = strength + strengths[row] / base.size, best
+    drawn = sorted(found.values(), key=lambda entry: -entry[0] * rng.exponential())[:size]
+    memory["assembly.usage"], memory["assembly.mhc"] = usage, packed([fragment for _, fragment in drawn])
+
+
+def _sizes(genomes: Array) -> Floats:
+    return np.array([genome.size for genome in genomes])

@@ -1,0 +1,126 @@
+"""Makes fitted numbers exact, or drops them, where the data cannot tell the difference."""
+
+import math
+from contextlib import suppress
+
+import numpy as np
+
+from evoframe import Dataset, Floats, Mask, inner, kernel
+from evoframe.formula import constant_nats, jacobian, simple_numbers, variable_nats
+from evoframe_assembly.forms import Sum, group
+from evoframe_assembly.normalising import normal
+from evoframe_assembly.tuning import Fit, Slot
+from evoframe_assembly.workbench import Workbench
+
+_POWERS = {1: 0.0, 2: 1.8, 1 / 2: 2.3, 3: 3.2, 4: 3.6, 3 / 2: 4.2, 1 / 3: 4.6, 5: 4.6, 6: 4.6, 2 / 3: 5.0}
+_POWERS |= {1 / 4: 5.0, 3 / 4: 5.0, 5 / 2: 5.0, 4 / 3: 5.0, 5 / 3: 5.0} | dict.fromkeys(range(7, 15), 5.0)
+_POWER_VALUES, _POWER_NATS = np.array(sorted(_POWERS.items())).T.copy()
+_NATS_PER_NODE = 1.5
+_POWER, _COEFFICIENT, _SCALE = range(3)
+"""What a slot holds. A scale is the coefficient of a term whose powers are still fitted: it can only vanish."""
+
+
+def snapped(fit: Fit, bench: Workbench, data: Dataset, doubt: float = 1.0) -> Sum:
+    """The form with the snaps that shorten its description; empty if there are none.
+
+    `doubt` multiplies the errors' variance. It suits a form that is still wrong, whose errors are not noise.
+    """
+    problem, slots = bench.problem, fit.layout.slots
+    if not slots:
+        return ()
+    predictions, slopes = jacobian(*fit.program, data.columns, bench.primitives)
+    weights = data.weights * problem.loss.weights(data.target, predictions)
+    spare = max(data.rows - len(slots), 1)
+    rounding = 1e-26 * (weights @ data.target**2) / data.rows
+    variance = doubt * (weights @ (data.target - predictions) ** 2) / spare + rounding
+    slopes *= np.sqrt(weights / variance)
+    information = slopes @ slopes.T
+    if not np.isfinite(information).all():
+        return ()
+    values, exact = np.array(fit.values), np.zeros(len(slots), np.bool_)
+    kinds, dropped = np.array([_stakes(slot, bench) for slot in slots]).T.copy()
+    tables = _POWER_VALUES, _POWER_NATS, *simple_numbers()
+    _snap(values, exact, _covariance(information), kinds, dropped, constant_nats(data.rows), *tables)
+    if exact.any():
+        with suppress(ArithmeticError):
+            return normal(fit.layout.rebuilt(values.tolist(), exact.tolist()))
+    return ()
+
+
+def _stakes(slot: Slot, bench: Workbench) -> tuple[int, float]:
+    """The slot's kind, and the nats saved if it becomes 0."""
+    if slot.factor is None:
+        kind = _SCALE if any(factor.free for factor in slot.term.factors) else _COEFFICIENT
+        # Small, so that the term's powers settle first: until then they could stand in for it.
+        return kind, 1.0 if kind == _SCALE else _NATS_PER_NODE * group(slot.term).size
+    base = slot.factor.base
+    return _POWER, 1 + variable_nats(bench.features) if isinstance(base, int) else _NATS_PER_NODE * base.size
+
+
+def _covariance(information: Floats) -> Floats:
+    sizes = np.sqrt(information.diagonal()) + 1e-100
+    scaling = np.outer(sizes, sizes)
+    covariance: Floats = np.linalg.inv(information / scaling + 1e-13 * np.eye(len(sizes))) / scaling
+    return covariance
+
+
+@kernel
+def _snap(
+    values: Floats,
+    exact: Mask,
+    covariance: Floats,
+    kinds: Floats,
+    dropped: Floats,
+    fitted_nats: float,
+    powers: Floats,
+    power_nats: Floats,
+    numbers: Floats,
+    number_nats: Floats,
+) -> None:
+    """Make the most profitable snap, let the other numbers make up for it, and repeat while any profits."""
+    while True:
+        best_gain, best_slot, best_value = 0.0, -1, 0.0
+        for slot in range(len(values)):
+            value, variance = values[slot], covariance[slot, slot]
+            if exact[slot] or not variance > 0:
+                continue
+            nats, target = value * value / (2 * variance) - dropped[slot], 0.0
+            if kinds[slot] == _POWER:
+                nats, target = _cheapest(value, variance, powers, power_nats, nats)
+            elif kinds[slot] == _COEFFICIENT:
+                nats, target = _cheapest(value, variance, numbers, number_nats, nats)
+            if fitted_nats - nats > best_gain:
+                best_gain, best_slot, best_value = fitted_nats - nats, slot, target
+        if best_slot < 0:
+            return
+        _hold(values, covariance, best_slot, best_value)
+        exact[best_slot] = True
+
+
+@inner
+def _cheapest(
+    value: float, variance: float, table: Floats, costs: Floats, nats: float
+) -> tuple[float, float]:
+    """The entry that costs least to write and to accept, if it beats the `nats` of 0."""
+    target = 0.0
+    for entry in range(len(table)):
+        total = costs[entry] + (abs(value) - table[entry]) ** 2 / (2 * variance)
+        if total < nats:
+            nats, target = total, math.copysign(table[entry], value)
+    return nats, target
+
+
+@inner
+def _hold(values: Floats, covariance: Floats, slot: int, target: float) -> None:
+    """Condition the Gaussian on one of its numbers."""
+    shift, variance = target - values[slot], covariance[slot, slot]
+    for row in range(len(values)):
+        share = covariance[row, slot] / variance
+        if row != slot and share:
+            values[row] += share * shift
+            for column in range(len(values)):
+                covariance[row, column] -= share * covariance[slot, column]
+            covariance[row, slot] = 0
+    for column in range(len(values)):
+        covariance[slot, column] = 0
+    values[slot] = target

@@ -1,0 +1,77 @@
+"""Forms to and from the trees that the rest of evoframe works with."""
+
+from evoframe.formula import Constant, PrimitiveSet, Tree, Variable, call, chain, fold
+from evoframe_assembly.forms import GROUP, Factor, Sum, Term, block, group
+
+_POWERS = {"square": 2.0, "sqrt": 0.5}
+_LONGEST_PRODUCT = 6
+
+
+def to_tree(terms: Sum, primitives: PrimitiveSet) -> Tree:
+    """As a person would write it: with `-` and `/`, and with the allowed primitives where there is a choice."""
+    first, *others = sorted(terms, key=lambda term: term.coefficient < 0) or [Term(0.0)]
+    tree = _term_tree(first, primitives)
+    for coefficient, free, factors in others:
+        minus = coefficient < 0 and "sub" in primitives
+        operand = _term_tree(Term(-coefficient if minus else coefficient, free, factors), primitives)
+        tree = call("sub" if minus else "add", tree, operand)
+    return tree
+
+
+def _term_tree(term: Term, primitives: PrimitiveSet) -> Tree:
+    above: list[Tree] = []
+    below: list[Tree] = []
+    for base, power, free in term.factors:
+        if isinstance(base, int):
+            tree: Tree = Variable(base)
+        else:
+            arguments = [to_tree(argument, primitives) for argument in base.arguments]
+            tree = arguments[0] if base.function == GROUP else call(base.function, *arguments)
+        divides = power < 0 and not free and "div" in primitives
+        (below if divides else above).append(_raised(tree, -power if divides else power, free, primitives))
+    if term.free or term.coefficient != 1 or not above:
+        above.insert(0, Constant(term.coefficient, fixed=not term.free))
+    return call("div", chain("mul", above), chain("mul", below)) if below else chain("mul", above)
+
+
+def _raised(base: Tree, power: float, free: bool, primitives: PrimitiveSet) -> Tree:
+    if not free:
+        if power == 1:
+            return base
+        for name, exponent in _POWERS.items():
+            if power == exponent and name in primitives:
+                return call(name, base)
+        if "pow" not in primitives and 0 < power <= _LONGEST_PRODUCT:
+            whole, rest = divmod(power, 1)
+            if rest == 0 or (rest == 0.5 and "sqrt" in primitives):
+                return chain("mul", [base] * int(whole) + [call("sqrt", base)] * bool(rest))
+    return call("pow", base, Constant(power, fixed=not free))
+
+
+def from_tree(tree: Tree) -> Sum:
+    """Not yet normalised."""
+    return fold(tree, _form)
+
+
+def _form(node: Tree, arguments: list[Sum]) -> Sum:
+    def product(*powers: float) -> Sum:
+        return (Term(factors=tuple(Factor(group(*a), p) for a, p in zip(arguments, powers, strict=True))),)
+
+    if isinstance(node, Constant):
+        return (Term(node.value, not node.fixed),)
+    if isinstance(node, Variable):
+        return (Term(factors=(Factor(node.column),)),)
+    match node.primitive, arguments:
+        case "add", [left, right]:
+            return left + right
+        case "sub", [left, right]:
+            return left + tuple(term._replace(coefficient=-term.coefficient) for term in right)
+        case "mul", _:
+            return product(1.0, 1.0)
+        case "div", _:
+            return product(1.0, -1.0)
+        case "pow", [base, (Term(power, free, ()),)]:
+            return (Term(factors=(Factor(group(*base), power, free),)),)
+        case name, _ if name in _POWERS:
+            return product(_POWERS[name])
+    return (Term(factors=(Factor(block(node.primitive, *arguments)),)),)

@@ -1,0 +1,35 @@
+"""What the operators know about the data. It depends on nothing else, so checkpoints leave it out."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from evoframe import Dataset
+from evoframe.formula import FormulaProblem
+
+
+class Workbench:
+    def __init__(self, problem: FormulaProblem) -> None:
+        self.problem, self.primitives = problem, problem.primitives
+        data = problem.data
+        self.features = len(data.names)
+        self.varying = np.flatnonzero(np.ptp(data.columns, axis=1) > 0)
+        self.positive: list[bool] = (problem.all_data.columns.min(axis=1) > 0).tolist()
+        """Which columns can take any power."""
+        sizes = np.abs(data.columns)
+        logs = np.log(sizes, out=np.zeros_like(sizes), where=sizes > 0)
+        middles = logs.sum(axis=1) / np.maximum((sizes > 0).sum(axis=1), 1)
+        self.log_scales: list[float] = middles.tolist()
+        """The logarithm of each column's typical size."""
+        self.data = replace(data, columns=np.vstack([data.columns, logs - middles[:, None]]))
+        """The columns, then their centred logarithms, in which a product of fitted powers is linear."""
+        self._typical = float(np.median(np.abs(data.target))) or float(np.abs(data.target).max()) or 1.0
+
+    def view(self, rng: np.random.Generator, rows: int, relative: bool = False) -> Dataset:
+        """Some of the rows. A relative view weights them so that a few huge values do not hide the rest."""
+        data = self.data
+        if data.rows > rows:
+            data = data.take(rng.choice(data.rows, rows, replace=False))
+        if relative:
+            return replace(data, weights=data.weights / (1 + (data.target / self._typical) ** 2))
+        return data
