@@ -16,8 +16,7 @@ def gep_mutation(
 ) -> Floats:
     """Redraw symbols. Those in a tail stay terminals."""
     hits = _hits(rng, genomes, 0, representation.layout.dc, probability)
-    genomes.put(hits, representation.symbols(rng.random(len(hits)), hits % genomes.shape[2]))
-    return genomes
+    return _with(genomes, hits, representation.symbols(rng.random(len(hits)), hits % genomes.shape[2]))
 
 
 @operator("mutate", suits="chromosome")
@@ -31,8 +30,7 @@ def dc_mutation(
     """Redraw indices in the Dc domains."""
     _, dc, constants, width = representation.layout
     hits = _hits(rng, genomes, dc, constants, probability)
-    genomes.put(hits, np.floor(rng.random(len(hits)) * (width - constants)))
-    return genomes
+    return _with(genomes, hits, np.floor(rng.random(len(hits)) * (width - constants)))
 
 
 @operator("mutate", suits="chromosome")
@@ -46,8 +44,7 @@ def constant_mutation(
     """Redraw the genes' own constants."""
     layout, limit = representation.layout, representation.constant_range
     hits = _hits(rng, genomes, layout.constants, layout.width, probability)
-    genomes.put(hits, rng.uniform(-limit, limit, len(hits)))
-    return genomes
+    return _with(genomes, hits, rng.uniform(-limit, limit, len(hits)))
 
 
 def _hits(rng: np.random.Generator, chromosomes: Floats, start: int, end: int, probability: float) -> Indices:
@@ -57,3 +54,9 @@ def _hits(rng: np.random.Generator, chromosomes: Floats, start: int, end: int, p
     chosen = rng.choice(cells, rng.binomial(cells, probability), replace=False, shuffle=False)
     hits: Indices = chosen + chosen // (end - start) * (width - (end - start)) + start
     return hits
+
+
+def _with(chromosomes: Floats, hits: Indices, values: Floats) -> Floats:
+    children = chromosomes.copy()
+    children.put(hits, values)
+    return children

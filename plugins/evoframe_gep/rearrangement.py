@@ -10,8 +10,9 @@ from evoframe_gep.chromosomes import Chromosomes
 def gep_inversion(rng: np.random.Generator, genomes: Floats, *, representation: Chromosomes) -> Floats:
     """Reverse a run inside a head."""
     head = representation.layout.tail
-    _invert(genomes, 0, head, head, rng.random((len(genomes), 3)))
-    return genomes
+    children = genomes.copy()
+    _invert(children, 0, head, head, rng.random((len(genomes), 3)))
+    return children
 
 
 @operator("mutate", suits="chromosome")
@@ -20,8 +21,9 @@ def dc_inversion(
 ) -> Floats:
     """Reverse a run inside a Dc domain."""
     _, start, end, _ = representation.layout
-    _invert(genomes, start, end, min(longest, end - start), rng.random((len(genomes), 3)))
-    return genomes
+    children = genomes.copy()
+    _invert(children, start, end, min(longest, end - start), rng.random((len(genomes), 3)))
+    return children
 
 
 @operator("mutate", suits="chromosome")
@@ -30,9 +32,10 @@ def is_transposition(
 ) -> Floats:
     """Copy a run of symbols into a head, but not at its root, and cut the head to its length."""
     tail, dc, _, _ = representation.layout
+    children = genomes.copy()
     if tail > 1:
-        _transpose(genomes, (0, dc), (1, tail), np.empty(min(longest, dc)), rng.random((len(genomes), 5)))
-    return genomes
+        _transpose(children, (0, dc), (1, tail), np.empty(min(longest, dc)), rng.random((len(genomes), 5)))
+    return children
 
 
 @operator("mutate", suits="chromosome")
@@ -42,8 +45,9 @@ def dc_transposition(
     """Copy a run of indices into a Dc domain, and cut the domain to its length."""
     _, start, end, _ = representation.layout
     run = np.empty(min(longest, end - start))
-    _transpose(genomes, (start, end), (start, end), run, rng.random((len(genomes), 5)))
-    return genomes
+    children = genomes.copy()
+    _transpose(children, (start, end), (start, end), run, rng.random((len(genomes), 5)))
+    return children
 
 
 @operator("mutate", suits="chromosome")
@@ -53,8 +57,9 @@ def ris_transposition(
     """Copy a run that starts with a function to its gene's root, and cut the head to its length."""
     tail, dc, _, _ = representation.layout
     functions, run = representation.alphabet.first_terminal, np.empty(min(longest, dc))
-    _transpose_to_root(genomes, tail, dc, functions, run, rng.random((len(genomes), 3)))
-    return genomes
+    children = genomes.copy()
+    _transpose_to_root(children, tail, dc, functions, run, rng.random((len(genomes), 3)))
+    return children
 
 
 @operator("mutate", suits="chromosome")

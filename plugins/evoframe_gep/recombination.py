@@ -13,8 +13,9 @@ def one_point_recombination(
     """Swap everything after one point."""
     length = representation.layout.constants
     total = representation.genes * length
-    _swap(mothers, fathers, length, rng.integers(1, total, len(mothers)), np.full(len(mothers), total))
-    return mothers, fathers
+    return _swapped(
+        mothers, fathers, length, rng.integers(1, total, len(mothers)), np.full(len(mothers), total)
+    )
 
 
 @operator("mate", suits="chromosome")
@@ -24,8 +25,7 @@ def two_point_recombination(
     """Swap everything between two points."""
     length = representation.layout.constants
     one, other = rng.integers(representation.genes * length, size=(2, len(mothers)))
-    _swap(mothers, fathers, length, np.minimum(one, other), np.maximum(one, other) + 1)
-    return mothers, fathers
+    return _swapped(mothers, fathers, length, np.minimum(one, other), np.maximum(one, other) + 1)
 
 
 @operator("mate", suits="chromosome")
@@ -35,8 +35,15 @@ def gene_recombination(
     """Swap one whole gene."""
     length = representation.layout.constants
     starts = length * rng.integers(representation.genes, size=len(mothers))
-    _swap(mothers, fathers, length, starts, starts + length)
-    return mothers, fathers
+    return _swapped(mothers, fathers, length, starts, starts + length)
+
+
+def _swapped(
+    mothers: Floats, fathers: Floats, length: int, starts: Indices, ends: Indices
+) -> tuple[Floats, Floats]:
+    children = mothers.copy(), fathers.copy()
+    _swap(*children, length, starts, ends)
+    return children
 
 
 @kernel

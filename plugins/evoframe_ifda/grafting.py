@@ -25,11 +25,12 @@ def mhc_insert(
 
 
 def _graft(rng: np.random.Generator, antibodies: Array, layout: Layout, memory: Memory, push: bool) -> Array:
+    children = antibodies.copy()
     if len(wheel := memory[STRENGTHS].cumsum()):
         chosen = wheel.searchsorted((1 - rng.random(len(antibodies))) * wheel[-1])
         draws = rng.random((len(antibodies), layout.length + 1))
-        _graft_each(antibodies, layout, memory[FRAGMENTS], memory[LENGTHS], chosen, push, draws)
-    return antibodies
+        _graft_each(children, layout, memory[FRAGMENTS], memory[LENGTHS], chosen, push, draws)
+    return children
 
 
 @kernel

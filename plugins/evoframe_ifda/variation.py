@@ -14,22 +14,25 @@ def antibody_mutation(
     """Change several points together, keeping the number of operators among them."""
     width = genomes.shape[1]
     draws = rng.random((len(genomes), min(points, width), 3))
-    _mutate(genomes, representation.layout, np.arange(width), draws)
-    return genomes
+    children = genomes.copy()
+    _mutate(children, representation.layout, np.arange(width), draws)
+    return children
 
 
 @operator("mutate", suits="antibody")
 def antibody_shift(rng: np.random.Generator, genomes: Array, *, representation: Antibodies) -> Array:
     """Move a segment within the G region or within the C region."""
-    _shift(genomes, representation.layout, rng.random((len(genomes), 3)))
-    return genomes
+    children = genomes.copy()
+    _shift(children, representation.layout, rng.random((len(genomes), 3)))
+    return children
 
 
 @operator("mutate", suits="antibody")
 def antibody_exchange(rng: np.random.Generator, genomes: Array, *, representation: Antibodies) -> Array:
     """Swap two symbols within the G region or within the C region."""
-    _exchange(genomes, representation.layout, rng.random((len(genomes), 2)))
-    return genomes
+    children = genomes.copy()
+    _exchange(children, representation.layout, rng.random((len(genomes), 2)))
+    return children
 
 
 @kernel

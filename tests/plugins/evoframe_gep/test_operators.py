@@ -1,4 +1,4 @@
-"""Each operator runs on many copies of a chromosome, and must give exactly the children that its rule allows."""
+"""Each operator runs on many copies of a chromosome, and must give just the children its rule allows."""
 
 from itertools import combinations, product
 

@@ -43,7 +43,7 @@ class Example:
         return Counter(self.alphabet.write(child[:11]) for child in self.children(slot).tolist())
 
     def shapes(self, slot, start, fragment):
-        """Children with the fragment at `start`, with `o` and `t` for the operators and terminals around it."""
+        """Children with the fragment at `start`, with `o` for an operator and `t` for a terminal."""
         self.set_fragments({fragment: 1.0})
         symbols = list(self.alphabet.read(fragment))
         children = self.children(slot, 2000)[:, :11]
