@@ -24,6 +24,9 @@ from .errors import PluginError as PluginError
 from .errors import RecipeError as RecipeError
 from .estimators.base import RecipeEstimator as RecipeEstimator
 from .estimators.formula import FormulaRegressor as FormulaRegressor
+from .experiments.comparison import Comparison as Comparison
+from .experiments.design import Case as Case
+from .experiments.runner import compare as compare
 from .formula.formula import Formula as Formula
 from .hooks import hookimpl as hookimpl
 from .hooks import recipes_in as recipes_in

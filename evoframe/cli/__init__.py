@@ -15,6 +15,9 @@ COMMANDS = {
     "fit": "Find the formula, or another model, behind a table.",
     "predict": "Apply a saved model to a table.",
     "export": "Write a saved formula as code, LaTeX or a spreadsheet formula.",
+    "run": "Optimise a Python function of your own.",
+    "resume": "Continue or extend a run from its checkpoints.",
+    "compare": "Compare recipes over problems and seeds.",
     "recipes": "List the recipes, or print one.",
     "plugins": "List every part that the plugins supply.",
 }

@@ -40,7 +40,7 @@ def forget(job: str) -> None:
 
 
 def serve(job: str, task: bytes, brief: Brief | None = None) -> bytes | str:
-    """The pickled outcome, or the worker's name to ask for the brief. Pickles leave threads nothing to share."""
+    """The pickled outcome, or the name of a worker that asks for the brief."""
     worker = f"{socket.gethostname()} (process {os.getpid()})"
     if brief is not None:
         accept(brief)

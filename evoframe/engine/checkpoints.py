@@ -5,8 +5,8 @@ import json
 import os
 import time
 import warnings
-from collections.abc import Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -51,26 +51,35 @@ class Checkpoint:
 
 
 class RunFolder:
-    """`sources` are the files that the data came from: `resume` refuses to go on once they change."""
+    """`sources` are the files that the data came from: `resume` refuses to go on once they change.
 
-    def __init__(self, path: str | os.PathLike[str], overwrite: bool = False, sources: Iterable[Path] = ()):
-        self.path, self._overwrite, self._sources = Path(path), overwrite, sources
+    `modules` are the folders in which `evoframe resume` is to look for the recipe's functions.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        overwrite: bool = False,
+        sources: Iterable[Path] = (),
+        modules: Iterable[Path] = (),
+    ) -> None:
+        self.path, self._overwrite, self._sources, self._modules = Path(path), overwrite, sources, modules
         self._due = 0.0
 
     def begin(self, search: Search) -> None:
         """Save a new run's data and first state."""
-        if self.holds_a_run() and not self._overwrite:
-            raise DataError(f"{self.path} already holds a run; resume it, overwrite it or choose another")
+        if self._holds_a_run() and not self._overwrite:
+            raise DataError(f"{self.path} already holds a run; resume it, pass --overwrite or choose another")
         self.clear()
         files = {str(path.resolve()): file_digest(path) for path in self._sources if path.is_file()}
-        self._origin = Origin.of(search, files)
+        self._origin = Origin.of(search, files, [str(path.resolve()) for path in self._modules])
         if search.data is not None:
             _write(self.path / DATA, *split_data(search.data))
         self._save(search)
 
     def carry_on(self, search: Search, checkpoint: Checkpoint) -> None:
         checkpoint.restore(search)
-        self._origin = Origin.of(search, checkpoint.origin.files)
+        self._origin = Origin.of(search, checkpoint.origin.files, checkpoint.origin.modules)
         for draft in self.path.glob(f".{LATEST}.*"):  # left by a process that was killed as it wrote
             draft.unlink()
 
@@ -84,8 +93,25 @@ class RunFolder:
                 warnings.warn(message, CheckpointWarning, stacklevel=1)
                 self._due = time.monotonic() + INTERVAL
 
-    def load(self) -> Checkpoint:
-        """The latest checkpoint that is whole."""
+    @contextmanager
+    def reopened(self) -> Iterator[Checkpoint]:
+        """Hold the folder, and give the latest checkpoint that is whole."""
+        if not self._holds_a_run():
+            raise DataError(f"{self.path} holds no checkpoint; a run with --out writes them")
+        with locked(self.path):
+            yield self._latest_whole()
+
+    def data(self) -> Dataset | None:
+        return join_data(*_read(self.path / DATA)) if (self.path / DATA).exists() else None
+
+    def clear(self) -> None:
+        for name in (PREVIOUS, LATEST, DATA):
+            (self.path / name).unlink(missing_ok=True)
+
+    def _holds_a_run(self) -> bool:
+        return (self.path / LATEST).exists() or (self.path / PREVIOUS).exists()
+
+    def _latest_whole(self) -> Checkpoint:
         latest, previous = self.path / LATEST, self.path / PREVIOUS
         try:
             return _load(latest if latest.exists() else previous)
@@ -96,16 +122,6 @@ class RunFolder:
             warnings.warn(f"{error}; going on from the one before", CheckpointWarning, stacklevel=1)
             latest.unlink()  # or the next save would put it in the good one's place
             return checkpoint
-
-    def data(self) -> Dataset | None:
-        return join_data(*_read(self.path / DATA)) if (self.path / DATA).exists() else None
-
-    def holds_a_run(self) -> bool:
-        return (self.path / LATEST).exists() or (self.path / PREVIOUS).exists()
-
-    def clear(self) -> None:
-        for name in (PREVIOUS, LATEST, DATA):
-            (self.path / name).unlink(missing_ok=True)
 
     def _save(self, search: Search) -> None:
         started = time.monotonic()

@@ -11,11 +11,11 @@ from threadpoolctl import threadpool_limits
 
 from evoframe.arrays import Memory
 from evoframe.engine.crew import Crew, Workers
+from evoframe.engine.keeper import Keeper, Leg, keeper_for
 from evoframe.engine.population import Population
 from evoframe.engine.search import Search
 from evoframe.engine.states import PackedState, pack, unpack
 from evoframe.engine.stopping import Reason, stop_reason
-from evoframe.engine.keeper import Keeper, Leg, keeper_for
 
 HOMECOMING_SECONDS = 0.15
 """How long workers are waited for once the time is up."""

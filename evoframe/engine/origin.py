@@ -29,13 +29,15 @@ class Origin:
     """The data's digest."""
     files: dict[str, str]
     """The digest of each file that the data was read from."""
+    modules: list[str]
+    """The folders in which the command line looked for the user's modules."""
 
     @classmethod
-    def of(cls, search: Search, files: dict[str, str]) -> "Origin":
+    def of(cls, search: Search, files: dict[str, str], modules: list[str]) -> "Origin":
         recipe = search.recipe
         objects = [key for key, value in _leaves(recipe.table) if not _survives_saving(value)]
         data = None if search.data is None else data_digest(search.data)
-        return cls(recipe.name, plain(recipe.table), objects, int(search.seed), data, files)
+        return cls(recipe.name, plain(recipe.table), objects, int(search.seed), data, files, modules)
 
     def recipe(self, overrides: Mapping[str, Any], max_time: float | None) -> Recipe:
         """The recipe again. `overrides` may move its stops and give its objects back, and no more."""

@@ -18,7 +18,7 @@ from evoframe.engine.steps import Steps
 from evoframe.engine.stopping import require_an_end
 from evoframe.engine.toolbox import build_toolbox, count_jobs, toolbox_for
 from evoframe.engine.workers import spreading
-from evoframe.errors import DataError, EvoframeError, RecipeError
+from evoframe.errors import EvoframeError, RecipeError
 from evoframe.recipe.layers import RecipeSource
 from evoframe.recipe.resolve import Recipe
 
@@ -87,10 +87,7 @@ def resume(
     also give back the Python functions that the recipe held. `data`, if given, must be unchanged.
     """
     saved = RunFolder(folder)
-    if not saved.holds_a_run():
-        raise DataError(f"{folder} holds no checkpoint; a run with --out writes them")
-    with locked(saved.path):
-        checkpoint = saved.load()
+    with saved.reopened() as checkpoint:
         origin = checkpoint.origin
         overrides = {**({} if fitness is None else {"fitness.use": fitness}), **(overrides or {})}
         recipe = origin.recipe(overrides, max_time and checkpoint.seconds + max_time)

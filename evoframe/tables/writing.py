@@ -2,7 +2,8 @@
 
 import csv
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from evoframe.arrays import Floats
 
@@ -24,3 +25,13 @@ def csv_lines(names: Sequence[str], values: Floats) -> Iterator[str]:
 def _as_text(name: str) -> str:
     """A leading apostrophe stops a spreadsheet from running a name such as `=A1` as a formula."""
     return f"'{name}" if name.lstrip().startswith(("=", "+", "-", "@")) else name
+
+
+def csv_records(rows: Sequence[Mapping[str, Any]]) -> str:
+    """CSV text for rows of numbers and text. A cell that a row lacks stays empty."""
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    for cells in (names, *([row.get(name) for name in names] for row in rows)):
+        writer.writerow(_as_text(cell) if isinstance(cell, str) else cell for cell in cells)
+    return text.getvalue()

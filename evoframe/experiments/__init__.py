@@ -1,0 +1,1 @@
+"""Recipes against each other: `design` plans the trials, `runner` gets them done, `comparison` reads them."""
