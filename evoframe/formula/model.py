@@ -48,7 +48,7 @@ class FormulaModel(Model):
     def overview(self) -> list[dict[str, str]]:
         return [
             {
-                "member": f"{index}{' *' * (index == self.chosen)}",
+                "": "*" if index == self.chosen else "",
                 "size": str(formula.size),
                 "loss": "" if formula.loss is None else f"{formula.loss:.4g}",
                 "R2": "" if formula.r2 is None else f"{formula.r2:z.6f}",

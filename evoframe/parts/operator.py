@@ -1,11 +1,13 @@
 """Operators: plain typed functions, labelled with the role they play in the loop."""
 
+import pkgutil
 import sys
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
 from evoframe.errors import PluginError, unknown
+from evoframe.parts.representation import Representation
 
 Role = Literal["select", "survive", "mate", "mutate", "breed", "immigrate", "improve", "tune", "adapt"]
 
@@ -49,25 +51,30 @@ class Labelled:
     def name(self) -> str:
         return getattr(self.function, "__name__", type(self.function).__name__)
 
+    def works_on(self, representation: type[Representation]) -> bool:
+        return not self.suits or bool(self.suits & {representation.name, *representation.kinds})
+
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         return self.function(*arguments, **keywords)
 
     def __reduce_ex__(self, protocol: Any) -> str | tuple[Any, ...]:
         # The label has taken the function's name in its module, so pickle cannot find the function.
         module = getattr(self.function, "__module__", "__main__")
-        if module != "__main__" and getattr(sys.modules.get(module), self.name, None) is self:
-            return getattr, (_Module(module), self.name)
+        label = getattr(sys.modules.get(module), self.name, None)
+        if module != "__main__" and isinstance(label, Labelled) and label.function is self.function:
+            function = _Named(f"{module}:{self.name}.function")
+            return object.__new__, (type(self),), vars(self) | {"function": function}
         return super().__reduce_ex__(protocol)
 
 
 @dataclass(frozen=True)
-class _Module:
+class _Named:
+    """Comes back from pickle as the object that it names."""
+
     name: str
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from importlib import import_module
-
-        return import_module, (self.name,)
+        return pkgutil.resolve_name, (self.name,)
 
 
 @dataclass(frozen=True, kw_only=True)
