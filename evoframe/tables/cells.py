@@ -41,19 +41,22 @@ class Notation:
     """How one table writes its numbers."""
 
     decimal: str = "."
-    stated: bool = False
-    """Whether the user gave the decimal mark. Only then is `1,234` read as grouped thousands."""
+    doubtful: str = ","
+    """The marks that could be decimal or group thousands, in a cell such as `1,234`."""
 
     @classmethod
-    def of(cls, cells: Iterable[str], stated: str | None) -> "Notation":
+    def of(cls, cells: Iterable[str], stated: str | None, delimiter: str = "") -> "Notation":
         """The stated notation, or that of most cells that can be read in only one way."""
         if stated:
-            return cls(stated, stated=True)
+            return cls(stated, doubtful="")
         votes = sum(bool(_NUMBER[","].fullmatch(c)) - bool(_NUMBER["."].fullmatch(c)) for c in cells)
-        return cls("," if votes > 0 else ".")
+        if votes > 0:
+            return cls(",", doubtful=".")
+        # Semicolons mostly come from countries where a point groups thousands.
+        return cls(".", doubtful=",." if votes == 0 and delimiter == ";" else ",")
 
     def is_ambiguous(self, cell: str) -> bool:
-        return not self.stated and self.decimal not in cell and bool(_EITHER_WAY.fullmatch(cell))
+        return bool(_EITHER_WAY.fullmatch(cell)) and cell[-4] in self.doubtful
 
     def value(self, cell: str) -> float | None:
         """The number in a cell, or `None` if it holds none or is ambiguous."""

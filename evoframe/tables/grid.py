@@ -26,13 +26,14 @@ _SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average):?", re.IGNORECASE)
 class Grid:
     """Takes the first rows of a file, then any further ones. Rows are numbered as in a spreadsheet."""
 
-    def __init__(self, head: Sequence[Row], reading: Reading, exact_width: bool = False) -> None:
+    def __init__(self, head: Sequence[Row], reading: Reading, delimiter: str = "") -> None:
+        exact_width = delimiter == " "  # white space cannot mark an empty cell
         layout = find_layout(head, reading.header_row, exact_width)
         header = [] if layout.header is None else uncommented(head[layout.header])
         body = [row for row in head[layout.start :] if not is_comment(row)]
         self.width = len(header) or max(map(len, body))
         check_size(len(body), self.width)
-        notation = Notation.of(chain.from_iterable(body), reading.decimal)
+        notation = Notation.of(chain.from_iterable(body), reading.decimal, delimiter)
         self.columns = [Column(name, notation) for name in column_names(header, self.width)]
         self.notes: list[str] = []
         self.rows_seen = layout.start

@@ -38,7 +38,7 @@ def read_text(content: bytes, reading: Reading) -> Table:
     delimiter = reading.separator or _likeliest_delimiter(head, reading)
     rows = list(_rows(head, delimiter))
     check_size(content.count(b"\n"), len(rows[-1]))
-    grid = Grid(rows, reading, exact_width=delimiter == " ")
+    grid = Grid(rows, reading, delimiter)
     lines = head.count("\n")
     for block in _blocks(stream):
         lines += (height := block.count("\n"))

@@ -1,49 +1,60 @@
 """Spreadsheet workbooks, read by calamine."""
 
 import io
-from functools import partial
+from collections.abc import Sequence
+from itertools import chain
+from typing import TypeAlias
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from evoframe.errors import DataError, unknown
+from evoframe.tables.cells import is_number
 from evoframe.tables.grid import HEAD_ROWS, Grid
+from evoframe.tables.layout import Row
 from evoframe.tables.reading import Reading, check_size
 from evoframe.tables.table import Table
+
+Cells: TypeAlias = Sequence[Sequence[object]]
 
 
 def read_workbook(content: bytes, reading: Reading) -> Table:
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheet = _sheet(workbook, reading.sheet)
+        name, rows = _sheet(workbook, reading.sheet)
     except CalamineError as error:
         raise DataError(f"it cannot be read as a workbook: {error}") from None
-    check_size(sheet.total_height, sheet.total_width)
-    rows = sheet.to_python(skip_empty_area=False)
-    blocks = (
-        [list(map(_text, row)) for row in rows[i : i + HEAD_ROWS]] for i in range(0, len(rows), HEAD_ROWS)
-    )
-    grid = Grid(next(blocks, []), reading)
-    for block in blocks:
-        grid.add_rows(block)
+    grid = Grid(_texts(rows[:HEAD_ROWS]), reading)
+    for start in range(HEAD_ROWS, len(rows), HEAD_ROWS):
+        grid.add_rows(_texts(rows[start : start + HEAD_ROWS]))
     if reading.sheet is None and len(workbook.sheet_names) > 1:
         names = ", ".join(map(repr, workbook.sheet_names))
-        grid.notes.append(f"Read the sheet {sheet.name!r}; --sheet chooses among {names}.")
+        grid.notes.append(f"Read the sheet {name!r}; --sheet chooses among {names}.")
     return grid.table()
 
 
-def _sheet(workbook: CalamineWorkbook, wanted: str | None) -> CalamineSheet:
-    """The sheet with the wanted name or number, or else the first that is not empty."""
+def _sheet(workbook: CalamineWorkbook, wanted: str | None) -> tuple[str, Cells]:
+    """The sheet with the wanted name or number, or else the first visible one that has numbers."""
     names = workbook.sheet_names
-    load = partial(workbook.get_sheet_by_name, load_merged_cells=False)
     if wanted is None:
-        for sheet in map(load, names):
-            if sheet.height:
-                return sheet
-        raise DataError("every sheet is empty")
+        for sheet in workbook.sheets_metadata:
+            rows = _cells(workbook, sheet.name) if sheet.visible == SheetVisibleEnum.Visible else []
+            if any(map(is_number, chain.from_iterable(_texts(rows[:HEAD_ROWS])))):
+                return sheet.name, rows
+        raise DataError("no visible sheet has a row of numbers")
     choices = {str(number): name for number, name in enumerate(names, 1)} | {n.casefold(): n for n in names}
-    if wanted.casefold() not in choices:
+    if (name := choices.get(wanted.casefold())) is None:
         raise DataError(unknown("sheet", wanted, names))
-    return load(choices[wanted.casefold()])
+    return name, _cells(workbook, name)
+
+
+def _cells(workbook: CalamineWorkbook, name: str) -> Cells:
+    sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+    check_size(sheet.total_height + 1, sheet.total_width + 1)
+    return sheet.to_python(skip_empty_area=False)
+
+
+def _texts(rows: Cells) -> list[Row]:
+    return [list(map(_text, row)) for row in rows]
 
 
 def _text(cell: object) -> str:

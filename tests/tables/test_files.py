@@ -15,6 +15,7 @@ DAY = datetime.date(2024, 1, 2)
 @pytest.fixture
 def workbook(tmp_path):
     book = openpyxl.Workbook()
+    book.active["A1"] = "Read me first"
     sheets = {
         "Run 1": [["Title"], [], [None, "day", "x", "y"], [None, DAY, 1.234, 2], [None, DAY, " 2,5 ", 0.1]],
         "Run 2": [["a", "b"], [1, 2], [3, "#DIV/0!"], [4, 5], [6, "oops"], [7, 8]],
@@ -28,7 +29,7 @@ def workbook(tmp_path):
 
 
 @pytest.mark.parametrize("decimal", [None, ","])
-def test_the_first_sheet_with_content_is_read_and_named(workbook, decimal):
+def test_the_first_sheet_with_numbers_is_read_and_named(workbook, decimal):
     table = read_table(workbook, Reading(decimal=decimal))
     data = table.dataset()
     assert (data.names, data.columns.tolist(), data.target.tolist()) == (("x",), [[1.234, 2.5]], [2, 0.1])

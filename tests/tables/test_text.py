@@ -111,6 +111,12 @@ def test_an_ambiguous_number_is_named_and_an_option_settles_it(read, content):
     assert numbers(read(content, decimal=".")) == [[1, 1234]]
 
 
+def test_between_semicolons_a_point_may_group_thousands(read):
+    with pytest.raises(DataError, match=r"'1\.200' is ambiguous"):
+        read("x;y\n1;800\n2;1.200\n").dataset()
+    assert numbers(read("x;y\n0.5;1.200\n")) == [[0.5, 1.2]]
+
+
 def test_other_cells_show_that_a_comma_is_decimal(read):
     assert numbers(read("x;y\n0,5;1,234\n")) == [[0.5, 1.234]]
     with pytest.raises(DataError, match=r"'1\.234' is ambiguous"):
