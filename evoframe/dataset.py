@@ -58,11 +58,17 @@ class Dataset:
         return replace(self, columns=columns, target=self.target[rows], weights=self.weights[rows])
 
 
-def _finite(values: ArrayLike, what: str) -> Floats:
+def as_numbers(values: ArrayLike, what: str) -> Floats:
     try:
-        numbers = np.asarray(values, dtype=np.float64)
+        if np.iscomplexobj(array := np.asarray(values)):
+            raise TypeError("complex ones are not supported")
+        return array.astype(np.float64, copy=False)
     except (TypeError, ValueError) as error:
         raise DataError(f"{what} must hold numbers: {error}") from None
+
+
+def _finite(values: ArrayLike, what: str) -> Floats:
+    numbers = as_numbers(values, what)
     if not np.isfinite(numbers).all():
         row = np.argwhere(~np.isfinite(np.atleast_1d(numbers)))[0, 0]
         raise DataError(f"{what} must be finite, but row {row} holds NaN or infinity")

@@ -8,6 +8,7 @@ from typing import Any
 from evoframe.cli.terminal import note, print_json, print_table
 from evoframe.dataset import Dataset
 from evoframe.engine.result import Result
+from evoframe.engine.stopping import ENDINGS
 from evoframe.errors import EvoframeError, RecipeError
 from evoframe.recipe.resolve import plain
 from evoframe.report import write_report
@@ -16,16 +17,6 @@ from evoframe.saving import MODEL_FILE, save_model
 REPORT_FILE = "report.html"
 OPTIMUM_FILE = "result.json"
 RESULT_FILES = (MODEL_FILE, OPTIMUM_FILE, REPORT_FILE)
-
-_ENDINGS = {
-    "interrupted": "interrupted",
-    "solved": "the fit is exact",
-    "target": "the target is reached",
-    "time": "the time is up",
-    "generations": "the last generation is done",
-    "evaluations": "the evaluations are used up",
-    "stagnation": "no more improvement",
-}
 
 
 def claim_folder(out: Path, overwrite: bool) -> None:
@@ -64,7 +55,7 @@ def deliver(result: Result, data: Dataset, out: Path | None, as_json: bool, over
 def ending(result: Result) -> str:
     """How a run went, in a sentence or two."""
     slow = f" These ran one individual at a time: {', '.join(result.slow_path)}." if result.slow_path else ""
-    reason = _ENDINGS.get(result.reason, result.reason)
+    reason = ENDINGS.get(result.reason, result.reason)
     return (
         f"Stopped after {result.seconds:.2f} s and {result.generations:,} generations: "
         f"{reason} (recipe {result.recipe.name}, seed {result.seed}).{slow}"

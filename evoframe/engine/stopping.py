@@ -9,6 +9,15 @@ from evoframe.recipe.schema import StopSettings
 Reason = Literal[
     "interrupted", "solved", "target", "time", "generations", "evaluations", "stagnation", "callback"
 ]
+ENDINGS = {
+    "interrupted": "interrupted",
+    "solved": "the fit is exact",
+    "target": "the target is reached",
+    "time": "the time is up",
+    "generations": "the last generation is done",
+    "evaluations": "the evaluations are used up",
+    "stagnation": "no more improvement",
+}
 
 
 def stop_reason(search: Search, asked_to_stop: bool | None = False) -> Reason | None:

@@ -26,5 +26,4 @@ def shown(number: float | None) -> str:
 
 
 def shown_r2(r2: float | None) -> str:
-    """Adding zero turns a rounded -0.0 into 0.0."""
-    return "" if r2 is None else f"{round(r2, 6) + 0.0:.6f}"
+    return "" if r2 is None else f"{r2:z.6f}"

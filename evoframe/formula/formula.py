@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from evoframe.arrays import Floats
-from evoframe.dataset import Dataset
+from evoframe.dataset import Dataset, as_numbers
 from evoframe.errors import DataError, FormulaError, unknown
 from evoframe.formula import storage
 from evoframe.formula.exports import FORMATS
@@ -105,9 +105,9 @@ class Formula:
             for column in columns_in(self.tree):
                 if (found := labels.count(name := self.names[column])) != 1:
                     raise DataError(f"the formula needs one column named {name!r}, and X has {found}")
-                table[:, column] = _numbers(X[name], f"column {name!r}")
+                table[:, column] = as_numbers(X[name], f"column {name!r}")
             return table
-        table = _numbers(X, "X")
+        table = as_numbers(X, "X")
         if table.ndim < 2:
             table = table.reshape(-1, 1) if len(self.names) == 1 else table.reshape(1, -1)
         if table.shape[1:] != (len(self.names),):
@@ -178,10 +178,3 @@ class Formula:
 
     def to_excel(self) -> str:
         return self.export("excel")
-
-
-def _numbers(values: Any, what: str) -> Floats:
-    try:
-        return np.asarray(values, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise DataError(f"{what} must hold numbers: {error}") from None

@@ -34,11 +34,11 @@ class _Shape(NamedTuple):
         return _Shape(self.coefficient * other.coefficient, self.exponents | merged)
 
     def raised(self, power: float, tree: Tree) -> "_Shape":
-        if power.is_integer() or not self.exponents:
-            return _Shape(
-                self.coefficient**power, {base: old * power for base, old in self.exponents.items()}
-            )
-        return _Shape(_ONE, {(tree, self.nodes): power})
+        """`sqrt(a/b)` never counts for more than `sqrt(a)/sqrt(b)`."""
+        spread = _Shape(self.coefficient**power, {base: old * power for base, old in self.exponents.items()})
+        whole = _Shape(_ONE, {(tree, self.nodes): power})
+        is_one_power = len(self.exponents) == 1 and self.coefficient == 1
+        return spread if power.is_integer() or (spread.nodes <= whole.nodes and not is_one_power) else whole
 
 
 def _shape(node: Tree, arguments: list[_Shape]) -> _Shape:

@@ -65,6 +65,14 @@ def _cube_root(value: Any) -> Any:
     return _product(sympy.sign(value, evaluate=False), magnitude)
 
 
+def _where(condition: Any, positive: Any, otherwise: Any) -> Any:
+    if condition.is_number:
+        return positive if condition.is_positive else otherwise
+    return sympy.Piecewise(
+        (positive, sympy.Gt(condition, 0, evaluate=False)), (otherwise, True), evaluate=False
+    )
+
+
 def _custom(primitive: Primitive, arguments: list[Any]) -> Any:
     if "sympy" not in primitive.forms:
         return implemented_function(primitive.name, row_by_row(primitive.value))(*arguments)
@@ -82,5 +90,5 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
     "square": lambda a: _power(a, sympy.Integer(2)),
     "sqrt": lambda a: _power(a, sympy.S.Half),
     "cbrt": _cube_root,
-    "where": lambda c, a, b: sympy.Piecewise((a, sympy.Gt(c, 0, evaluate=False)), (b, True), evaluate=False),
+    "where": _where,
 }

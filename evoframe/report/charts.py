@@ -111,7 +111,7 @@ def convergence_chart(history: Sequence[Record]) -> Chart:
     changes = np.r_[True, best[1:] != best[:-1]]
     changes[-1] = True
     generations, best = generations[changes], best[changes]
-    series = _steps("line", generations, best), Series("points", generations, best)
+    series = _steps("line", generations, best), Series("points", generations[-1:], best[-1:])
     return Chart(
         "Convergence", Axis("generation", whole=True), _falling_axis("best fitness so far", best), series
     )

@@ -1,4 +1,4 @@
-"""The report's charts as Matplotlib figures. Each function draws on `ax`, or on a new figure, and returns it."""
+"""The report's charts as Matplotlib figures. Each function draws on `ax` or on a new figure."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any

@@ -10,6 +10,7 @@ import numpy as np
 
 from evoframe.dataset import Dataset
 from evoframe.engine.result import Result
+from evoframe.engine.stopping import ENDINGS
 from evoframe.errors import FormulaError
 from evoframe.formula import display
 from evoframe.formula.exports import excel
@@ -21,13 +22,6 @@ from evoframe.saving import write_atomically
 
 _PACKAGES = ("evoframe", "numpy", "numba", "deap")
 _EXPORTS = {"latex": "LaTeX", "python": "Python", "sympy": "SymPy", "c": "C", "excel": "Spreadsheet"}
-_ENDINGS = {
-    "solved": "the fit was exact",
-    "interrupted": "it was interrupted",
-    "target": "it reached its target",
-    "stagnation": "it had stopped improving",
-    "callback": "a callback asked it to",
-}
 
 
 def write_report(path: str | Path, result: Result, data: Dataset) -> None:
@@ -41,7 +35,7 @@ def write_report(path: str | Path, result: Result, data: Dataset) -> None:
         front=front,
         chosen=chosen,
         facts={} if model is None or front else _facts(model),
-        ending=_ENDINGS.get(result.reason, f"it reached its limit on {result.reason}"),
+        ending=ENDINGS.get(result.reason, result.reason),
         versions={"Python": platform.python_version(), **{name: version(name) for name in _PACKAGES}},
     )
     write_atomically(Path(path), page)

@@ -1,4 +1,4 @@
-"""Turn a chart's values into positions on the page. Matplotlib could, but loading it takes longer than a fit."""
+"""Positions and ticks for an axis. Matplotlib has these too, but loading it takes longer than a fit."""
 
 import math
 from collections.abc import Sequence

@@ -22,7 +22,12 @@ def geometry(chart: Chart) -> dict[str, Any]:
     is_crowded = sum(_CHARACTER * (len(label) + 2) for _, label in x_ticks) > _RIGHT - left
     marks = [(series.kind, np.column_stack([x(series.x), y(series.y)]).round(1)) for series in chart.series]
     return {
-        **{"width": WIDTH, "height": HEIGHT, "left": left, "right": _RIGHT, "top": _TOP, "bottom": _BOTTOM},
+        "width": WIDTH,
+        "height": HEIGHT,
+        "left": left,
+        "right": _RIGHT,
+        "top": _TOP,
+        "bottom": _BOTTOM,
         "x_ticks": x_ticks[:: 1 + is_crowded],
         "y_ticks": y_ticks,
         "paths": [

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from evoframe.formula.exports.typesetting import FUNCTION_NAMES, GREEK, scientific, variables
+from evoframe.formula.exports.typesetting import FUNCTION_NAMES, GREEK, scientific, suited, variables
 from evoframe.formula.notation import Notation
 from evoframe.formula.primitives import OPCODES, PrimitiveSet
 from evoframe.formula.printing import write
@@ -52,4 +52,4 @@ _LATEX = Notation(
 
 
 def export(tree: Tree, names: Sequence[str], primitives: PrimitiveSet) -> str:
-    return write(tree, names, primitives, _LATEX)
+    return write(tree, names, primitives, suited(_LATEX, tree, names))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from html import escape
 
-from evoframe.formula.exports.typesetting import FUNCTION_NAMES, scientific, variables
+from evoframe.formula.exports.typesetting import FUNCTION_NAMES, scientific, suited, variables
 from evoframe.formula.notation import Notation
 from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.printing import write
@@ -44,4 +44,5 @@ _MATHML = Notation(
 def export(tree: Tree, names: Sequence[str], primitives: PrimitiveSet, target: str | None = None) -> str:
     """A `math` element, as an equation if the target's name is given."""
     left = "" if target is None else _MATHML.names([target, *names])[0] + "<mo>=</mo>"
-    return f'<math displaystyle="true">{left}{write(tree, names, primitives, _MATHML)}</math>'
+    right = write(tree, names, primitives, suited(_MATHML, tree, names))
+    return f'<math displaystyle="true">{left}{right}</math>'

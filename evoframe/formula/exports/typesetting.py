@@ -4,8 +4,10 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
-from evoframe.formula.notation import Binding, Written, shortest_decimal
+from evoframe.formula.notation import Binding, Notation, Written, shortest_decimal
+from evoframe.formula.tree import Tree, columns_in
 
 FUNCTION_NAMES = {"log": "ln", "asin": "arcsin", "acos": "arccos", "atan": "arctan"}
 GREEK = {
@@ -27,6 +29,12 @@ def variables(
         symbol(*part) if part and uses[part] == 1 else words(name)
         for name, part in zip(names, parts, strict=True)
     ]
+
+
+def suited(notation: Notation, tree: Tree, names: Sequence[str]) -> Notation:
+    """Letters side by side are a product, but words need a dot between them."""
+    has_words = not all(_SYMBOL.fullmatch(names[column]) for column in columns_in(tree))
+    return replace(notation, times=str(notation.times_number)) if has_words else notation
 
 
 def scientific(plain: str, times_ten_to: str) -> Callable[[float], Written]:

@@ -1,0 +1,34 @@
+import pytest
+from click.testing import CliRunner
+
+from evoframe import Formula
+from evoframe.cli import main
+from evoframe.formula.exports import FORMATS
+from evoframe.formula.model import FormulaModel
+from evoframe.saving import save_model
+
+FRONT = [
+    Formula.parse(text, ["moons", "distance"]) for text in ("36.7", "distance^1.5", "distance^1.5 + 0.1")
+]
+
+
+@pytest.fixture
+def export(tmp_path):
+    save_model(FormulaModel(FRONT, 1, "period"), tmp_path)
+    return lambda *options: CliRunner().invoke(main, ["export", str(tmp_path), *options])
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_it_prints_the_chosen_formula_and_nothing_else(export, format):
+    assert export("--to", format).stdout.strip() == FRONT[1].export(format).strip()
+
+
+def test_another_member_is_picked_by_size(export):
+    outcome = export("--to", "excel", "--size", "5")
+    assert outcome.stdout == "=POWER(B2, 1.5) + 0.1\n"
+    assert "B2 is 'distance'" in outcome.stderr
+
+
+def test_a_size_that_is_not_on_the_front_is_refused(export):
+    outcome = export("--to", "c", "--size", "4")
+    assert outcome.exit_code == 1 and "sizes are 1, 3, 5" in outcome.stderr

@@ -1,0 +1,189 @@
+"""Every export is run by the tool that it is meant for, and compared with `predict`."""
+
+import csv
+import math
+import re
+import shutil
+import subprocess
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+import sympy
+from python_calamine import load_workbook
+
+from evoframe import Formula, FormulaError
+from evoframe.formula import STANDARD, Primitive, PrimitiveSet, parse, tidy
+from evoframe.formula.display import typeset
+from evoframe.formula.tree import Call, Constant, Variable, call, chain, walk
+from random_formulas import AWKWARD_NAMES, random_trees, rows_of_either_sign
+
+NAMES = (*AWKWARD_NAMES, "beyond column Z")
+TABLE = rows_of_either_sign(len(NAMES)).round(6)
+GAP = Primitive(
+    "gap", 2, lambda a, b: a - b, forms=dict.fromkeys(("python", "c", "excel", "sympy"), "{0} - {1}")
+)
+PRIMITIVES = PrimitiveSet([*STANDARD, GAP])
+TEXTS = (
+    *(
+        "7",
+        "-E^2",
+        "(-E)^2",
+        "-2^E",
+        "2^-E",
+        "2^E^2",
+        "(2^E)^I",
+        "E - (I - N)",
+        "E/(I/N)",
+        "E/(I*N)",
+        "-(E + I)*N",
+    ),
+    *(
+        "1/3*E + 1/2",
+        "3e-7*E",
+        "6.674e-11*E + 1e-30",
+        "10^30*E",
+        "cbrt(E - I)^2",
+        "N/cbrt(E - I)",
+        "1/sqrt(2*π)*E",
+    ),
+    *("2*where(E - I, N + 1, N - 1) + 1", "N*gap(E + 1, I + 1)^2"),
+)
+
+
+def as_typed_and_tidied(text):
+    tree = parse(text, NAMES, PRIMITIVES)
+    return tree, tidy(tree, PRIMITIVES)
+
+
+TREES = [
+    *(Call(p.name, tuple(map(Variable, range(p.arity)))) for p in PRIMITIVES),
+    *(tree for text in TEXTS for tree in as_typed_and_tidied(text)),
+    chain(
+        "add",
+        [call("mul", Constant(math.sqrt(1 + column)), Variable(column)) for column in range(len(NAMES))],
+    ),
+    *(tidy(tree) for tree in random_trees(25, depth=3, columns=len(NAMES))),
+]
+FORMULAS = [
+    formula
+    for tree in TREES
+    if np.isfinite((formula := Formula(tree, NAMES, PRIMITIVES)).predict(TABLE)).any()
+]
+
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+
+
+def needs(tool):
+    return pytest.mark.skipif(not shutil.which(tool), reason=f"{tool} is not installed")
+
+
+def assert_equal_to_predictions(results):
+    for formula, values in zip(FORMULAS, results, strict=True):
+        expected = formula.predict(TABLE)
+        # IEEE arithmetic lets NaN^0 be 1, while a spreadsheet keeps the error.
+        defined = np.isfinite(
+            [replace(formula, tree=part).predict(TABLE) for part in walk(formula.tree)]
+        ).all(axis=0)
+        np.testing.assert_allclose(
+            np.asarray(values)[defined], expected[defined], 1e-12, err_msg=formula.text
+        )
+
+
+def run_python(formula, X):
+    module = {}
+    exec(formula.to_python(), module)
+    return module["predict"](X)
+
+
+def test_python():
+    assert_equal_to_predictions(run_python(formula, TABLE) for formula in FORMULAS)
+
+
+def test_python_matches_a_frames_columns_by_name():
+    frame = pd.DataFrame(TABLE, columns=NAMES).iloc[:, ::-1]
+    assert_equal_to_predictions(run_python(formula, frame) for formula in FORMULAS)
+
+
+@pytest.mark.parametrize(
+    "convert", [Formula.to_sympy, lambda formula: sympy.sympify(formula.export("sympy"))]
+)
+def test_sympy(convert):
+    symbols = [sympy.Symbol(name) for name in NAMES]
+    function = sympy.lambdify(symbols, [convert(formula) for formula in FORMULAS], "numpy", dummify=True)
+    assert_equal_to_predictions(values + np.zeros(len(TABLE)) for values in function(*TABLE.T))
+
+
+@needs("cc")
+def test_c(tmp_path):
+    functions = [
+        f"#define predict f{i}\n{formula.to_c()}#undef predict\n" for i, formula in enumerate(FORMULAS)
+    ]
+    rows = ", ".join("{" + ", ".join(map(repr, row)) + "}" for row in TABLE.tolist())
+    calls = "".join(f'printf("%.17g ", f{i}(table[row]));' for i in range(len(FORMULAS)))
+    main = f"""#include <stdio.h>
+        static const double table[][{len(NAMES)}] = {{{rows}}};
+        int main(void) {{ for (int row = 0; row < {len(TABLE)}; row++) {{ {calls} puts(""); }} }}\n"""
+    (tmp_path / "all.c").write_text("".join(functions) + main, encoding="utf-8")
+    strict = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror"]
+    subprocess.run(["cc", *strict, "all.c", "-o", "all", "-lm"], cwd=tmp_path, check=True)
+    assert_equal_to_predictions(np.loadtxt(subprocess.check_output([tmp_path / "all"]).splitlines()).T)
+
+
+@needs("soffice")
+def test_spreadsheet(tmp_path):
+    with (tmp_path / "sheet.csv").open("w", newline="") as file:
+        for number, row in enumerate(TABLE.tolist(), start=1):
+            filled_down = [re.sub(r"(?<=[A-Z])2\b", str(number), formula.to_excel()) for formula in FORMULAS]
+            csv.writer(file).writerow([*row, *filled_down])
+    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+    english = "--infilter=CSV:44,34,76,1,,1033"
+    command = ["soffice", profile, "--headless", english, "--convert-to", "xlsx", "sheet.csv"]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    workbook = load_workbook(tmp_path / "sheet.xlsx")
+    sheet = pd.DataFrame(workbook.get_sheet_by_index(0, load_merged_cells=False).to_python())
+    assert_equal_to_predictions(sheet.apply(pd.to_numeric, errors="coerce").to_numpy(float).T[len(NAMES) :])
+
+
+@pytest.mark.parametrize(
+    ("text", "latex"),
+    [
+        ("q/(4*pi*r^2)", r"\frac{q}{4 \, \pi \, r^{2}}"),
+        ("-3e-7*(q + r)^(1/3)*2", r"-3 \times 10^{-7} \, \left(q + r\right)^{\frac{1}{3}} \cdot 2"),
+        ("sqrt(abs(q - r))*asin(theta_0)", r"\sqrt{\left|q - r\right|} \, \arcsin\left(\theta_{0}\right)"),
+        ("`flow rate`*flow_rate", r"\mathrm{flow\ rate} \cdot \mathrm{flow\_rate}"),
+    ],
+)
+def test_latex(text, latex):
+    assert Formula.parse(text, ["q", "r", "theta_0", "flow rate", "flow_rate"]).to_latex() == latex
+
+
+@pytest.mark.parametrize("write", [Formula.to_latex, typeset])
+def test_typeset_names_stay_distinct(write):
+    assert len({write(Formula(Variable(column), NAMES)) for column in range(len(NAMES))}) == len(NAMES)
+
+
+def test_mathml_is_well_formed_whatever_the_names():
+    for formula in FORMULAS:
+        assert all(
+            element.tag.startswith("m") for element in ElementTree.fromstring(typeset(formula, "<y>")).iter()
+        )
+
+
+def test_digits_can_be_cut_on_request():
+    formula = Formula(call("mul", Constant(math.e), Variable(0)), ["x"])
+    assert formula.to_latex() == r"2.718281828459045 \, x"
+    assert formula.export("excel", digits=3) == "=2.72*A2"
+
+
+def test_what_cannot_be_exported_is_refused():
+    bare = Formula.parse("bare(x)", ["x"], PrimitiveSet([Primitive("bare", 1, abs)]))
+    assert bare.to_latex() == r"\operatorname{\mathrm{bare}}\left(x\right)"
+    with pytest.raises(FormulaError, match="'bare' has no 'c' entry"):
+        bare.to_c()
+    with pytest.raises(FormulaError, match="did you mean 'latex'"):
+        bare.export("latx")
+    with pytest.raises(FormulaError, match="too long for excel"):
+        Formula.parse("cbrt(" * 60 + "x" + ")" * 60, ["x"]).to_excel()
