@@ -11,10 +11,13 @@ def note(message: str) -> None:
     click.echo(message, err=True)
 
 
+def strict_json(summary: Mapping[str, Any]) -> str:
+    """JSON in which NaN and infinity are null."""
+    return json.dumps(json.loads(json.dumps(summary), parse_constant=lambda name: None), indent=2)
+
+
 def print_json(summary: Mapping[str, Any]) -> None:
-    """Print strict JSON, in which NaN and infinity are null."""
-    strict = json.loads(json.dumps(summary), parse_constant=lambda name: None)
-    click.echo(json.dumps(strict, indent=2))
+    click.echo(strict_json(summary))
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], title: str | None = None) -> None:

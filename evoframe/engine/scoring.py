@@ -22,7 +22,7 @@ class Scorer:
         self._toolbox, self._schedule = toolbox, schedule
         self._search: Search = toolbox.search
         self._batch = unwrap(toolbox.evaluate)
-        self._chunk = self._search.n_jobs
+        self._chunk = 1
         self.lifted = self._batch is None
 
     def __call__(self, population: Population) -> Population:

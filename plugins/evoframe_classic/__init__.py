@@ -7,12 +7,13 @@ from pathlib import Path
 from evoframe import Operator, Representation, hookimpl, recipes_in
 from evoframe_classic import crossovers, mutations, orderings, selections
 from evoframe_classic.stock import StockOperators
+from evoframe_classic.trees import Trees
 from evoframe_classic.vectors import Bits, Integers, Permutation, Reals
 
 
 @hookimpl
 def evoframe_representations() -> list[type[Representation]]:
-    return [Reals, Integers, Bits, Permutation]
+    return [Reals, Integers, Bits, Permutation, Trees]
 
 
 @hookimpl
