@@ -70,6 +70,7 @@ class Registry:
     def __init__(self) -> None:
         self.faults: list[str] = []
         self.plugins: list[str] = []
+        self.unloaded: list[str] = []
         self.representations: Shelf[type[Representation]] = Shelf("representation", type, self.faults)
         self.operators: Shelf[Operator] = Shelf("operator", Operator, self.faults)
         self.fitnesses: Shelf[Fitness] = Shelf("fitness", Fitness, self.faults)
@@ -103,6 +104,7 @@ class Registry:
             try:
                 self.register(point.name, point.load())
             except (Exception, SystemExit) as error:
+                self.unloaded.append(point.name)
                 self.faults.append(f"plugin {point.name!r} failed to load: {type(error).__name__}: {error}.")
 
 

@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from evoframe.cli.plugins_check import check
+from evoframe.cli.plugins_new import new
 from evoframe.cli.recipes import description
 from evoframe.cli.terminal import print_table
 from evoframe.parts.operator import Fitness, Labelled, Operator
@@ -14,7 +16,7 @@ from evoframe.parts.representation import Representation
 from evoframe.registry import PluginWarning, Shelf, registry
 
 
-@click.group(invoke_without_command=True)
+@click.group(invoke_without_command=True, commands=[new, check])
 @click.pass_context
 def plugins(ctx: click.Context) -> None:
     """List every part that the plugins supply, or start or check a plugin."""

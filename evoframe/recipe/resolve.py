@@ -167,7 +167,7 @@ def _parameters(
     representation: type[Representation],
     where: str,
 ) -> Table:
-    if part.suits and not part.suits & {representation.name, *representation.kinds}:
+    if not part.works_on(representation):
         raise RecipeError(
             f"{where}: {part.name} does not suit the representation {representation.name!r}; "
             f"it works on {', '.join(sorted(part.suits))}"
