@@ -1,7 +1,7 @@
 """Loads plugins and looks up their parts by name."""
 
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -47,10 +47,10 @@ class Shelf(Mapping[str, T]):
     def __len__(self) -> int:
         return len(self._sources)
 
-    def find(self, name: str) -> T:
+    def find(self, name: str, also_known: Iterable[str] = ()) -> T:
         """The part, or an error that gives the nearest name and any plugin that failed to load."""
         if name not in self:
-            raise RecipeError(" Note: ".join([unknown(self.kind, name, self), *self._faults]))
+            raise RecipeError(" Note: ".join([unknown(self.kind, name, [*self, *also_known]), *self._faults]))
         return self[name]
 
     def add(self, plugin: str, parts: Mapping[str, T]) -> None:
@@ -88,6 +88,9 @@ class Registry:
         manager.add_hookspecs(hooks)
         manager.register(plugin, name)
         manager.check_pending()
+        for hook, caller in vars(manager.hook).items():
+            if hasattr(plugin, hook) and not caller.get_hookimpls():
+                raise PluginError(f"{hook} needs @hookimpl")
         offers = [
             (shelf, _by_name(parts))
             for kind, shelf in self.shelves.items()
@@ -109,7 +112,15 @@ class Registry:
 
 
 def _by_name(parts: hooks.Named[Any]) -> Mapping[str, Any]:
-    return parts if isinstance(parts, Mapping) else {part.name: part for part in parts}
+    if isinstance(parts, Mapping):
+        return parts
+    named: dict[str, Any] = {}
+    for part in parts:
+        if not hasattr(part, "name"):
+            raise PluginError(f"{part!r} has no name; label it with @operator or @fitness, or give it one")
+        if named.setdefault(part.name, part) is not part:
+            raise PluginError(f"two parts are named {part.name!r}")
+    return named
 
 
 @cache

@@ -16,6 +16,7 @@ from evoframe.engine.population import Population
 from evoframe.engine.search import Search
 from evoframe.errors import PluginError
 from evoframe.parts.operator import Role
+from evoframe.parts.parameters import supplied
 
 Slot = Callable[..., Any]
 _ROULETTES = ("selRoulette", "selStochasticUniversalSampling")
@@ -40,10 +41,14 @@ def batch_form(search: Search, slot: Slot, name: str, role: Role) -> BatchForm:
         return ours
     if role in ("select", "survive"):
         return BatchForm(partial(_select, search, slot), frozenset({"population"}), lifted=True)
+    # A decorated operator finds all that it asks for in the run, except its genomes' costs.
+    wants = frozenset(
+        "costs" for step in search.recipe.steps if step.name == name and "costs" in supplied(step.part)
+    )
     if role in ("mate", "mutate", "improve"):
-        return BatchForm(partial(_vary, search, slot, name), lifted=True)
+        return BatchForm(partial(_vary, search, slot, name), wants, lifted=True)
     # A decorated slot of a role that has only the batch form; it takes the generator from the run.
-    return BatchForm(lambda _, *arguments: slot(*arguments))
+    return BatchForm(lambda _, *arguments, **keywords: slot(*arguments, **keywords), wants)
 
 
 def evaluate_each(toolbox: Toolbox, phenotypes: Any, genomes: Array) -> list[Any]:
@@ -79,8 +84,11 @@ def wheel_shares(costs: Floats) -> Floats:
     return shares
 
 
-def _vary(search: Search, slot: Slot, name: str, rng: np.random.Generator, *parents: Array) -> Any:
-    families = zip(*(to_individuals(search, genomes) for genomes in parents), strict=True)
+def _vary(
+    search: Search, slot: Slot, name: str, rng: np.random.Generator, *parents: Array, costs: Any = None
+) -> Any:
+    costs = costs if isinstance(costs, tuple) else [costs] * len(parents)
+    families = zip(*map(partial(to_individuals, search), parents, costs), strict=True)
     with seeded_globals(rng):
         broods = [slot(*family) for family in families]
     try:

@@ -30,6 +30,9 @@ class Population:
         """A copy of the given rows."""
         return Population(self.genomes.take(rows, axis=0), self.costs.take(rows, axis=0))
 
+    def copy(self) -> "Population":
+        return Population(self.genomes.copy(), self.costs.copy())
+
     def best(self, count: int) -> "Population":
         return self[ranking(self.costs)[:count]]
 

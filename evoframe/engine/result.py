@@ -22,7 +22,11 @@ class Progress:
     def __init__(self, search: Search) -> None:
         self._search = search
         self.generation, self.evaluations, self.seconds, self.best, self.median = search.state.history[-1]
-        self.population = search.state.population
+        self._population = search.state.population
+
+    @cached_property
+    def population(self) -> Population:
+        return self._population.copy()
 
     @property
     def fraction(self) -> float:

@@ -69,13 +69,16 @@ class Schedule:
         slots = {step.name: (step.part.role, step.settings) for step in self._search.recipe.steps}
         roles: tuple[Role, ...] = ("select", "mate", "mutate")
         for role in roles:
-            if role not in slots and not isinstance(getattr(getattr(toolbox, role), "func", None), StandIn):
+            if role not in slots and not isinstance(
+                getattr(getattr(toolbox, role, None), "func", None), StandIn
+            ):
                 # The user has filled a standard slot: it replaces the stand-in and what that stood for.
                 kept = {n: (r, s) for n, (r, s) in slots.items() if r != role or s.stage != "generation"}
                 slots = {role: (role, StepSettings()), **kept}
         self.tasks = [
             Task(name, role, settings, batch_form(self._search, getattr(toolbox, name), name, role))
             for name, (role, settings) in slots.items()
+            if hasattr(toolbox, name)
         ]
         self._groups: dict[tuple[Stage, str], list[Task]] = defaultdict(list)
         for task in self.tasks:

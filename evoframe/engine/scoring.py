@@ -10,8 +10,9 @@ from evoframe.arrays import Array, Floats
 from evoframe.engine.batch import as_costs
 from evoframe.engine.lifting import evaluate_each, unwrap
 from evoframe.engine.population import Population
-from evoframe.engine.schedule import Schedule
+from evoframe.engine.schedule import Schedule, Task
 from evoframe.engine.search import Search
+from evoframe.errors import PluginError
 
 CHUNK_SECONDS = 0.1
 """Scoring looks at the clock about this often."""
@@ -41,21 +42,33 @@ class Scorer:
     def _tuned_costs(self, genomes: Array) -> Floats:
         """Tuners form a funnel: each takes the best of what the one before it passed on."""
         search = self._search
-        phenotypes = search.representation.decode(genomes, search.state.memory)
         tuners = self._schedule.due("tune")
-        while tuners and tuners[0].share_of(len(genomes)) == len(genomes):  # no costs needed to choose
-            phenotypes = tuners.pop(0)(search.state.rng, phenotypes)
+        phenotypes = search.representation.decode(genomes.copy() if tuners else genomes, search.state.memory)
+        while (
+            tuners
+            and tuners[0].share_of(len(genomes)) == len(genomes)
+            and "costs" not in tuners[0].form.wants
+        ):
+            phenotypes = self._tune(tuners.pop(0), phenotypes)  # it takes all, so none need be scored first
         costs = latest = self._evaluate(phenotypes, genomes)
         rows = np.arange(len(genomes))
         for tuner in tuners:
             if search.clock.expired:
                 break
             best = tuner.best_rows(latest)
-            rows, phenotypes = rows[best], tuner(search.state.rng, phenotypes[best], costs=latest[best])
+            rows, phenotypes = rows[best], self._tune(tuner, phenotypes[best], latest[best])
             latest = self._evaluate(phenotypes, genomes[rows])
             better = latest[:, 0] < costs[rows, 0]
             costs[rows[better]] = latest[better]
         return costs
+
+    def _tune(self, tuner: Task, phenotypes: Any, costs: Floats | None = None) -> Any:
+        tuned = tuner(self._search.state.rng, phenotypes, costs=costs)
+        if not isinstance(tuned, type(phenotypes)) or len(tuned) != len(phenotypes):
+            raise PluginError(
+                f"operator {tuner.name} must return {len(phenotypes)} phenotypes, as it was given"
+            )
+        return tuned
 
     def _evaluate(self, phenotypes: Any, genomes: Array) -> Floats:
         """Score in chunks sized to their measured speed. Rows left when the clock expires count as worst."""

@@ -79,7 +79,9 @@ class Search:
 
     def supply(self, name: str) -> Any:
         """The value of one of the keyword parameters that the loop fills in."""
-        return getattr(self.state if name in ("memory", "population", "generation") else self, name)
+        if name == "population":
+            return self.state.population.copy()
+        return getattr(self.state if name in ("memory", "generation") else self, name)
 
     def close_generation(self, population: Population) -> None:
         """Adopt the new population, count stagnation and add to the history."""

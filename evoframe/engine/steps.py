@@ -33,6 +33,9 @@ class Steps:
         for task in self.schedule.due("adapt", stage):
             stale = task(self.rng, population.genomes.copy(), costs=population.costs.copy())
             if stale is not None:
+                if np.shape(stale) != (len(population),) or np.asarray(stale).dtype != bool:
+                    expected = f"a mask of {len(population)} genomes, or None"
+                    raise PluginError(f"operator {task.name} must return {expected}")
                 costs = population.costs.copy()
                 costs[stale] = np.nan
                 population = self.score(Population(population.genomes, costs))
@@ -86,7 +89,7 @@ class Steps:
             genomes = task.checked(task(self.rng, before.genomes, costs=before.costs), before.genomes)
             after = self.score(Population.unscored(self.search.representation.confine(genomes)))
             kept = (after.costs <= population.costs[rows]).all(axis=1)
-            population = population[np.arange(len(population))]
+            population = population.copy()
             population.genomes[rows[kept]] = after.genomes[kept]
             population.costs[rows[kept]] = after.costs[kept]
         return population
@@ -117,8 +120,9 @@ class Steps:
     def _choose(self, task: Task, population: Population, count: int) -> Indices:
         if not count:
             return np.arange(0)
-        rows = np.asarray(task(self.rng, population.costs.copy(), count, population=population))
-        if rows.shape != (count,) or rows.dtype.kind not in "iu" or rows.max() >= len(population):
-            raise PluginError(f"operator {task.name} must return {count} indices below {len(population)}")
+        size, lent = len(population), population.copy() if "population" in task.form.wants else None
+        rows = np.asarray(task(self.rng, population.costs.copy(), count, population=lent))
+        if rows.shape != (count,) or rows.dtype.kind not in "iu" or not 0 <= rows.min() <= rows.max() < size:
+            raise PluginError(f"operator {task.name} must return {count} indices below {size}")
         # Neighbours mate, so parents must not arrive sorted.
         return self.rng.permutation(rows) if task.role == "select" else rows

@@ -14,7 +14,7 @@ WORTH_RECALLING = 200
 
 
 class Recall:
-    """Recent programs' losses by 64-bit fingerprint, in a table of fixed size where the newest wins a slot."""
+    """Recent programs' losses by 64-bit fingerprint, in a fixed table where the newest wins a slot."""
 
     def __init__(self, rows: int) -> None:
         slots = SLOTS if rows >= WORTH_RECALLING else 0

@@ -51,6 +51,12 @@ def complaint(error: ValidationError) -> str:
     return f"{first['msg'].removeprefix('Value error, ').replace('Input ', '', 1)}, not {first['input']!r}"
 
 
+def refuse_truth_as_number(value: Any, converted: Any, where: str) -> None:
+    """pydantic reads `true` as 1."""
+    if isinstance(value, bool) and type(converted) in (int, float):
+        raise RecipeError(f"{where}: should be a number, not {str(value).lower()}")
+
+
 def _converted(parameter: inspect.Parameter, value: Any, where: str) -> Any:
     expected = parameter.annotation
     if expected is parameter.empty:
@@ -58,9 +64,11 @@ def _converted(parameter: inspect.Parameter, value: Any, where: str) -> Any:
     try:
         # Wrapped in a tuple, because pydantic takes no configuration for a bare dataclass.
         adapter: TypeAdapter[Any] = TypeAdapter(tuple[expected], config=_ANY_CLASS)  # type: ignore[valid-type]
-        return adapter.validate_python((value,))[0]
+        converted = adapter.validate_python((value,))[0]
     except ValidationError as error:
         raise RecipeError(f"{where}: {complaint(error)}") from None
+    refuse_truth_as_number(value, converted, where)
+    return converted
 
 
 _ANY_CLASS = ConfigDict(arbitrary_types_allowed=True)

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from evoframe.errors import RecipeError
-from evoframe.recipe.schema import StepSettings
+from evoframe.errors import RecipeError, unknown
+from evoframe.recipe.schema import Sections, StepSettings
 from evoframe.registry import registry
 
 Table: TypeAlias = dict[str, Any]
@@ -30,13 +30,18 @@ def read(source: RecipeSource, folder: Path = Path(), depth: int = 0) -> Table:
         raise RecipeError(f"a recipe is a name, a TOML file or a dict, not {source!r}")
     own = dict(source)
     parent = own.pop("extends", None)
+    if stray := [key for key in own if str(key).partition(".")[0] not in Sections.model_fields]:
+        raise RecipeError(
+            f"recipe: {unknown('key', str(stray[0]).partition('.')[0], ['extends', *Sections.model_fields])}"
+        )
     return overlay({} if parent is None else read(parent, folder, depth + 1), own)
 
 
-def overlay(base: Mapping[str, Any], changes: Mapping[str, Any]) -> Table:
+def overlay(base: Mapping[str, Any], changes: Mapping[str, Any], path: tuple[str, ...] = ()) -> Table:
     """Merge table by table. Dotted keys reach inside; None removes a key, and false a table."""
     merged = dict(base)
-    if "use" in changes and changes["use"] != base.get("use", changes["use"]):
+    used = base.get("use", path[1] if len(path) == 2 and path[0] == "operators" else None)
+    if used is not None and changes.get("use", used) != used:
         # Another part has other parameters; when and how often it runs still hold.
         merged = {key: value for key, value in base.items() if key in StepSettings.SCHEDULE}
     for key, value in sorted(changes.items(), key=lambda change: not str(change[0]).endswith(".use")):
@@ -45,8 +50,10 @@ def overlay(base: Mapping[str, Any], changes: Mapping[str, Any]) -> Table:
         current = merged.get(key)
         if value is None or (value is False and isinstance(current, Mapping)):
             merged.pop(key, None)
+        elif value is False and path == ("operators",):
+            raise RecipeError(f"operators.{key}: {unknown('operator', key, base)}")
         elif isinstance(value, Mapping):
-            merged[key] = overlay(current if isinstance(current, Mapping) else {}, value)
+            merged[key] = overlay(current if isinstance(current, Mapping) else {}, value, (*path, key))
         else:
             merged[key] = value
     return merged

@@ -2,7 +2,7 @@
 
 import os
 import pkgutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -29,6 +29,11 @@ from evoframe.registry import Shelf, registry
 
 P = TypeVar("P", bound=Part)
 _SELECTIONS = {"select", "survive"}
+_ROLES_AT = {
+    "start": {"immigrate", "mate", "mutate", "breed", "improve", "adapt"},
+    "generation": {*ARGUMENTS},
+    "finish": {"breed", "improve"},
+}
 _TOOLBOX_SLOTS = {"evaluate", "individual", "population", "map", "clone", "register", "decorate", "search"}
 
 
@@ -113,7 +118,7 @@ def _resolve(name: str, table: Table) -> Recipe:
     islands = IslandSettings.read(sections.islands, "islands")
     if islands.count > 1 and islands.migrants >= population.size:
         raise RecipeError(f"islands: {islands.migrants} migrants would replace a whole population")
-    steps = [_step(key, own, chosen) for key, own in sections.operators.items()]
+    steps = [_step(key, own, chosen, sections.operators) for key, own in sections.operators.items()]
     steps = [step for step in steps if step.settings.rate > 0 and step.settings.count != 0]
     for role in _SELECTIONS:
         if len(rivals := [step.name for step in steps if step.part.role == role]) > 1:
@@ -132,11 +137,12 @@ def _resolve(name: str, table: Table) -> Recipe:
     )
 
 
-def _step(name: str, table: Table, representation: type[Representation]) -> Step:
+def _step(name: str, table: Table, representation: type[Representation], slots: Table) -> Step:
     where = f"operators.{name}"
     if name in _TOOLBOX_SLOTS:
         raise RecipeError(f"{where}: the toolbox needs that name for itself; choose another")
-    found = _find(registry().operators, table.get("use", name), where)
+    neighbours = [] if "use" in table else [slot for slot in slots if slot != name]  # it may be one, misspelt
+    found = _find(registry().operators, table.get("use", name), where, neighbours)
     settings = StepSettings.read(_only(table, StepSettings), where)
     role: Any = settings.role or (name if name in ARGUMENTS else None)
     if not isinstance(found, Operator):
@@ -149,6 +155,8 @@ def _step(name: str, table: Table, representation: type[Representation]) -> Step
         ):
             raise RecipeError(f"{where}: {found.name} has the role {found.role!r}, not {role!r}")
         found = replace(found, role=role)
+    if found.role not in _ROLES_AT[settings.stage]:
+        raise RecipeError(f"{where}.stage: the role {found.role!r} cannot run at the {settings.stage}")
     return Step(found, _parameters(found, table, StepSettings, representation, where), name, settings)
 
 
@@ -183,7 +191,7 @@ def _only(table: Table, settings: type[Settings]) -> Table:
     return {key: value for key, value in table.items() if key in settings.model_fields}
 
 
-def _find(shelf: Shelf[Any], use: Any, where: str) -> Any:
+def _find(shelf: Shelf[Any], use: Any, where: str, also_known: Iterable[str] = ()) -> Any:
     """What `use` stands for: a registered name, `module:function`, or the thing itself."""
     if isinstance(use, str) and ":" in use:
         try:
@@ -192,7 +200,7 @@ def _find(shelf: Shelf[Any], use: Any, where: str) -> Any:
             raise RecipeError(f"{where}: cannot load {use!r}: {error}") from None
     elif isinstance(use, str):
         try:
-            return shelf.find(use)
+            return shelf.find(use, also_known)
         except RecipeError as error:
             raise RecipeError(f"{where}: {error}") from None
     if not callable(use):

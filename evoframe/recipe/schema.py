@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat, ValidationError
 
 from evoframe.errors import RecipeError, unknown
 from evoframe.parts.operator import Role
-from evoframe.parts.parameters import Count, Positive, Probability, complaint
+from evoframe.parts.parameters import Count, Positive, Probability, complaint, refuse_truth_as_number
 
 Stage = Literal["start", "generation", "finish"]
 Natural = Annotated[int, Field(ge=0)]
@@ -27,10 +27,13 @@ class Settings(BaseModel):
         if stray := [key for key in table if key not in cls.model_fields]:
             raise RecipeError(f"{where}: {unknown('key', stray[0], cls.model_fields)}")
         try:
-            return cls.model_validate(table)
+            settings = cls.model_validate(table)
         except ValidationError as error:
             key = ".".join([where, *map(str, error.errors()[0]["loc"][:2])]).removeprefix("recipe.")
             raise RecipeError(f"{key}: {complaint(error)}") from None
+        for key, value in table.items():
+            refuse_truth_as_number(value, getattr(settings, key), f"{where}.{key}")
+        return settings
 
 
 class Sections(Settings):
@@ -63,7 +66,7 @@ class StopSettings(Settings):
     """Generations in a row without improvement."""
     tolerance: Annotated[float, Field(ge=0)] = 0.0
     """A gain no larger than this is not an improvement."""
-    target: Annotated[float | None, _false_is_none] = None
+    target: Annotated[FiniteFloat | None, _false_is_none] = None
     time: Annotated[Positive | None, _false_is_none] = None
 
 
