@@ -35,7 +35,7 @@ class Run(NamedTuple):
     @property
     def row(self) -> Row:
         pairing = self.pairing
-        labels = {"problem": pairing.problem, "variant": pairing.variant, "recipe": pairing.recipe}
+        labels: Row = {"problem": pairing.problem, "variant": pairing.variant, "recipe": pairing.recipe}
         labels |= {**pairing.settings, "seed": self.seed}
         return labels | self.outcome.columns | labels
 

@@ -90,7 +90,7 @@ def _panels(
         raise EvoframeError("no run has finished, so there is nothing to plot")
     variants = dict.fromkeys(run.pairing.variant for run in runs)
     dashes = ("-", "--", ":", "-.")
-    styles = {
+    styles: dict[str, dict[str, Any]] = {
         name: {"color": f"C{i % 10}", "linestyle": dashes[i // 10 % 4]} for i, name in enumerate(variants)
     }
     across = math.ceil(math.sqrt(len(panels)))

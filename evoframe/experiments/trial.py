@@ -70,7 +70,7 @@ class Trials:
             columns |= {k: v for k, v in summary if k not in columns and isinstance(v, str | int | float)}
         if self.measure:
             columns |= plain(self.measure(result, pairing.problem))
-        kept = np.unique(np.geomspace(1, len(curve), MAX_CURVE).round().astype(int)) - 1
+        kept = np.unique(np.linspace(0, len(curve) - 1, MAX_CURVE).round().astype(int))
         return Outcome(
             columns, search.fitness.part.name, bool(sign < 0), target, [curve[row] for row in kept]
         )
