@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from evoframe import Operator, Representation, hookimpl, recipes_in
+from evoframe_assembly.finishing import simplify
 from evoframe_assembly.operators import assemble_factors, assemble_terms, edit, grow
 from evoframe_assembly.representation import Forms
 from evoframe_assembly.selection import best_for_size, least_explored, mhc_feedback
@@ -15,7 +16,16 @@ def evoframe_representations() -> list[type[Representation]]:
 
 @hookimpl
 def evoframe_operators() -> list[Operator]:
-    return [assemble_factors, assemble_terms, grow, edit, least_explored, best_for_size, mhc_feedback]
+    return [
+        assemble_factors,
+        assemble_terms,
+        grow,
+        edit,
+        least_explored,
+        best_for_size,
+        mhc_feedback,
+        simplify,
+    ]
 
 
 @hookimpl

@@ -5,13 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evoframe import Dataset, Floats
-from evoframe_assembly.forms import ONE, Factor, Sum, Term, block, group
+from evoframe import Dataset, Floats, Mask
+from evoframe_assembly.forms import ONE, Block, Factor, Sum, Term, block, group
 from evoframe_assembly.library import Library
+from evoframe_assembly.parts import Part
 from evoframe_assembly.pursuit import normalise, pursue
 from evoframe_assembly.workbench import Workbench
 
 BEAM = 10
+RATIO_SHARE = 0.3
 
 
 class Transform(NamedTuple):
@@ -23,6 +25,9 @@ class Transform(NamedTuple):
     weight: float
     needs: str = "add"
     bounds: tuple[float, float] = (-np.inf, np.inf)
+
+    def covers(self, target: Floats) -> Mask:
+        return (self.bounds[0] < target) & (target < self.bounds[1])
 
 
 def _power(power: float, weight: float) -> Transform:
@@ -50,41 +55,58 @@ TRANSFORMS = (
 )
 
 
-def transforms_for(target: Floats, bench: Workbench) -> list[Transform]:
-    low, high = target.min(), target.max()
-    return [t for t in TRANSFORMS if t.needs in bench.primitives and t.bounds[0] < low and high < t.bounds[1]]
-
-
 def as_factors(
-    view: Dataset, columns: list[int], library: Library, roots: Floats, depth: int
+    part: Part, view: Dataset, columns: list[int], library: Library, by_size: bool, depth: int
 ) -> Iterator[Sum]:
-    """Regress `log|y|` on the logarithms of the columns, which makes their powers free, and of fragments."""
-    target = np.log(np.abs(view.target) + (view.target == 0))
-    roots = roots * (view.target != 0)
-    columns = [c for c in columns if view.columns[c, roots > 0].all()]
-    bent = np.flatnonzero(library.bent)
-    logs = np.log(np.abs(np.vstack([np.full(view.rows, np.e), view.columns[columns], library.values[bent]])))
+    """Regress `log|y|` on the logarithms of the columns, which makes their powers free, and of fragments.
+
+    Weighting the rows `by_size` suits noise; without it, every row tells as much about an exact law.
+    """
+    sizes = np.abs(part.target)
+    roots = part.roots * sizes if by_size else (part.roots * sizes > 0) * 1.0
+    bases: list[int | Block] = [c for c in columns if view.columns[c, roots > 0].all()]
+    bent, always = np.flatnonzero(library.bent), len(bases)
+    values = np.vstack([view.columns[bases], library.values[bent]])  # type: ignore[index]
+    logs = np.log(np.abs(np.vstack([sizes, np.full(view.rows, np.e), values])))
     logs[:, roots == 0] = 0
-    always = 1 + len(columns)
-    sets = _sparse_fits(target, logs, always, library.nats[bent], roots, depth)
-    for picked, powers in sets:
-        bases = [(column, view.columns[column]) for column in columns]
-        bases += [(group(Term(factors=library.factors(bent[i]))), library.values[bent[i]]) for i in picked]  # type: ignore[misc]
-        factors = [
-            _factor(base, values, power) for (base, values), power in zip(bases, powers[1:], strict=True)
-        ]
-        yield (Term(float(np.exp(powers[0])), True, tuple(factors)),)
+    for picked, (scale, *powers) in _sparse_fits(
+        logs[0], logs[1:], 1 + always, library.nats[bent], roots, depth
+    ):
+        chosen = bases + [group(Term(factors=library.factors(bent[index]))) for index in picked]
+        rows = [*range(always), *(always + index for index in picked)]
+        factors = tuple(_factor(*entry) for entry in zip(chosen, values[rows], powers, strict=True))
+        agreement = np.sign(values[rows]).T ** np.array([0 if f.free else f.power for f in factors])
+        sign = -1.0 if (agreement.prod(axis=1) * part.target * roots).sum() < 0 else 1.0
+        yield part.put((Term(sign * float(np.exp(scale)), True, factors),))
 
 
-def _factor(base: "int | object", values: Floats, power: float) -> Factor:
+def _factor(base: int | Block, values: Floats, power: float) -> Factor:
     if (values > 0).all():
-        return Factor(base, power, True)  # type: ignore[arg-type]
+        return Factor(base, power, True)
     if (values < 0).all():
-        return Factor(group(Term(-1.0, False, (Factor(base),))), power, True)  # type: ignore[arg-type]
-    return Factor(base, float(round(power)))  # type: ignore[arg-type]
+        return Factor(group(Term(-1.0, False, (Factor(base),))), power, True)
+    return Factor(base, float(round(power)))
 
 
-def as_terms(target: Floats, library: Library, roots: Floats, depth: int) -> Iterator[Sum]:
+def as_sums(
+    rng: np.random.Generator, part: Part, library: Library, depth: int, bench: Workbench
+) -> Iterator[Sum]:
+    """Sums or ratios of fragments, for the target or for a function of it that is drawn at random."""
+    sign = -1.0 if np.median(part.target) < 0 else 1.0
+    target = sign * part.target
+    options = [t for t in TRANSFORMS if t.needs in bench.primitives and t.covers(target).mean() > 0.9]
+    if not options:
+        return
+    weights = np.array([transform.weight for transform in options])
+    transform = options[rng.choice(len(options), p=weights / weights.sum())]
+    transformed, roots = transform.apply(target), part.roots / np.abs(transform.slope(target))
+    valid = transform.covers(target) & np.isfinite(transformed * roots)
+    assemble = _as_ratio if rng.random() < RATIO_SHARE and "div" in bench.primitives else _as_terms
+    for terms in assemble(np.where(valid, transformed, 0), library, np.where(valid, roots, 0), depth):
+        yield part.put((Term(sign, True, (transform.undo(terms),)),))
+
+
+def _as_terms(target: Floats, library: Library, roots: Floats, depth: int) -> Iterator[Sum]:
     columns = np.vstack([np.ones(len(target)), library.values])
     for picked, (offset, *coefficients) in _sparse_fits(target, columns, 1, library.nats, roots, depth):
         yield (
@@ -93,7 +115,7 @@ def as_terms(target: Floats, library: Library, roots: Floats, depth: int) -> Ite
         )
 
 
-def as_ratio(target: Floats, library: Library, roots: Floats, depth: int) -> Iterator[Sum]:
+def _as_ratio(target: Floats, library: Library, roots: Floats, depth: int) -> Iterator[Sum]:
     """`y = P/(1 + Q)` is linear as `y = P - y*Q`."""
     count, nats = len(library.nats), np.tile(library.nats, 2)
     columns = np.vstack([np.ones(len(target)), library.values, -target * library.values])

@@ -1,7 +1,8 @@
 """The pieces that fragments are multiplied from: columns, small expressions, and the MHC set."""
 
 import json
-from collections.abc import Sequence
+import math
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,13 +16,14 @@ DRAWN = 24
 _ARITHMETIC = {"add", "sub", "mul", "div", "pow"}
 
 
-def relevance(bench: Workbench, memory: Memory) -> Floats:
-    """The chance of drawing each column. Columns that good formulas use are likelier."""
+def relevance(bench: Workbench, memory: Memory, focus: Collection[int] = ()) -> Floats:
+    """The chance of drawing each column. Those that good formulas use are likelier, and the `focus` most."""
     chances = np.zeros(bench.features)
     chances[bench.varying] = 1 / max(len(bench.varying), 1)
     if "assembly.usage" in memory:
         usage = memory["assembly.usage"]
         chances = 0.25 * chances + 0.75 * usage / max(usage.sum(), 1e-300)
+    chances[list(focus)] += 10 / max(len(focus), 1)
     return chances / chances.sum() if chances.any() else np.full(bench.features, 1 / bench.features)
 
 
@@ -51,6 +53,15 @@ def small_expressions(rng: np.random.Generator, bench: Workbench, chances: Float
             pair = x, Term(weight, not comparable, y.factors)
             found.append(block("cos", pair) if kind < 0.62 and "cos" in functions else group(*pair))
     return list(dict.fromkeys(found))
+
+
+def index_of(term: Term) -> Block:
+    """A term's product with the nearest simple powers: often what a wrong function was fitted to."""
+    largest = max(abs(factor.power) for factor in term.factors)
+    unit = min(abs(factor.power) for factor in term.factors if abs(factor.power) > 0.2 * largest)
+    factors = [Factor(base, float(round(power / unit))) for base, power, _ in term.factors]
+    sign = math.copysign(1, next(factor.power for factor in factors if factor.power))
+    return group(Term(factors=tuple(Factor(base, sign * power) for base, power, _ in factors if power)))
 
 
 def packed(blocks: Sequence[Block]) -> Array:

@@ -38,6 +38,7 @@ class Editor:
             self._drop_term: 3,
             self._drop_factor: 3,
             self._reshape: 6,
+            self._unwrap: 2,
             self._bend_powers: 4,
             self._shift: 4,
             self._change_power: 2,
@@ -104,6 +105,13 @@ class Editor:
         return self._swap(
             terms, index, times(picked[1], new._replace(power=new.power * self._pick((1, 1, -1, 2))))
         )
+
+    def _unwrap(self, terms: Sum, index: int) -> Sum | None:
+        """A function that hardly bends its argument gives way to it."""
+        match self._pick_factor(terms[index], blocks_only=True):
+            case Factor(Block() as base, power, free), rest:
+                return self._swap(terms, index, times(rest, Factor(group(*base.terms), power, free)))
+        return None
 
     def _bend_powers(self, terms: Sum, index: int) -> Sum | None:
         """Fitted powers often stand in for a function of the same columns."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evoframe import Dataset, Floats
-from evoframe.formula import CONSTANT, sensitivities
+from evoframe.formula import CONSTANT, losses, sensitivities
 from evoframe_assembly.forms import (
     ONE,
     Factor,
@@ -32,6 +32,8 @@ from evoframe_assembly.workbench import Workbench
 
 MOST_PLACES = 8
 PER_PLACE = 2
+PRECISE = 1e-6
+"""Errors below this share of the target's variance are taken for a flaw in the form, not for noise."""
 
 
 class Insertion(NamedTuple):
@@ -106,6 +108,17 @@ class Screen:
             for p, f in pairs[:count]
             if gains[p, f] > 0
         ]
+
+    def headroom(self, rng: np.random.Generator, form: Sum) -> float:
+        """The share of the form's error that one more fragment could remove, beyond what chance would."""
+        bench, problem = self._bench, self._bench.problem
+        if (
+            losses(to_programs([Layout(form, bench)]), self._view, bench.primitives)[0]
+            < PRECISE * problem.baseline
+        ):
+            return 1.0
+        gains = [insertion.gain for insertion in self.insertions(rng, form, Freedom.COEFFICIENTS, 3)]
+        return max(gains, default=0.0) - 14 / self._view.rows
 
     def guesses(self, rng: np.random.Generator, form: Sum, insertion: Insertion) -> Iterator[Sum]:
         """Forms that agree to first order with the insertion, and part ways beyond it."""

@@ -4,6 +4,7 @@ A fragment is `shape(c * a^p * b^q ...)` over a few atoms. It stays a row of num
 """
 
 import math
+from collections.abc import Collection
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from evoframe.formula import (
     replace_leaves,
 )
 from evoframe_assembly.atoms import relevance, small_expressions, unpacked
-from evoframe_assembly.forms import Block, Factor, Term
+from evoframe_assembly.forms import Block, Factor, Term, columns_in
 from evoframe_assembly.shapes import Shape, shapes_for
 from evoframe_assembly.trees import to_tree
 from evoframe_assembly.tuning import Layout, to_programs
@@ -68,17 +69,24 @@ class Library:
         view: Dataset,
         size: int,
         plain: float,
+        focus: Collection[int] = (),
     ) -> None:
         self._grammar, bench = grammar, grammar.bench
-        chances = relevance(bench, memory)
+        chances = relevance(bench, memory, focus)
         remembered = unpacked(memory["assembly.mhc"]) if "assembly.mhc" in memory else []
-        blocks = small_expressions(rng, bench, chances) + remembered
-        self._atoms: list[int | Block] = [*range(bench.features), *blocks]
+        remembered = [
+            atom for atom in remembered if not focus or columns_in(sum(atom.arguments, ())) <= {*focus}
+        ]
+        drawn = small_expressions(rng, bench, chances)
+        self._atoms: list[int | Block] = [*range(bench.features), *drawn, *remembered]
         layouts = [Layout((Term(factors=(Factor(atom),)),), bench) for atom in self._atoms]
         atoms = evaluate(to_programs(layouts), view.columns, bench.primitives)
         table, log_scales, usable = _power_table(atoms)
 
-        weights = np.r_[0.8 * chances, np.full(len(blocks), 0.2 / len(blocks))]
+        # Each draw dwells on a few of the remembered atoms, so that it tries many shapes of them.
+        dwelling = rng.gamma(0.4, size=len(remembered)) * rng.random() * 2 / max(len(remembered), 1)
+        weights = np.r_[chances, np.full(len(drawn), 0.25 / len(drawn)), dwelling]
+        weights /= weights.sum()
         entry_nats = -np.log(np.outer(weights, _POWER_CHANCES).ravel() + 1e-9)
         entry_nats = np.r_[np.where(usable, entry_nats, np.inf), 0.0]
         entry_nats[bench.features * len(_POWERS) : -1] += 1

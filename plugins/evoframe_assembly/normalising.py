@@ -9,6 +9,8 @@ from evoframe.formula import STANDARD
 from evoframe_assembly.forms import GROUP, Block, Factor, Sum, Term, block
 
 _ODD = {"sin", "tan", "tanh", "asin", "atan", "cbrt"}
+_WAVES = ("sin", "cos")
+_HIGHEST_POWER = 60
 _EVEN = {"cos", "abs"}
 
 
@@ -33,6 +35,8 @@ def _normal_term(term: Term) -> Term:
         base, power, loose = factor = pending.pop()
         if not power:
             continue
+        if not abs(power) <= _HIGHEST_POWER:
+            raise ArithmeticError
         if isinstance(base, Block):
             if base.function == "exp":
                 exponent += [Term(c * power, fitted or loose, rest) for c, fitted, rest in base.terms]
@@ -53,7 +57,8 @@ def _normal_term(term: Term) -> Term:
         if not inner[0].factors:
             coefficient, free, inner = coefficient * math.exp(inner[0].coefficient), True, inner[1:]
         if inner:
-            powers[base := block("exp", inner)] = Factor(base)
+            merged = block("exp", inner)
+            powers[merged] = Factor(merged)
     if not math.isfinite(coefficient):
         raise ArithmeticError
     return Term(coefficient, free, tuple(sorted(powers.values(), key=_factor_order)))
@@ -76,16 +81,34 @@ def _normal_block(base: Block, power: float, scalable: bool) -> tuple[Term, Bloc
         if not (value > 0 or whole):
             raise ArithmeticError
         return Term(value, True), None
+    elif function in _WAVES and not lead.factors and abs(lead.coefficient) > 0.8 and whole:
+        return _phase_reduced(function, terms, power, scalable)
     elif terms[-1].coefficient < 0 and (function in _EVEN or (function in _ODD and whole)):
         flipped = tuple(Term(-c, fitted, factors) for c, fitted, factors in terms)
         return Term(-1.0 if function in _ODD else 1.0), block(function, flipped)
-    elif function == "log" and len(terms) == 1 and lead.coefficient > 0 and scalable and whole:
+    elif (
+        function == "log"
+        and len(terms) == 1
+        and lead.coefficient > 0
+        and scalable
+        and whole
+        and abs(lead.factors[0].power) > 0.1
+    ):
         scale, loose = lead.factors[0][1:]
         factors = tuple(
             Factor(b, p / scale, bool(i) and (f or loose)) for i, (b, p, f) in enumerate(lead.factors)
         )
         return Term(scale), block("log", (Term(lead.coefficient ** (1 / scale), lead.free, factors),))
     return Term(), block(function, *arguments)
+
+
+def _phase_reduced(function: str, terms: Sum, power: float, scalable: bool) -> tuple[Term, Block | None]:
+    """`sin(x + pi/2)` is `cos(x)`: with the phase near 0, snapping can drop it."""
+    quarters, phase = divmod(terms[0].coefficient + math.pi / 4, math.pi / 2)
+    half_turns, wave = divmod(int(quarters) + _WAVES.index(function), 2)
+    shifted = block(_WAVES[wave], (Term(phase - math.pi / 4, True), *terms[1:]))
+    outside, inside = _normal_block(shifted, power, scalable)
+    return Term(-outside.coefficient if half_turns % 2 else outside.coefficient), inside
 
 
 def _spliced(term: Term) -> Sum:

@@ -1,26 +1,25 @@
 """The operators that make new forms. Each guesses many, and returns the few that refine well."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 
 import numpy as np
 
-from evoframe import Array, Clock, Count, Dataset, Floats, Memory, operator
-from evoframe.formula import evaluate
-from evoframe_assembly.assembly import as_factors, as_ratio, as_terms, transforms_for
+from evoframe import Array, Clock, Count, Dataset, Memory, Population, Probability, operator, ranking
+from evoframe_assembly.assembly import as_factors, as_sums
 from evoframe_assembly.atoms import relevance
 from evoframe_assembly.edits import Editor
-from evoframe_assembly.forms import Factor, Sum, Term
+from evoframe_assembly.forms import Sum
 from evoframe_assembly.growth import Screen
 from evoframe_assembly.library import Library
-from evoframe_assembly.normalising import normal
-from evoframe_assembly.refining import refine
-from evoframe_assembly.relaxing import Freedom, relaxed
+from evoframe_assembly.parts import Part, part_of, whole
+from evoframe_assembly.refining import Refinery, is_noisy
+from evoframe_assembly.relaxing import Freedom
 from evoframe_assembly.representation import Forms, to_genomes
-from evoframe_assembly.tuning import Layout, to_programs
 from evoframe_assembly.workbench import Workbench
 
 MOST_FREE_COLUMNS = 16
+_BOTH_WAYS = (Freedom.COEFFICIENTS, Freedom.NEW_POWERS)
 
 
 @operator("breed", suits="forms")
@@ -30,27 +29,25 @@ def assemble_factors(
     genomes: Array,
     *,
     representation: Forms,
+    population: Population,
     memory: Memory,
     clock: Clock,
-    fragments: Count = 3000,
+    fragments: Count = 2000,
     rows: Count = 96,
     depth: Count = 3,
-    keep: Count = 4,
+    keep: Count = 3,
+    afresh: Probability = 0.5,
 ) -> Array:
-    """Assemble products: powers of all columns, times a few fragments."""
+    """Assemble a product, powers of the columns times a few fragments, for the target or a part of a form."""
     bench = representation.bench
     view = bench.view(rng, rows, relative=rng.random() < 0.5)
-    library = Library(rng, representation.grammar, memory, view, fragments, plain=0.05)
-    chances = relevance(bench, memory)
-    columns = sorted(
-        np.argsort(-chances * rng.lognormal(0, 0.5, len(chances)))[
-            : min(MOST_FREE_COLUMNS, view.rows // 3)
-        ].tolist()
-    )
-    sizes = np.abs(view.target)
-    roots = np.sqrt(view.weights) * sizes if rng.random() < 0.5 else np.ones(view.rows)
-    guesses = as_factors(view, columns, library, roots, depth)
-    return _refined(rng, guesses, keep, view, bench, clock, (Freedom.COEFFICIENTS, Freedom.NEW_POWERS))
+    guesses: list[Sum] = []
+    for part in _part(rng, genomes, population, view, bench, afresh):
+        library = Library(rng, representation.grammar, memory, view, fragments, 0.05, part.columns)
+        chances = relevance(bench, memory, part.columns) * rng.lognormal(0, 0.5, bench.features)
+        columns = np.argsort(-chances)[: min(MOST_FREE_COLUMNS, view.rows // 3)].tolist()
+        guesses += as_factors(part, view, columns, library, rng.random() < 0.5, depth)
+    return to_genomes(Refinery(rng, bench, memory, clock).refine(guesses, view, keep, _BOTH_WAYS))
 
 
 @operator("breed", suits="forms")
@@ -60,54 +57,42 @@ def assemble_terms(
     genomes: Array,
     *,
     representation: Forms,
+    population: Population,
     memory: Memory,
     clock: Clock,
-    fragments: Count = 2000,
-    rows: Count = 96,
-    depth: Count = 6,
-    keep: Count = 5,
-    tries: Count = 3,
+    fragments: Count = 1500,
+    rows: Count = 80,
+    depth: Count = 5,
+    keep: Count = 3,
+    afresh: Probability = 0.5,
+    tries: Count = 2,
 ) -> Array:
-    """Assemble sums and ratios of fragments, for the target or a function of it, keeping some of a parent."""
+    """Assemble sums and ratios of fragments, for the target, a function of it, or a part of a form."""
     bench = representation.bench
     view = bench.view(rng, rows, relative=rng.random() < 0.5)
-    library = Library(rng, representation.grammar, memory, view, fragments, plain=0.8)
     guesses: list[Sum] = []
-    for _ in range(tries):
-        parent = genomes[rng.integers(len(genomes))].terms
-        kept = (
-            tuple(f for f in parent[0].factors if rng.random() < (0.2 if f.free else 0.8))
-            if len(parent) == 1 and rng.random() < 0.6
-            else ()
-        )
-        with suppress(ArithmeticError):
-            multiplier = evaluate(
-                to_programs([Layout((Term(factors=kept),), bench)]), view.columns, bench.primitives
-            )[0]
-            guesses += _assembled(rng, view, library, kept, multiplier, depth, bench)
-    return _refined(rng, guesses, keep, view, bench, clock, (Freedom.COEFFICIENTS, Freedom.NEW_POWERS))
+    for part in _part(rng, genomes, population, view, bench, afresh):
+        library = Library(rng, representation.grammar, memory, view, fragments, 0.8, part.columns)
+        for _ in range(tries):
+            guesses += as_sums(rng, part, library, depth, bench)
+    return to_genomes(Refinery(rng, bench, memory, clock).refine(guesses, view, keep))
 
 
-def _assembled(
+def _part(
     rng: np.random.Generator,
+    parents: Array,
+    population: Population,
     view: Dataset,
-    library: Library,
-    kept: tuple[Factor, ...],
-    multiplier: Floats,
-    depth: int,
     bench: Workbench,
-) -> Iterator[Sum]:
-    target = view.target / multiplier
-    sign = -1.0 if target.max() < 0 else 1.0
-    target *= sign
-    if not (transforms := transforms_for(target, bench)):
+    afresh: float,
+) -> Iterator[Part]:
+    """The whole target, or a part of a parent or of one of the best; nothing if its numbers overflow."""
+    if rng.random() < afresh:
+        yield whole(view)
         return
-    weights = np.array([transform.weight for transform in transforms])
-    transform = transforms[rng.choice(len(transforms), p=weights / weights.sum())]
-    roots = np.sqrt(view.weights) * np.abs(multiplier / transform.slope(target))
-    assemble = as_ratio if rng.random() < 0.3 and "div" in bench.primitives else as_terms
-    for terms in assemble(transform.apply(target), library, roots, depth):
-        yield (Term(sign, True, (*kept, transform.undo(terms))),)
+    hosts = [*parents, *population.genomes[ranking(population.costs)[: len(parents)]]]
+    with suppress(ArithmeticError):
+        yield part_of(rng, hosts[rng.integers(len(hosts))].terms, view, bench)
 
 
 @operator("breed", suits="forms")
@@ -117,21 +102,22 @@ def grow(
     genomes: Array,
     *,
     representation: Forms,
+    population: Population,
     memory: Memory,
     clock: Clock,
-    fragments: Count = 1500,
+    fragments: Count = 1200,
     rows: Count = 512,
     trial_rows: Count = 96,
-    insertions: Count = 4,
-    keep: Count = 12,
+    insertions: Count = 3,
+    keep: Count = 6,
 ) -> Array:
     """Insert into each parent the fragments that promise most, at any depth."""
     bench = representation.bench
-    relative = rng.random() < 0.3
-    view = bench.view(rng, rows, relative)
-    screen = Screen(Library(rng, representation.grammar, memory, view, fragments, plain=0.5), view, bench)
+    noisy = is_noisy(memory)
+    relative = rng.random() < (0.1 if noisy else 0.4)
+    view = bench.view(rng, rows if noisy else 2 * trial_rows, relative)
+    screen = Screen(Library(rng, representation.grammar, memory, view, fragments, 0.5), view, bench)
     guesses: list[Sum] = []
-    gains = [0.0]
     for genome in genomes:
         if clock.expired:
             break
@@ -140,10 +126,12 @@ def grow(
             guesses += [
                 guess for insertion in found for guess in screen.guesses(rng, genome.terms, insertion)
             ]
-            gains += [insertion.gain for insertion in found]
-    faint = np.median(gains) < 0.2
-    view = view if faint else bench.view(rng, trial_rows, relative)
-    return _refined(rng, guesses, keep, view, bench, clock)
+    with suppress(ArithmeticError):
+        best = population.genomes[population.costs[:, 0].argmin()]
+        headroom = screen.headroom(rng, best.terms)
+        memory["assembly.headroom"] = np.array((headroom + memory.get("assembly.headroom", headroom)) / 2)
+    view = view if noisy else bench.view(rng, trial_rows, relative)
+    return to_genomes(Refinery(rng, bench, memory, clock).refine(guesses, view, keep))
 
 
 @operator("breed", suits="forms")
@@ -153,37 +141,19 @@ def edit(
     genomes: Array,
     *,
     representation: Forms,
+    memory: Memory,
     clock: Clock,
-    edits: Count = 10,
-    rows: Count = 128,
-    keep: Count = 10,
+    edits: Count = 8,
+    rows: Count = 96,
+    keep: Count = 5,
 ) -> Array:
     """Change each parent's structure at random: drop, shift, wrap, reshape, multiply out."""
     bench, editor = representation.bench, Editor(rng, representation.grammar)
+    noisy = is_noisy(memory)
     guesses = []
     for genome in genomes:
         for _ in range(edits):
             with suppress(ArithmeticError):
                 guesses.append(editor.edited(genome.terms))
-    return _refined(rng, guesses, keep, bench.view(rng, rows, relative=rng.random() < 0.3), bench, clock)
-
-
-def _refined(
-    rng: np.random.Generator,
-    guesses: Iterable[Sum],
-    keep: int,
-    view: Dataset,
-    bench: Workbench,
-    clock: Clock,
-    freedoms: tuple[Freedom, ...] = (),
-) -> Array:
-    trials = []
-    for guess in guesses:
-        with suppress(ArithmeticError):
-            form = normal(guess)
-            for freedom in freedoms or (_FREEDOMS[int(rng.random() * len(_FREEDOMS))],):
-                trials.append(relaxed(form, freedom, bench))
-    return to_genomes(refine(trials, keep, view, bench, clock))
-
-
-_FREEDOMS = (Freedom.COEFFICIENTS, Freedom.POWERS, Freedom.NEW_POWERS, Freedom.NEW_POWERS)
+    view = bench.view(rng, 512 if noisy else rows, relative=rng.random() < (0.1 if noisy else 0.4))
+    return to_genomes(Refinery(rng, bench, memory, clock).refine(guesses, view, keep))

@@ -1,64 +1,98 @@
 """From rough guesses to finished forms: fit them all on a few rows, then polish the promising ones."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 import numpy as np
 
-from evoframe import Clock, Dataset, Floats, Indices
+from evoframe import Clock, Dataset, Floats, Indices, Memory
 from evoframe_assembly.forms import Sum, group
 from evoframe_assembly.normalising import normal
 from evoframe_assembly.regrouping import regrouped
+from evoframe_assembly.relaxing import Freedom, relaxed
 from evoframe_assembly.snapping import snapped
-from evoframe_assembly.tuning import fit
+from evoframe_assembly.tuning import Fit, fit
 from evoframe_assembly.workbench import Workbench
 
-TRIAL_ITERATIONS, TRIAL_TOLERANCE = 25, 3e-3
+TRIAL_ITERATIONS, TRIAL_TOLERANCE = 30, 3e-3
 FINAL_ITERATIONS, FINAL_TOLERANCE = 25, 1e-4
 SNAPPING_ROUNDS = 3
-DOUBTS = (1.0, 25.0)
+LARGEST_IF_NOISY, LARGEST_IF_EXACT = 110, 55
+_FREEDOMS = (Freedom.COEFFICIENTS, Freedom.POWERS, Freedom.NEW_POWERS, Freedom.NEW_POWERS)
 
 
-def refine(guesses: Sequence[Sum], keep: int, view: Dataset, bench: Workbench, clock: Clock) -> list[Sum]:
-    trials = fit(guesses, bench, view, TRIAL_ITERATIONS, TRIAL_TOLERANCE)
-    if not trials or clock.expired:
-        return []
-    # Guesses that reach the same loss have reached the same function.
-    trials.sort(key=lambda trial: -len(trial.layout.nodes))
-    trials = list({f"{trial.loss:.3e}": trial for trial in trials}.values())
-    sizes = np.array(
-        [len(trial.layout.sites) + sum(len(s.terms) for s in trial.layout.sites) for trial in trials]
-    )
-    losses = np.array([trial.loss for trial in trials])
-    promising = np.lexsort((losses, dominators(sizes, losses)))[:keep]
-    return polish([trials[row].form() for row in promising], bench, clock)
+def is_noisy(memory: Memory) -> bool:
+    """Whether the best form's errors look like noise, in that no fragment explains much of them."""
+    return bool(memory.get("assembly.headroom", 1.0) < 0.12)
 
 
-def polish(forms: Sequence[Sum], bench: Workbench, clock: Clock) -> list[Sum]:
-    """Fit on all rows and snap, in turns. Gives the last form of each line, and the first that is snapped."""
-    fits = fit(forms, bench, bench.data, FINAL_ITERATIONS, FINAL_TOLERANCE)
-    finished: list[Sum] = []
-    for turn in range(SNAPPING_ROUNDS):
-        pending: dict[int, Sum] = {}
-        for fitted in fits:
-            if clock.expired:
-                return [form for form in finished if form]
-            doubts = DOUBTS if not turn else DOUBTS[:1]
-            snaps = [
-                _shortened(form, bench) for d in doubts if (form := snapped(fitted, bench, bench.data, d))
-            ]
-            pending |= {group(*form).shape: form for form in snaps}
-            if turn or not snaps:
-                finished.append(fitted.form())
-        fits = fit(list(pending.values()), bench, bench.data, FINAL_ITERATIONS, FINAL_TOLERANCE)
-    return [form for form in finished + [fitted.form() for fitted in fits] if form]
+class Refinery:
+    def __init__(self, rng: np.random.Generator, bench: Workbench, memory: Memory, clock: Clock) -> None:
+        self._rng, self._bench, self._clock = rng, bench, clock
+        self._noisy = is_noisy(memory)
+        # Without noise a wrong form can be patched for ever, and the patches lead nowhere.
+        self._largest = LARGEST_IF_NOISY if self._noisy else max(LARGEST_IF_EXACT, 4 * bench.features)
 
+    def refine(
+        self, guesses: Iterable[Sum], view: Dataset, keep: int, freedoms: Sequence[Freedom] = ()
+    ) -> list[Sum]:
+        """Each guess is tried with each of the `freedoms`, or with a random one."""
+        forms, sizes = [], []
+        for guess in guesses:
+            with suppress(ArithmeticError):
+                if (size := group(*(form := normal(guess))).size) <= self._largest:
+                    for freedom in freedoms or (_FREEDOMS[int(self._rng.random() * len(_FREEDOMS))],):
+                        forms.append(relaxed(form, freedom, self._bench))
+                        sizes.append(size + 2 * freedom)
+        trials = fit(forms, self._bench, view, TRIAL_ITERATIONS, TRIAL_TOLERANCE)
+        if not trials or self._clock.expired:
+            return []
+        # Guesses that reach the same loss have reached the same function.
+        trials.sort(key=lambda trial: -sizes[trial.index])
+        floor = self._bench.problem.exact_loss
+        trials = list({f"{trial.loss + floor * self._rng.random():.3e}": trial for trial in trials}.values())
+        losses = np.array([max(trial.loss, floor) for trial in trials])
+        beaten = dominators(np.array([sizes[trial.index] for trial in trials]), losses)
+        return self.polish([trials[row].form() for row in np.lexsort((losses, beaten))[:keep]])
 
-def _shortened(form: Sum, bench: Workbench) -> Sum:
-    with suppress(ArithmeticError):
-        if (shorter := regrouped(form, bench)) is not form:
-            return normal(shorter)
-    return form
+    def about_as_good(self, forms: Sequence[Sum], rival: Sum) -> list[Sum]:
+        """Those that, once fitted, lose so little against the rival that being shorter could repay it."""
+        first, *fits = self._fit([rival, *forms]) or [None]
+        if first is None or self._clock.expired:
+            return []
+        allowed = max(first.loss * (1 + 40 / self._bench.data.rows), self._bench.problem.exact_loss)
+        return [fitted.form() for fitted in fits if fitted.loss <= allowed]
+
+    def polish(self, forms: Sequence[Sum]) -> list[Sum]:
+        """Fit on all rows and snap, in turns, until nothing more snaps."""
+        bench = self._bench
+        fits = self._fit(forms)
+        finished: list[Fit] = []
+        for turn in range(SNAPPING_ROUNDS):
+            pending: dict[int, Sum] = {}
+            for fitted in fits:
+                if self._clock.expired:
+                    break
+                exact = fitted.loss <= 1e4 * bench.problem.exact_loss
+                coarse = not turn and self._rng.random() < (0.25 if self._noisy else 0.9)
+                snaps = [
+                    snapped(fitted, bench, bench.data, c) for c in ((True, False) if exact else (coarse,))
+                ]
+                pending |= {group(*form).shape: form for form in map(self._shortened, filter(None, snaps))}
+                if exact or not any(snaps) or (turn and self._noisy):
+                    finished.append(fitted)
+            fits = self._fit(list(pending.values()))
+        forms = [fitted.form() for fitted in finished + fits]
+        return [form for form in forms if form and group(*form).size <= self._largest]
+
+    def _fit(self, forms: Sequence[Sum]) -> list[Fit]:
+        return fit(forms, self._bench, self._bench.data, FINAL_ITERATIONS, FINAL_TOLERANCE)
+
+    def _shortened(self, form: Sum) -> Sum:
+        with suppress(ArithmeticError):
+            if (shorter := regrouped(form, self._bench)) is not form:
+                return normal(shorter)
+        return form
 
 
 def dominators(sizes: Floats, costs: Floats) -> Indices:

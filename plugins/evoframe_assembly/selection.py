@@ -3,11 +3,12 @@
 import numpy as np
 
 from evoframe import Array, Count, Floats, Indices, Memory, Population, operator
-from evoframe_assembly.atoms import packed
+from evoframe_assembly.atoms import index_of, packed
 from evoframe_assembly.forms import Block, columns_in, sums_in
-from evoframe_assembly.refining import dominators
+from evoframe_assembly.refining import dominators, is_noisy
 from evoframe_assembly.representation import Forms
 
+USUAL_SIZE = 19
 _VISIT_SLOTS = 2**14
 
 
@@ -19,12 +20,16 @@ def least_explored(
     visits = memory.setdefault("assembly.visits", np.zeros(_VISIT_SLOTS, np.uint16))
     slots = np.array([genome.shape % _VISIT_SLOTS for genome in population.genomes])
     sizes = _sizes(population.genomes)
+    familiarity = np.log1p(visits[slots]) + np.log1p(dominators(sizes, costs[:, 0]))
+    familiarity[~np.isfinite(costs[:, 0])] = 1e9
+    # Each pick has a size in mind. A wrong form can be patched for ever, so most picks are small.
+    wanted = np.log(USUAL_SIZE) + 0.5 * rng.normal(size=(count, 1))
     standing = (
-        np.log1p(dominators(sizes, costs[:, 0])) + np.log1p(visits[slots]) + 0.5 * rng.gumbel(size=len(costs))
+        familiarity + 2 * np.abs(np.log(sizes + 3) - wanted) + 0.5 * rng.gumbel(size=(count, len(costs)))
     )
-    standing += np.where(np.isfinite(costs[:, 0]), 0.02 * sizes, np.inf)
-    standing[costs[:, 0].argmin()] -= 1.5
-    chosen = np.resize(standing.argsort(), count)
+    chosen = standing.argmin(axis=1)
+    if is_noisy(memory) or rng.random() < 0.15:
+        chosen[0] = costs[:, 0].argmin()
     visits[slots[chosen]] = np.minimum(visits[slots[chosen]], 60_000) + 1
     return chosen
 
@@ -59,8 +64,10 @@ def mhc_feedback(
     found: dict[int, tuple[float, Block]] = {}
     for row in ranks.argsort():
         usage[list(columns_in(genomes[row].terms))] += strengths[row]
-        for _, terms in sums_in(genomes[row].terms):
-            for base in (f.base for term in terms for f in term.factors if isinstance(f.base, Block)):
+        for path, terms in sums_in(genomes[row].terms):
+            blocks = [f.base for term in terms for f in term.factors if isinstance(f.base, Block)]
+            blocks += [index_of(term) for term in terms if path and len(term.factors) > 1]
+            for base in blocks:
                 strength, best = found.get(base.shape, (0.0, base))
                 found[base.shape] = strength + strengths[row] / base.size, best
     drawn = sorted(found.values(), key=lambda entry: -entry[0] * rng.exponential())[:size]

@@ -16,14 +16,15 @@ _POWERS = {1: 0.0, 2: 1.8, 1 / 2: 2.3, 3: 3.2, 4: 3.6, 3 / 2: 4.2, 1 / 3: 4.6, 5
 _POWERS |= {1 / 4: 5.0, 3 / 4: 5.0, 5 / 2: 5.0, 4 / 3: 5.0, 5 / 3: 5.0} | dict.fromkeys(range(7, 15), 5.0)
 _POWER_VALUES, _POWER_NATS = np.array(sorted(_POWERS.items())).T.copy()
 _NATS_PER_NODE = 1.5
+_COARSE_ROWS, _COARSE_POWER_ERROR = 20, 0.03
 _POWER, _COEFFICIENT, _SCALE = range(3)
 """What a slot holds. A scale is the coefficient of a term whose powers are still fitted: it can only vanish."""
 
 
-def snapped(fit: Fit, bench: Workbench, data: Dataset, doubt: float = 1.0) -> Sum:
+def snapped(fit: Fit, bench: Workbench, data: Dataset, coarse: bool) -> Sum:
     """The form with the snaps that shorten its description; empty if there are none.
 
-    `doubt` multiplies the errors' variance. It suits a form that is still wrong, whose errors are not noise.
+    A `coarse` snap suits a form that is still wrong: its errors are not noise, and say little about digits.
     """
     problem, slots = bench.problem, fit.layout.slots
     if not slots:
@@ -32,6 +33,7 @@ def snapped(fit: Fit, bench: Workbench, data: Dataset, doubt: float = 1.0) -> Su
     weights = data.weights * problem.loss.weights(data.target, predictions)
     spare = max(data.rows - len(slots), 1)
     rounding = 1e-26 * (weights @ data.target**2) / data.rows
+    doubt = max(1.0, data.rows / _COARSE_ROWS) if coarse else 1.0
     variance = doubt * (weights @ (data.target - predictions) ** 2) / spare + rounding
     slopes *= np.sqrt(weights / variance)
     information = slopes @ slopes.T
@@ -40,7 +42,8 @@ def snapped(fit: Fit, bench: Workbench, data: Dataset, doubt: float = 1.0) -> Su
     values, exact = np.array(fit.values), np.zeros(len(slots), np.bool_)
     kinds, dropped = np.array([_stakes(slot, bench) for slot in slots]).T.copy()
     tables = _POWER_VALUES, _POWER_NATS, *simple_numbers()
-    _snap(values, exact, _covariance(information), kinds, dropped, constant_nats(data.rows), *tables)
+    slack = _COARSE_POWER_ERROR**2 * coarse
+    _snap(values, exact, _covariance(information), kinds, dropped + constant_nats(data.rows), slack, *tables)
     if exact.any():
         with suppress(ArithmeticError):
             return normal(fit.layout.rebuilt(values.tolist(), exact.tolist()))
@@ -71,7 +74,7 @@ def _snap(
     covariance: Floats,
     kinds: Floats,
     dropped: Floats,
-    fitted_nats: float,
+    slack: float,
     powers: Floats,
     power_nats: Floats,
     numbers: Floats,
@@ -84,13 +87,17 @@ def _snap(
             value, variance = values[slot], covariance[slot, slot]
             if exact[slot] or not variance > 0:
                 continue
-            nats, target = value * value / (2 * variance) - dropped[slot], 0.0
-            if kinds[slot] == _POWER:
-                nats, target = _cheapest(value, variance, powers, power_nats, nats)
+            is_power = kinds[slot] == _POWER
+            variance += slack * is_power
+            gain, target = dropped[slot] - value * value / (2 * variance), 0.0
+            # A fitted number costs its digits: the range that it might have had, over its error.
+            fitted = 1.5 + 0.5 * math.log(1 + (2.5 if is_power else 6 * value * value) / variance)
+            if is_power:
+                gain, target = _best_entry(value, variance, fitted, powers, power_nats, gain)
             elif kinds[slot] == _COEFFICIENT:
-                nats, target = _cheapest(value, variance, numbers, number_nats, nats)
-            if fitted_nats - nats > best_gain:
-                best_gain, best_slot, best_value = fitted_nats - nats, slot, target
+                gain, target = _best_entry(value, variance, fitted, numbers, number_nats, gain)
+            if gain > best_gain:
+                best_gain, best_slot, best_value = gain, slot, target
         if best_slot < 0:
             return
         _hold(values, covariance, best_slot, best_value)
@@ -98,16 +105,16 @@ def _snap(
 
 
 @inner
-def _cheapest(
-    value: float, variance: float, table: Floats, costs: Floats, nats: float
+def _best_entry(
+    value: float, variance: float, fitted: float, table: Floats, nats: Floats, gain: float
 ) -> tuple[float, float]:
-    """The entry that costs least to write and to accept, if it beats the `nats` of 0."""
+    """The entry that gains most over a `fitted` number, if it beats the `gain` of 0."""
     target = 0.0
     for entry in range(len(table)):
-        total = costs[entry] + (abs(value) - table[entry]) ** 2 / (2 * variance)
-        if total < nats:
-            nats, target = total, math.copysign(table[entry], value)
-    return nats, target
+        own = fitted - nats[entry] - (abs(value) - table[entry]) ** 2 / (2 * variance)
+        if own > gain:
+            gain, target = own, math.copysign(table[entry], value)
+    return gain, target
 
 
 @inner

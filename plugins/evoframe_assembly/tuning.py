@@ -152,6 +152,8 @@ class Fit(NamedTuple):
     layout: Layout
     program: tuple[Programs, int]
     loss: float
+    index: int
+    """Of its form, among those that were fitted together."""
 
     @property
     def values(self) -> list[float]:
@@ -170,18 +172,25 @@ def fit(
     forms: Sequence[Sum], bench: Workbench, data: Dataset, iterations: int, tolerance: float
 ) -> list[Fit]:
     """Fit each form's free numbers. Forms without a value on some row are left out."""
-    layouts = []
-    for form in forms:
+    layouts = {}
+    for index, form in enumerate(forms):
         with suppress(ArithmeticError):
-            layouts += [Layout(form, bench)] if form else []
+            layouts |= {index: Layout(form, bench)} if form else {}
     if not layouts:
         return []
     problem = bench.problem
     programs, losses = fit_constants(
-        to_programs(layouts), data, bench.primitives, problem.loss, iterations, tolerance, problem.n_jobs
+        to_programs([*layouts.values()]),
+        data,
+        bench.primitives,
+        problem.loss,
+        iterations,
+        tolerance,
+        problem.n_jobs,
     )
+    results = enumerate(zip(layouts.items(), losses.tolist(), strict=True))
     return [
-        Fit(layouts[row], (programs, row), loss)
-        for row, loss in enumerate(losses.tolist())
+        Fit(layout, (programs, row), loss, index)
+        for row, ((index, layout), loss) in results
         if loss < math.inf
     ]

@@ -1,0 +1,82 @@
+"""A part of a form as a problem of its own: the values it should have, for the whole to fit."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from evoframe import Dataset, Floats
+from evoframe.formula import evaluate, sensitivities
+from evoframe_assembly.forms import Factor, Sum, Term, columns_in, group, with_sum, without
+from evoframe_assembly.tuning import Layout, to_programs
+from evoframe_assembly.workbench import Workbench
+
+
+class Part(NamedTuple):
+    target: Floats
+    roots: Floats
+    """How much an error in each row matters to the whole."""
+    columns: set[int]
+    """Those that the part uses now."""
+    put: Callable[[Sum], Sum]
+    """Gives the whole form, with a new part."""
+
+
+def whole(view: Dataset) -> Part:
+    return Part(view.target, np.sqrt(view.weights), set(), lambda form: form)
+
+
+def part_of(rng: np.random.Generator, form: Sum, view: Dataset, bench: Workbench) -> Part:
+    """Some terms of one of the form's sums, or some factors of one of its terms."""
+    layout = Layout(form, bench)
+    values, slopes = sensitivities(to_programs([layout]), 0, view.columns, bench.primitives)
+    site = layout.sites[int(len(layout.sites) * rng.random() ** 3)]
+    terms, index = site.terms, int(rng.integers(len(site.terms)))
+    host = terms[index]
+    if host.factors and (len(terms) == 1 or rng.random() < 0.5):
+        inside, kept = _split(rng, host.factors)
+        multiplier = evaluate(
+            to_programs([Layout((Term(factors=kept),), bench)]), view.columns, bench.primitives
+        )[0]
+        others, old = without(terms, index), (Term(factors=inside),)
+        present = values[site.term_nodes[index]]
+    else:
+        taken = (rng.random(len(terms)) < rng.random()) | (np.arange(len(terms)) == index)
+        old, others = (
+            tuple(t for t, flag in zip(terms, taken, strict=True) if flag == side) for side in (True, False)
+        )
+        kept, multiplier, present = (
+            (),
+            np.ones(view.rows),
+            values[np.array(site.term_nodes)[taken]].sum(axis=0),
+        )
+
+    correction = (view.target - values[0]) / slopes[site.node]
+    if site.path:  # the slope holds only nearby
+        reach = np.abs(values[site.node]).mean()
+        correction = correction.clip(-reach, reach)
+    target = (present + correction) / multiplier
+    weights = view.weights * bench.problem.loss.weights(view.target, values[0])
+    roots = np.sqrt(weights) * np.abs(slopes[site.node] * multiplier)
+
+    def put(new: Sum) -> Sum:
+        return with_sum(form, site.path, (*others, Term(factors=(*kept, Factor(group(*new))))))
+
+    known = np.isfinite(target * roots)
+    return Part(np.where(known, target, 0), np.where(known, roots, 0), columns_in(old), put)
+
+
+def _split(
+    rng: np.random.Generator, factors: tuple[Factor, ...]
+) -> tuple[tuple[Factor, ...], tuple[Factor, ...]]:
+    """The factors to replace and those to keep: by the columns they involve, or by how settled they look."""
+    uses = [columns_in((Term(factors=(factor,)),)) for factor in factors]
+    if rng.random() < 0.6:
+        focus = uses[int(np.argmax(rng.random(len(uses)) + [not isinstance(f.base, int) for f in factors]))]
+        taken = [bool(used & focus) for used in uses]
+    else:
+        taken = [rng.random() < (0.8 if factor.free else 0.3) for factor in factors]
+    inside, kept = (
+        tuple(f for f, flag in zip(factors, taken, strict=True) if flag == side) for side in (True, False)
+    )
+    return inside, kept

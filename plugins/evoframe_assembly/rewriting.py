@@ -1,0 +1,108 @@
+"""Other ways to write a form, and shorter forms close to it: what the finishing stage tries."""
+
+from collections.abc import Iterator
+from itertools import combinations, product
+
+from evoframe_assembly.forms import (
+    GROUP,
+    Block,
+    Factor,
+    Sum,
+    Term,
+    block,
+    group,
+    sums_in,
+    times,
+    with_sum,
+    without,
+)
+from evoframe_assembly.normalising import normal
+
+_MOST_TERMS = 40
+
+
+def rewrites(form: Sum) -> Iterator[Sum]:
+    yield form
+    yield _cleared(form)
+    for path, terms in sums_in(form):
+        changes = [expanded(terms), *_collected(terms)]
+        for index, term in enumerate(terms):
+            others = without(terms, index)
+            changes += [others, *((*others, changed) for changed in _term_rewrites(term))]
+        yield from (with_sum(form, path, changed) for changed in changes if changed and changed != terms)
+
+
+def expanded(terms: Sum) -> Sum:
+    """With every bracket that has a small whole power multiplied out."""
+    result: list[Term] = []
+    for term in terms:
+        parts = [Term(term.coefficient, term.free)]
+        for factor in term.factors:
+            if _is_group(factor) and factor.power in (1, 2, 3):
+                for _ in range(int(factor.power)):
+                    parts = [_product(a, b) for a, b in product(parts, expanded(factor.base.terms))]  # type: ignore[union-attr]
+                    if len(parts) > _MOST_TERMS:
+                        return terms
+            else:
+                parts = [times(part, factor) for part in parts]
+        result += parts
+    return normal(tuple(result))
+
+
+def _term_rewrites(term: Term) -> Iterator[Term]:
+    groups = [(f, factor) for f, factor in enumerate(term.factors) if _is_group(factor)]
+    for f, (base, power, free) in enumerate(term.factors):
+        yield (rest := Term(term.coefficient, True, without(term.factors, f)))
+        if isinstance(base, Block) and base.function != GROUP:
+            yield times(rest, Factor(group(*base.terms), power, free))
+    for (_, first), (_, second) in combinations(groups, 2):
+        if first.power == second.power:  # (a + b)*(a - b)
+            merged = group(*expanded((Term(factors=(Factor(first.base), Factor(second.base))),)))
+            rest = tuple(factor for factor in term.factors if factor not in (first, second))
+            yield Term(term.coefficient, term.free, (*rest, first._replace(base=merged)))
+
+
+def _collected(terms: Sum) -> Iterator[Sum]:
+    """`a*f + b*f + c` as `(a + b)*f + c`."""
+    for shared in dict.fromkeys(factor for term in terms for factor in term.factors):
+        holders = [
+            t._replace(factors=tuple(f for f in t.factors if f != shared))
+            for t in terms
+            if shared in t.factors
+        ]
+        if 1 < len(holders) < len(terms):
+            others = (term for term in terms if shared not in term.factors)
+            yield (*others, Term(1.0, True, (shared, Factor(group(*holders)))))
+
+
+def _cleared(terms: Sum) -> Sum:
+    """With no division inside any bracket: `(a + b/c)/(1 + d/c)` as `(a*c + b)/(c + d)`."""
+    result = []
+    for coefficient, free, factors in terms:
+        cleared: list[Factor] = []
+        for base, power, loose in factors:
+            if isinstance(base, Block) and base.function == GROUP:
+                inside = _cleared(base.terms)
+                below = {
+                    f.base: f
+                    for f in sorted(
+                        (f for t in inside for f in t.factors if f.power < 0), key=lambda f: -f.power
+                    )
+                }
+                base = group(
+                    *(times(term, *(Factor(b, -p) for b, p, _ in below.values())) for term in inside)
+                )
+                cleared += [Factor(b, p * power, loose) for b, p, _ in below.values()]
+            elif isinstance(base, Block):
+                base = block(base.function, *map(_cleared, base.arguments))
+            cleared.append(Factor(base, power, loose))
+        result.append(Term(coefficient, free, tuple(cleared)))
+    return tuple(result)
+
+
+def _is_group(factor: Factor) -> bool:
+    return isinstance(factor.base, Block) and factor.base.function == GROUP
+
+
+def _product(a: Term, b: Term) -> Term:
+    return Term(a.coefficient * b.coefficient, a.free or b.free, a.factors + b.factors)
