@@ -61,7 +61,7 @@ def block(function: str, *arguments: Sum) -> Block:
                 column = isinstance(base, int)
                 marks += base if column else base.shape, 0.2 if loose else power + 0.7  # type: ignore[arg-type,union-attr]
                 size += (1 if column else base.size) + 2 * (power != 1) + (loose or power % 0.5 > 0)  # type: ignore[union-attr]
-    return Block(abs(hash(tuple(marks))) | 1 << 40, size, function, arguments)
+    return Block(abs(hash(tuple(marks))) | 1 << 40, int(size), function, arguments)
 
 
 def group(*terms: Term) -> Block:
