@@ -121,4 +121,5 @@ def _copies_as_weights(data: Dataset) -> Dataset:
     if is_plain or (data.target != data.target[first[group]]).any():
         return data
     order = np.random.default_rng(0).permutation(len(first))
-    return replace(data.take(first[order]), weights=np.bincount(group, data.weights)[order])
+    totals = np.bincount(group, data.weights).astype(np.float64)
+    return replace(data.take(first[order]), weights=totals[order])

@@ -1,8 +1,9 @@
 """Rows of cells, from a text file or a sheet, gathered into a table."""
 
 import re
+from collections import deque
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, takewhile
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,27 +21,32 @@ if TYPE_CHECKING:
 
 HEAD_ROWS = 1000
 """Titles and comments above the data must end within this many rows."""
-_SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average):?", re.IGNORECASE)
+_TAIL_ROWS = 50
+_SUMMARY = re.compile(
+    r"((grand )?totals?|sum|mean|average|median|sd|std?\.? ?(dev)?\.?|min|max):?", re.IGNORECASE
+)
 
 
 class Grid:
     """Takes the first rows of a file, then any further ones. Rows are numbered as in a spreadsheet."""
 
     def __init__(self, head: Sequence[Row], reading: Reading, delimiter: str = "") -> None:
-        exact_width = delimiter == " "  # white space cannot mark an empty cell
-        layout = find_layout(head, reading.header_row, exact_width)
-        header = [] if layout.header is None else uncommented(head[layout.header])
+        self._exact_width = delimiter == " "  # white space cannot mark an empty cell
+        layout = find_layout(head, reading.header_row, self._exact_width)
+        self._header = [] if layout.header is None else uncommented(head[layout.header])
         body = [row for row in head[layout.start :] if not is_comment(row)]
-        self.width = len(header) or max(map(len, body))
+        self.width = len(self._header) or max(map(len, body))
         check_size(len(body), self.width)
+        if not self._header and reading.header_row is None and layout.start:
+            self._refuse_unfitting_names(layout.start, head[layout.start - 1])
+
         notation = Notation.of(chain.from_iterable(body), reading.decimal, delimiter)
-        self.columns = [Column(name, notation) for name in column_names(header, self.width)]
+        self.columns = [Column(name, notation) for name in column_names(self._header, self.width)]
         self.notes: list[str] = []
         self.rows_seen = layout.start
-        self._header, self._exact_width = header, exact_width
         self._skipped = [i + 1 for i in range(layout.start) if any(head[i]) and i != layout.header]
         self._row_numbers: list[Indices] = []
-        self._last_row: tuple[int, Sequence[str | None]] = (0, [])
+        self._tail: deque[tuple[int, Sequence[str | None]]] = deque(maxlen=_TAIL_ROWS)
         self.add_rows(head[layout.start :])
 
     def add_rows(self, rows: Sequence[Row]) -> None:
@@ -50,11 +56,11 @@ class Grid:
                 self._skipped.append(number)
             elif any(row) or len(row) > 1 or self.width == 1:  # in a lone column, a blank line is a gap
                 kept[number] = self._filled(number, row)
-                self._last_row = (number, row) if any(row) else self._last_row
         numbers = np.array(list(kept), dtype=np.intp)
         for position, column in enumerate(self.columns):
             column.add_cells(numbers, [row[position] for row in kept.values()])
         self._row_numbers.append(numbers)
+        self._tail.extend((number, row) for number, row in kept.items() if any(row))
         self.rows_seen += len(rows)
 
     def add_frame(self, frame: "pl.DataFrame") -> None:
@@ -63,27 +69,51 @@ class Grid:
         for column, series in zip(self.columns, frame, strict=True):
             column.add_series(numbers, series)
         self._row_numbers.append(numbers)
+        self._tail.extend(zip(numbers[-_TAIL_ROWS:].tolist(), frame.tail(_TAIL_ROWS).rows(), strict=True))
         self.rows_seen += frame.height
-        self._last_row = (self.rows_seen, frame.row(-1))
 
     def table(self) -> Table:
-        last_number, last_cells = self._last_row
+        if not self._tail:
+            raise DataError("there is no row of numbers")
         numbers = np.concatenate(self._row_numbers)
-        headings = self._header or [""] * self.width
-        used = [
-            (c, name) for c, name in zip(self.columns, headings, strict=True) if name or c.numbers + c.words
-        ]
-        notes = list(self.notes)
+        numbers = numbers[numbers <= self._tail[-1][0]]
         if self._skipped:
-            notes.append(f"Skipped {count_rows(self._skipped)} of titles, units or comments.")
+            self.notes.append(f"Skipped {count_rows(self._skipped)} of titles, units or comments.")
+        return Table(self._useful_columns(len(numbers)), numbers, self.notes, self._summary_rows())
+
+    def _useful_columns(self, rows: int) -> list[Column]:
         if not self._header:
-            notes.append("Found no header, so the columns are named x0, x1, ...; --header-row can name one.")
-        elif renamed := [repr(c.name) for c, name in used if not name or headings.count(name) > 1]:
-            notes.append(f"Columns with a repeated name, or none, are called {', '.join(renamed)}.")
-        is_summary = _SUMMARY.fullmatch(next(filter(None, last_cells), "")) is not None
-        return Table([column for column, _ in used], numbers[numbers <= last_number], notes, is_summary)
+            self.notes.append(
+                "Found no header, so the columns are named x0, x1, ...; --header-row names one."
+            )
+            return [column for column in self.columns if column.numbers or column.words]
+        headings = dict(zip(self.columns, self._header, strict=True))
+        first = self.columns[0].values[:rows]
+        if not self._header[0] and first[0] in (0, 1) and (np.diff(first) == 1).all():
+            self.notes.append("Left out the first column, which has no name and counts the rows.")
+            del headings[self.columns[0]]
+        useful = [c for c, heading in headings.items() if heading or c.numbers or c.words]
+        if renamed := [
+            repr(c.name) for c in useful if not headings[c] or self._header.count(headings[c]) > 1
+        ]:
+            self.notes.append(f"Columns with a repeated name, or none, are called {', '.join(renamed)}.")
+        return useful
+
+    def _summary_rows(self) -> int:
+        """How many rows at the end have a label such as Total. One that recurs is a category."""
+        labels = [next(filter(None, cells), "").strip() for _, cells in self._tail]
+        found = len(list(takewhile(lambda s: _SUMMARY.fullmatch(s) and labels.count(s) == 1, labels[::-1])))
+        return found if found < len(labels) else 0
 
     def _filled(self, number: int, row: Row) -> Row:
         if any(row[self.width :]) or (self._exact_width and 0 < len(row) < self.width):
             raise DataError(f"row {number} has {len(row)} cells, but the table has {self.width} columns")
         return row + [""] * (self.width - len(row))
+
+    def _refuse_unfitting_names(self, number: int, row: Row) -> None:
+        """Too few or too many names may mean that the cells below are split in the wrong places."""
+        if (names := sum(map(bool, row))) > 1 and not is_comment(row):
+            raise DataError(
+                f"row {number} has {names} names for {self.width} columns; "
+                "correct it, or pass --header-row 0 to read the table without names"
+            )

@@ -13,7 +13,11 @@ from evoframe.tables.cells import is_missing, is_number, is_word
 Row: TypeAlias = list[str]
 
 _COMMENT_MARK = re.compile(r"(#+|%+|//)\s*")
-_SYMBOL = r"[nµμumcdhkMG]?(m|g|s|A|K|N|J|W|V|Pa|Hz|[lL]|mol|bar|eV|Ω)|°[CF]?|deg|rad|min|h|days?|yr|AU|au|%|1"
+_HEADER_MARK = re.compile(r"^#+\s*(?=\S)(?!of |#)")
+_SYMBOL = (
+    r"[nµμumcdhkMG]?(m|g|s|A|K|N|J|W|V|Pa|Hz|[lL]|mol|bar|eV|Ω|[Oo]hm)|°[CF]?|deg ?[CF]?|rad|h|yr|AU|au|%|1"
+    r"|ppm|rpm|psi|atm|dB|ft|lb|(sec|second|min|minute|hour|day|year|metre|meter|volt|degree)s?"
+)
 _UNIT = re.compile(rf"|[-=_:]+|units?|[\[(].*[\])]|(({_SYMBOL})(\^?-?\d|[²³])?[/*·. ]?){{1,5}}")
 
 
@@ -34,30 +38,18 @@ def is_comment(row: Row) -> bool:
 def find_layout(rows: Sequence[Row], header_row: int | None, exact_width: bool = False) -> Layout:
     """Look at a table's first rows. With `exact_width`, a row of another length cannot be the header."""
     numeric, width = _usual_row(rows)
-    if header_row:
-        if header_row > len(rows):
-            raise DataError(f"there is no row {header_row} to take the column names from")
-        header: int | None = header_row - 1
-    elif header_row == 0 or not numeric:
-        header = None
-    else:
+    header = header_row - 1 if header_row else None
+    if header_row is None and numeric:
         clean = next(i for i, row in enumerate(rows) if len(row) == width and _is_clean(row, numeric))
-        fitting = [i for i in range(clean) if not exact_width or len(uncommented(rows[i])) == width]
-        ranked = [(rank, i) for i in fitting if (rank := _rank_as_header(uncommented(rows[i]), numeric))]
-        header = max(ranked)[1] if ranked else None
+        fitting = [i for i in range(clean) if not exact_width or len(rows[i]) == width]
+        possible = [i for i in fitting if _could_be_header(rows[i], numeric)]
+        header = max(reversed(possible), key=lambda i: _rank_as_header(rows, i, numeric), default=None)
     for start in range(0 if header is None else header + 1, len(rows)):
         cells = _at(rows[start], numeric)
         only_gaps = header is not None and not any(map(is_word, cells))
         if not is_comment(rows[start]) and (any(map(is_number, cells)) or only_gaps):
             return Layout(header, start)
-    raise DataError("there is no row of numbers")
-
-
-def uncommented(row: Row) -> Row:
-    """A header may be written as a comment, as `numpy.savetxt` does."""
-    if not row or not (mark := _COMMENT_MARK.match(row[0])) or mark[0] == row[0]:
-        return row
-    return [row[0][mark.end() :], *row[1:]]
+    raise DataError("there is no row of numbers" + (f" below row {header_row}" if header_row else ""))
 
 
 def column_names(header: Row, width: int) -> list[str]:
@@ -66,7 +58,7 @@ def column_names(header: Row, width: int) -> list[str]:
     for position, cell in enumerate(_at(header, range(width))):
         name = first_choice = tidy_name(cell) or f"x{position}"
         copies = 1
-        while name in names or (copies > 1 and name in header):
+        while name in names or (name in header and (copies > 1 or not cell)):
             copies += 1
             name = f"{first_choice}_{copies}"
         names[name] = None
@@ -76,6 +68,11 @@ def column_names(header: Row, width: int) -> list[str]:
 def tidy_name(name: str) -> str:
     """One line, composed accents and no control characters: names that look alike are alike."""
     return "".join(filter(str.isprintable, " ".join(unicodedata.normalize("NFC", name).split())))
+
+
+def uncommented(header: Row) -> Row:
+    """A header may be written as a comment, as `numpy.savetxt` does. `# of moons` is a name."""
+    return [_HEADER_MARK.sub("", cell) for cell in header[:1]] + header[1:]
 
 
 def _at(row: Row, positions: Sequence[int]) -> Row:
@@ -96,11 +93,16 @@ def _is_clean(row: Row, numeric: Sequence[int]) -> bool:
     return not is_comment(row) and all(map(is_number, _at(row, numeric)))
 
 
-def _rank_as_header(row: Row, numeric: Sequence[int]) -> tuple[bool, bool, int] | None:
-    """Higher for a likelier header, and `None` for a row that cannot be one."""
-    cells = _at(row, numeric)
+def _could_be_header(row: Row, numeric: Sequence[int]) -> bool:
+    """Whether it has names, and not numbers, above most columns of numbers."""
+    cells = _at(uncommented(row), numeric)
     # The column of row numbers that pandas and R write comes first and has no name.
-    named = sum(bool(cell) or i == 0 for i, cell in zip(numeric, cells, strict=True))
-    if 2 * named <= len(numeric) or not any(map(is_word, cells)):
-        return None
-    return not any(map(is_number, cells)), not all(map(_UNIT.fullmatch, row)), len(set(cells) - {""})
+    named = [not is_number(c) and (bool(c) or i == 0) for i, c in zip(numeric, cells, strict=True)]
+    return 2 * sum(named) > len(numeric) and any(map(is_word, cells))
+
+
+def _rank_as_header(rows: Sequence[Row], index: int, numeric: Sequence[int]) -> tuple[int, ...]:
+    """Higher for a likelier header."""
+    row, cells = rows[index], _at(rows[index], numeric)
+    are_units = index > 0 and any(rows[index - 1]) and all(map(_UNIT.fullmatch, row))
+    return not any(map(is_number, cells)), not is_comment(row), not are_units, len(set(cells) - {""})

@@ -27,7 +27,8 @@ class Table:
     """Where each row stands in the file."""
     notes: list[str] = field(default_factory=list)
     """One sentence for everything that was left out or assumed. `dataset` adds its own."""
-    ends_with_summary: bool = False
+    summary_rows: int = 0
+    """How many rows at the end hold totals or averages of the others."""
 
     @property
     def names(self) -> list[str]:
@@ -115,9 +116,9 @@ class Table:
 
     def _complete_rows(self, names: list[str]) -> tuple[Floats, Indices]:
         values, numbers = self.matrix(names), self.row_numbers
-        if self.ends_with_summary:
-            self.notes.append(f"Left out row {numbers[-1]}, which sums up the others.")
-            values, numbers = values[:-1], numbers[:-1]
+        if last := self.summary_rows:
+            self.notes.append(f"Left out {count_rows(numbers[-last:])} of totals or statistics.")
+            values, numbers = values[:-last], numbers[:-last]
         gaps = np.isnan(values)
         incomplete = gaps.any(axis=1)
         if not incomplete.any():

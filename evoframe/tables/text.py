@@ -95,26 +95,29 @@ def _rows(text: str, delimiter: str) -> Iterator[Row]:
 def _spaced_cells(line: str) -> Row:
     """Split at white space, but keep `speed [m/s]` whole, and a comment's mark on its first word."""
     cells = [cell.strip('"') for cell in _SPACED_CELL.findall(line)]
-    return [" ".join(cells[:2]), *cells[2:]] if cells[:1] in (["#"], ["%"], ["//"]) else cells
+    return [" ".join(["#", *cells[1:2]]), *cells[2:]] if cells[:1] in (["#"], ["%"], ["//"]) else cells
 
 
 def _likeliest_delimiter(head: str, reading: Reading) -> str:
-    """The one that shows a header, and then the one that leaves the most digits inside numbers."""
+    """The one that shows a header, then leaves the most digits inside numbers, then gives even rows."""
 
-    def merit(delimiter: str) -> tuple[bool, int, int]:
+    def merit(delimiter: str) -> tuple[int, ...]:
         rows: list[Row] = []
         with suppress(csv.Error):  # it is reported later, if this delimiter wins on the rows before it
             rows += islice(_rows(head, delimiter), HEAD_ROWS)
         try:
             layout = find_layout(rows, reading.header_row, exact_width=delimiter == " ")
         except DataError:
-            return False, 0, 0
+            return ()
         body = [row for row in rows[layout.start :] if any(row) and not is_comment(row)][-50:]
         numbers = [cell for row in body for cell in row if is_number(cell)]
-        return layout.header is not None, sum(map(str.isdigit, "".join(numbers))), len(numbers)
+        header = [] if layout.header is None else rows[layout.header]
+        is_named = len(header) > 1 or any("," not in name for name in header)
+        digits = sum(map(str.isdigit, "".join(numbers)))
+        return is_named, digits, len(numbers), len(set(map(len, body))) == 1
 
-    # The tab always takes part, since it also stands for a file with a single column.
-    return max((mark for mark in _DELIMITERS if mark in head or mark == "\t"), key=merit)
+    # A tab also stands for a file with a single column, and a space for runs of tabs.
+    return max((mark for mark in _DELIMITERS if mark in head or mark.isspace()), key=merit)
 
 
 def _plain_frame(block: str, delimiter: str, width: int) -> "pl.DataFrame | None":

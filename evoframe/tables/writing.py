@@ -14,8 +14,9 @@ def csv_lines(names: Sequence[str], values: Floats) -> Iterator[str]:
     """CSV text, a stretch of lines at a time, for values of shape `(rows, names)` in full precision."""
     header = io.StringIO()
     # Quoted, since a spreadsheet set to another delimiter would split a bare name.
-    quoting = csv.QUOTE_ALL if any(mark in "".join(names) for mark in ";\t") else csv.QUOTE_MINIMAL
-    csv.writer(header, lineterminator="\n", quoting=quoting).writerow(map(_as_text, names))
+    quoted = any(mark in "".join(names) for mark in ";\t")
+    writer = csv.writer(header, lineterminator="\n", quoting=csv.QUOTE_ALL if quoted else csv.QUOTE_MINIMAL)
+    writer.writerow(map(_as_text, names))
     yield header.getvalue()
     for start in range(0, len(values), _BLOCK_ROWS):
         columns = [map(repr, column) for column in values[start : start + _BLOCK_ROWS].T.tolist()]
@@ -32,6 +33,7 @@ def csv_records(rows: Sequence[Mapping[str, Any]]) -> str:
     names = list(dict.fromkeys(name for row in rows for name in row))
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
-    for cells in (names, *([row.get(name) for name in names] for row in rows)):
+    lines: list[Sequence[Any]] = [names, *([row.get(name) for name in names] for row in rows)]
+    for cells in lines:
         writer.writerow(_as_text(cell) if isinstance(cell, str) else cell for cell in cells)
     return text.getvalue()

@@ -37,12 +37,15 @@ VARIANTS = {
     "comments": "# measured twice\n# 1,2,3\n" + CLEAN.replace("B,", "# calibrated, again\nB,"),
     "header as a comment": "# " + CLEAN.replace(",", " "),
     "group names": "sample,in,out\n" + CLEAN,
+    "comment below the header": f"{HEADER}\n# first, second, third\n{BODY}",
+    "aligned by tabs": CLEAN.replace(",", "\t").replace("A\t", "A\t\t").replace("-3", "-3\t"),
+    "row numbers": f",{HEADER}\n" + "".join(f"{i},{line}\n" for i, line in enumerate(BODY.splitlines())),
     "units": f"{HEADER}\n,m/s,N\n{BODY}",
     "ruler": f"{HEADER}\n----,----,----\n{BODY}",
     "empty rows": "\n" + CLEAN.replace("\nB", "\n\n  \n,,\nB") + ",,\n\n",
     "empty columns": CLEAN.replace("\n", ",,\n"),
     "empty first column": "," + CLEAN.replace("\n", "\n,"),
-    "total": CLEAN + "Total,-1.375,1261.75\n",
+    "total": CLEAN + "Total,-1.375,1261.75\nStd dev,1.9,587\n",
     "labels with a hash": HEADER + "\n" + BODY.replace("A", "#1").replace("B", "#ff0000"),
     "labels with other delimiters": CLEAN.replace("A", "Jan 5 2024; 10 | 12").replace("B", 'a 5" pipe'),
     "line break in a label": CLEAN.replace("A", '"one\ntwo"'),
@@ -99,6 +102,15 @@ def test_a_single_column_keeps_its_decimal_commas_and_its_gaps(read):
     np.testing.assert_equal(read("x\n1,5\n\n2,5\n\n").matrix(["x"]), [[1.5], [np.nan], [2.5]])
 
 
+@pytest.mark.parametrize("name", ["%RH", "% moisture", "# of moons", "#", "Na", "m", "2nd"])
+def test_names_that_look_like_something_else(read, name):
+    assert read(f"{name},V\n1,2\n").names == [name, "V"]
+
+
+def test_a_category_is_not_a_summary(read):
+    assert read("grade,x,y\nAverage,1,2\nGood,3,4\nAverage,5,6\n").dataset().rows == 3
+
+
 def test_repeated_names_stay_distinct(read):
     assert read("x,x,x_2,\n1,2,3,4\n").names == ["x", "x_3", "x_2", "x3"]
 
@@ -138,6 +150,8 @@ def test_a_stray_word_gives_its_row_and_column(read, row, word):
         ("", "it is empty"),
         ("x,y\n", "no row of numbers"),
         ("x,y\n1,2\n1,234,5\n3,4\n", "row 3 has 3 cells, but the table has 2 columns"),
+        ("x,y\n1,5,2,5\n3,5,4,5\n", "row 1 has 2 names for 4 columns"),
+        ("1,oops\n2,3\n4,5\n", "row 1, column 'x1': 'oops'"),
         ("x y z\n1 2 3\n4 6\n7 8 9\n", "row 3 has 2 cells"),
         ('x,y,z\n1,2,a\n3,4,"b\n5,6,c\n', "quotation mark is never closed"),
         ("x,y\n1,2\n3,4\n5,6\nx,y\n7,8\n", "row 5, column 'x': 'x' is not"),
@@ -171,7 +185,7 @@ def in_blocks(monkeypatch):
 
 @pytest.mark.parametrize("variant", [v for v, content in VARIANTS.items() if content.startswith("name")])
 def test_a_large_file_reads_as_a_small_one(read, in_blocks, variant):
-    header, *body = VARIANTS[variant].removesuffix("Total,-1.375,1261.75\n").splitlines()
+    header, *body = VARIANTS[variant].partition("Total")[0].splitlines()
     body = body[1:] if variant in ("units", "ruler") else body
     assert numbers(read("\n".join([header, *body * 6]))) == NUMBERS * 6
 
