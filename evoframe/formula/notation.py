@@ -77,7 +77,7 @@ class Notation:
 
 
 _ENCLOSED_SLOT = re.compile(r"(?:[(\[{,|]|\w>) ?\{\d+\}(?= ?(?:[)\]},]|\\right|</))")
-_TAG_OR_INNERMOST_GROUP = re.compile(r"</?m\w+[^>]*>|\([^()]*\)|\{[^{}]*\}|\\begin.*\\end")
+_TAG_OR_INNERMOST_GROUP = re.compile(r"</?m\w+[^>]*>|\([^()]*\)|\{[^{}]*\}")
 
 
 @cache

@@ -12,7 +12,14 @@ from evoframe.formula.tree import Constant, Tree, Variable, fold
 
 _Step = Callable[[Any], Any]
 _BLOCK = 8192  # rows whose intermediate results stay in the processor's cache
-_OPERATORS = {"add": operator.add, "sub": operator.sub, "mul": operator.mul, "div": operator.truediv}
+_OPERATORS: dict[str, Callable[..., Any]] = {  # on scalars, far quicker than NumPy's functions
+    "add": operator.add,
+    "sub": operator.sub,
+    "mul": operator.mul,
+    "div": operator.truediv,
+    "pow": operator.pow,
+    "square": lambda a: a * a,
+}
 
 
 def predictor(tree: Tree, primitives: PrimitiveSet) -> Callable[[Floats], Floats]:

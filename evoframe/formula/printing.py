@@ -98,7 +98,7 @@ class _Printer:
             side(exact.ratio.numerator, exact.pi_power), side(exact.ratio.denominator, -exact.pi_power)
         )
 
-    def product(self, left: _Term, right: _Term, dividing: bool) -> _Term:
+    def product(self, left: _Term, right: _Term, *, dividing: bool) -> _Term:
         if left.divided:
             left = _Term((self.unsigned(left),), negative=left.negative)
         if not dividing:
@@ -108,7 +108,7 @@ class _Printer:
             below=left.below + (right.above if is_plain else (self.signed(right),)), divided=True
         )
 
-    def sum(self, left: _Term, right: _Term, subtracting: bool) -> Written:
+    def sum(self, left: _Term, right: _Term, *, subtracting: bool) -> Written:
         template = self.notation.minus if subtracting != right.negative else self.notation.plus
         return Written(
             self.notation.fill(template, (self.signed(left), SUM), (self.unsigned(right), PRODUCT)), SUM

@@ -10,6 +10,7 @@ from evoframe.arrays import Floats
 from evoframe.dataset import Dataset
 from evoframe.engine.search import Record
 from evoframe.formula.formula import Formula
+from evoframe.formula.model import FormulaModel
 from evoframe.formula.tree import columns_in
 from evoframe.parts.problem import Model
 
@@ -93,7 +94,8 @@ def residual_chart(model: Formula | Model, data: Dataset) -> Chart:
 
 
 def _only_input(model: Formula | Model, data: Dataset) -> int | None:
-    used = columns_in(model.tree) if isinstance(model, Formula) else []
+    formula = model.formula if isinstance(model, FormulaModel) else model
+    used = columns_in(formula.tree) if isinstance(formula, Formula) else []
     if data.target.ndim == 1 and (len(used) == 1 or len(data.names) == 1):
         return used[0] if used else 0
     return None

@@ -1,4 +1,4 @@
-"""Where the nodes of an expression tree go, measured in characters across and levels down."""
+"""An expression tree laid on its side, with a row for each leaf, so that a long formula still fits a page."""
 
 from typing import NamedTuple
 
@@ -7,46 +7,50 @@ from evoframe.formula.printing import write
 from evoframe.formula.tree import Call, Constant, Tree, fold
 
 _SIGNS = {"add": "+", "sub": "−", "mul": "×", "div": "÷", "pow": "^"}
-_MARGIN = 4
+_PADDING, _GAP = 2.5, 3.5
 
 
 class Node(NamedTuple):
+    """Distances across are in characters."""
+
     label: str
     kind: str
-    """ "call", "constant" or "variable"."""
-    x: float
-    level: int
-    parent: int | None
+    left: float
+    right: float
+    row: float
+    stem: tuple[float, float] | None
+    """Where the line from its parent starts."""
 
 
 class _Branch(NamedTuple):
     label: str
     kind: str
-    width: float
+    rows: int
     children: list["_Branch"]
 
 
-def lay_out(formula: Formula) -> tuple[list[Node], float]:
-    """The nodes, parents first, and the width that they take. A chain of sums or products is one node."""
+def lay_out(formula: Formula) -> list[Node]:
+    """Arguments run from top to bottom. A chain of sums or products is one node."""
 
     def branch(node: Tree, children: list[_Branch]) -> _Branch:
-        if isinstance(node, Call):
-            label = _SIGNS.get(node.primitive, node.primitive)
-            if node.primitive in ("add", "mul") and children[0][:2] == (label, "call"):
-                children = [*children[0].children, children[1]]
-        else:
+        if not isinstance(node, Call):
             label = write(node, ()) if isinstance(node, Constant) else formula.names[node.column]
-        width = max(len(label) + _MARGIN, sum(child.width for child in children))
-        return _Branch(label, type(node).__name__.lower(), width, children)
+            return _Branch(label, type(node).__name__.lower(), 1, [])
+        label = _SIGNS.get(node.primitive, node.primitive)
+        if node.primitive in ("add", "mul") and children[0][:2] == (label, "call"):
+            children = [*children[0].children, children[1]]
+        return _Branch(label, "call", sum(child.rows for child in children), children)
 
-    root = fold(formula.displayed, branch)
     nodes: list[Node] = []
-    pending: list[tuple[_Branch, float, int, int | None]] = [(root, root.width / 2, 0, None)]
+    pending: list[tuple[_Branch, int, tuple[float, float] | None]] = [
+        (fold(formula.displayed, branch), 0, None)
+    ]
     while pending:
-        current, centre, level, parent = pending.pop()
-        left = centre - sum(child.width for child in current.children) / 2
+        current, top, stem = pending.pop()
+        left = stem[0] + _GAP if stem else 0
+        right, row = left + len(current.label) + _PADDING, top + (current.rows - 1) / 2
+        nodes.append(Node(current.label, current.kind, left, right, row, stem))
         for child in current.children:
-            pending.append((child, left + child.width / 2, level + 1, len(nodes)))
-            left += child.width
-        nodes.append(Node(current.label, current.kind, centre, level, parent))
-    return nodes, root.width
+            pending.append((child, top, (right, row)))
+            top += child.rows
+    return nodes

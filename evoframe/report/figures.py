@@ -32,6 +32,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "line": {"color": _MODEL},
     "guide": {"color": _GUIDE, "linewidth": 1},
 }
+_NODE_TEXT: dict[str, Any] = {"ha": "center", "va": "center", "family": "monospace", "parse_math": False}
 _NODE_COLOURS = {"call": "#eef1f5", "variable": "#dbe9f9", "constant": "#fce8dc"}
 
 
@@ -53,15 +54,23 @@ def plot_convergence(result: Result, ax: "Axes | None" = None) -> "Figure":
 
 
 def plot_tree(formula: Formula, ax: "Axes | None" = None) -> "Figure":
-    nodes, width = lay_out(formula)
-    levels = 1 + max(node.level for node in nodes)
-    figure, ax = _canvas(ax, figsize=(max(3, 0.09 * width), 0.6 * levels))
+    nodes = lay_out(formula)
+    width, rows = max(node.right for node in nodes), 1 + max(node.row for node in nodes)
+    figure, ax = _canvas(ax, figsize=(0.2 + 0.085 * width, 0.2 + 0.3 * rows))
     for node in nodes:
-        if node.parent is not None:
-            ax.plot([node.x, nodes[node.parent].x], [node.level, node.level - 1], **_STYLES["guide"])
+        centre = (node.left + node.right) / 2
+        if node.stem:
+            fork = (node.stem[0] + node.left) / 2
+            path = [
+                (node.stem[0] - 1, node.stem[1]),
+                (fork, node.stem[1]),
+                (fork, node.row),
+                (centre, node.row),
+            ]
+            ax.plot(*np.transpose(path), **_STYLES["guide"])
         box = {"boxstyle": "round", "facecolor": _NODE_COLOURS[node.kind], "edgecolor": "none"}
-        ax.text(node.x, node.level, node.label, ha="center", va="center", bbox=box, parse_math=False)
-    ax.set(xlim=(0, width), ylim=(levels - 0.5, -0.5))
+        ax.text(centre, node.row, node.label, bbox=box, **_NODE_TEXT)
+    ax.set(xlim=(0, width), ylim=(rows - 0.5, -0.5))
     ax.set_axis_off()
     return figure
 

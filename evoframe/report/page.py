@@ -6,8 +6,6 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from evoframe.dataset import Dataset
 from evoframe.engine.result import Result
 from evoframe.engine.stopping import ENDINGS
@@ -63,7 +61,7 @@ def _exports(formula: Formula) -> list[tuple[str, str, str]]:
 def _cell(value: Any) -> str:
     if isinstance(value, list | tuple):
         return ", ".join(map(_cell, value))
-    return display.shown(value) if isinstance(value, float | np.floating) else str(value)
+    return display.shown(value) if isinstance(value, float) else str(value)
 
 
 @cache

@@ -35,7 +35,7 @@ class Scale:
         decade = 10.0 ** math.floor(math.log10(roughly))
         step = decade * next(multiple for multiple in (1, 2, 5, 10) if decade * multiple >= roughly)
         step = max(step, 1) if self.axis.log or self.axis.whole else step
-        levels = step * np.arange(math.ceil(self.low / step), math.floor(self.high / step) + 1)
+        levels = step * np.arange(math.ceil(self.low / step), math.floor(self.high / step) + 1, dtype=float)
         labels = [_power_of_ten(round(level)) if self.axis.log else _decimal(level, step) for level in levels]
         return list(zip(self._positions(levels).round(1).tolist(), labels, strict=True))
 

@@ -46,7 +46,7 @@ def geometry(chart: Chart) -> dict[str, Any]:
 
 def _path(points: Floats, dots: bool) -> str:
     """One path for a whole series keeps the page small: a dot is a line of no length with round ends."""
-    visible = np.isfinite(points).all(axis=1)
+    visible = np.isfinite(points.sum(axis=1))
     if dots:
         return "".join(f"M{x} {y}h0" for x, y in points[visible].tolist())
     commands = np.where(np.r_[False, visible[:-1]], "L", "M")[visible]

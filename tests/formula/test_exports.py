@@ -154,10 +154,11 @@ def test_spreadsheet(tmp_path):
         ("-3e-7*(q + r)^(1/3)*2", r"-3 \times 10^{-7} \, \left(q + r\right)^{\frac{1}{3}} \cdot 2"),
         ("sqrt(abs(q - r))*asin(theta_0)", r"\sqrt{\left|q - r\right|} \, \arcsin\left(\theta_{0}\right)"),
         ("`flow rate`*flow_rate", r"\mathrm{flow\ rate} \cdot \mathrm{flow\_rate}"),
+        ("`q-r`^2", r"\mathrm{\text{(}q\text{-}r\text{)}}^{2}"),
     ],
 )
 def test_latex(text, latex):
-    assert Formula.parse(text, ["q", "r", "theta_0", "flow rate", "flow_rate"]).to_latex() == latex
+    assert Formula.parse(text, ["q", "r", "theta_0", "flow rate", "flow_rate", "q-r"]).to_latex() == latex
 
 
 @pytest.mark.parametrize("write", [Formula.to_latex, typeset])

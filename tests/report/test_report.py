@@ -147,9 +147,11 @@ def test_ticks_are_round_and_in_place(values, labels):
 
 
 def test_a_chain_of_products_is_one_node_of_the_tree():
-    nodes, _ = lay_out(Formula.parse("2*t*sin(t) + 1", NAMES))
-    levels = [[node.label for node in sorted(nodes, key=lambda n: n.x) if node.level == k] for k in range(4)]
-    assert levels == [["+"], ["×", "1"], ["2", "t", "sin"], ["t"]]
+    nodes = lay_out(Formula.parse("2*t*sin(t) + 1", NAMES))
+    labels = {(node.right, node.row): node.label for node in nodes}
+    branches = [(labels[node.stem], node.label) for node in sorted(nodes, key=lambda n: n.row) if node.stem]
+    assert [child for parent, child in branches if parent == "×"] == ["2", "t", "sin"]
+    assert [child for parent, child in branches if parent == "+"] == ["×", "1"]
 
 
 def test_matplotlib_draws_the_same_charts(result):

@@ -21,7 +21,10 @@ def _symbol(letter: str, subscript: str) -> str:
 
 
 def _function(name: str, arguments: list[str]) -> str:
-    return f"<mi>{FUNCTION_NAMES.get(name, name)}</mi>" + _BRACKETS.format("<mo>,</mo>".join(arguments))
+    inside = "<mo>,</mo>".join(arguments)
+    is_tall = "<mfrac>" in inside or "<mtable>" in inside  # Chromium pads any bracket that may stretch
+    brackets = _BRACKETS if is_tall else _BRACKETS.replace("<mo>", '<mo stretchy="false">')
+    return f"<mi>{FUNCTION_NAMES.get(name, name)}</mi>{brackets.format(inside)}"
 
 
 _MATHML = Notation(

@@ -26,9 +26,14 @@ def variables(
     parts = [match and (GREEK.get(match[1], match[1]), match[2] or match[3] or "") for match in matches]
     uses = Counter(parts)
     return [
-        symbol(*part) if part and uses[part] == 1 else words(name)
+        symbol(*part) if part and uses[part] == 1 else words(_unmistakable(name))
         for name, part in zip(names, parts, strict=True)
     ]
+
+
+def _unmistakable(name: str) -> str:
+    """A column called `a-b` must not read as part of the formula. A unit such as `[m/s]` would not."""
+    return f"({name})" if re.search(r"[-+*/^=]", re.sub(r"\[.*?\]|\(.*?\)", "", name)) else name
 
 
 def suited(notation: Notation, tree: Tree, names: Sequence[str]) -> Notation:
