@@ -67,11 +67,11 @@ def gene_transposition(rng: np.random.Generator, genomes: Floats) -> Floats:
     """Move a gene to the front."""
     count, genes, _ = genomes.shape
     if genes == 1:
-        return genomes
-    places, moved = np.arange(genes), rng.integers(1, genes, count)
-    order = places - (places <= moved[:, None])
-    order[:, 0] = moved
-    return genomes[np.arange(count)[:, None], order]
+        return genomes.copy()
+    places, moved = np.arange(genes), rng.integers(1, genes, (count, 1))
+    order = np.where(places == 0, moved, places - (places <= moved))
+    children: Floats = genomes[np.arange(count)[:, None], order]
+    return children
 
 
 @kernel
@@ -109,7 +109,7 @@ def _transpose_to_root(
             if gene[first] < functions:
                 length = 1 + int(draws[row, 2] * len(run))
                 _copy_run(
-                    gene, first, length if first + length < end else end - first, gene, np.intp(0), head, run
+                    gene, first, length if first + length < end else end - first, gene, 0, head, run
                 )
                 break
 
