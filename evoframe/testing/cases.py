@@ -88,7 +88,7 @@ class Case:
 
 
 def cases(representation: type[Representation], settings: Mapping[str, Any]) -> st.SearchStrategy[Case]:
-    """`settings` are a recipe's `representation` table. Where there are none, the representation draws them."""
+    """`settings` are a recipe's `representation` table. If it is empty, the tables are drawn."""
 
     def with_use(tables: dict[str, Any]) -> dict[str, Any]:
         return {**tables, "representation": {**tables.get("representation", {}), "use": representation}}

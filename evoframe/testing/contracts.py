@@ -5,6 +5,7 @@ import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,8 @@ class Breach(Exception):
     def of(cls, error: Exception) -> "Breach":
         if isinstance(error, Breach):
             return error
-        place = traceback.extract_tb(error.__traceback__)[-1]
+        frames = traceback.extract_tb(error.__traceback__)
+        place = [frame for frame in frames if "numpy" not in Path(frame.filename).parts][-1]
         breach = cls(NO_ERRORS, f"{type(error).__name__}: {error} ({place.filename}:{place.lineno})")
         breach.__cause__ = error
         for note in getattr(error, "__notes__", ()):

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from evoframe.engine.steps import Steps
 from evoframe.engine.toolbox import toolbox_for
 from evoframe.errors import DataError, PluginError, RecipeError
 from evoframe.parts.operator import Fitness, Operator
-from evoframe.parts.parameters import check_settings
+from evoframe.parts.parameters import check_settings, supplied
 from evoframe.recipe.resolve import Step
 from evoframe.recipe.schema import StepSettings
 from evoframe.testing.cases import SIZES, Case, require_valid
@@ -25,6 +26,7 @@ from evoframe.testing.parameters import drawn_parameters
 from evoframe.testing.witness import Witness
 
 FRESH_SCORES = "no stale scores"
+SUSPECT_EXAMPLES = 300
 _SELECTIONS = ("select", "survive")
 
 
@@ -53,8 +55,11 @@ class Trial:
             search.state.population = Population(genomes, costs)
         else:
             search.state.population = _Steps(search).score(Population.unscored(genomes))
-        for name, operator in self.before:
-            self._take_turn(search, name, operator, {})
+        try:
+            for name, operator in self.before:
+                self._take_turn(search, name, operator, {})
+        except Breach:
+            return  # the fault is not this operator's, which has yet to run
         self._take_turn(search, self.name, self.operator, parameters, twice=True)
         for name, operator in self.after:
             self._take_turn(search, name, operator, {})
@@ -147,24 +152,25 @@ def falsify_operator(
     examples: int,
     label: str,
 ) -> Breach | None:
-    def first_breach(name: str, operator: Operator, fixed: Mapping[str, Any], *others: Any) -> Breach | None:
-        chain = st.lists(st.sampled_from(others), max_size=2) if others else st.just([])
+    def first_breach(
+        name: str, operator: Operator, fixed: Mapping[str, Any], others: Mapping[str, Operator], examples: int
+    ) -> Breach | None:
+        chain = st.lists(st.sampled_from([*others.items()]), max_size=2) if others else st.just([])
         trials = st.builds(
-            Trial,
-            *map(st.just, (name, operator, fitness)),
+            partial(Trial, name, operator, fitness),
             cases,
             drawn_parameters(operator, fixed),
             count=SIZES,
-            out_of_time=st.booleans(),
+            out_of_time=st.booleans() if "clock" in supplied(operator) else st.just(False),
             before=chain,
             after=chain,
         )
         return falsify(Trial.run, trials, examples, label)
 
     others = {} if operator.role in (*_SELECTIONS, "tune") else dict(neighbours)
-    while breach := first_breach(name, operator, fixed, *others.items()):
-        # A neighbour that fails by itself is not this operator's fault.
-        suspect = breach.culprit
-        if suspect == name or suspect not in others or not first_breach(suspect, others.pop(suspect), {}):
+    while (breach := first_breach(name, operator, fixed, others, examples)) and breach.culprit != name:
+        # A neighbour that also fails by itself leaves the chains.
+        suspect = breach.culprit or ""
+        if suspect not in others or not first_breach(suspect, others.pop(suspect), {}, {}, SUSPECT_EXAMPLES):
             break
     return breach

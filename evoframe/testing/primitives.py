@@ -1,7 +1,7 @@
 """Checks that a primitive's derivative, compiled form and printed forms all agree with its value."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TypeAlias
 from xml.etree import ElementTree
 
@@ -23,7 +23,7 @@ from evoframe.testing.readers import FORMS, Reader, readers
 DERIVATIVE = "derivative against finite differences"
 COMPILED = "compiled form against value"
 
-Point: TypeAlias = Sequence[float]
+Point: TypeAlias = tuple[float, ...]
 STEPS = (-2e-5, -1e-5, 1e-5, 2e-5)
 # Many domains end at 0 or 1, so small numbers come first.
 _NUMBER = st.one_of(st.integers(-100, 100), st.integers(-500, 500), st.integers(-3000, 3000)).map(
@@ -43,7 +43,7 @@ def falsify_primitive(primitive: Primitive, examples: int) -> Breach | None:
     formula = Formula(tree, tuple("abc"[: primitive.arity]), primitives)
     programs, printed = Programs.from_trees([tree], primitives), readers(formula, primitive)
 
-    def value(point: Point) -> float:
+    def value(point: Point | Floats) -> float:
         return float(formula.predict([point])[0])
 
     def trial(points: list[Point]) -> None:
@@ -86,7 +86,7 @@ def _compare_forms(printed: dict[str, Reader], point: Point, expected: float, sa
         require(_close(got, expected), FORMS, f"{said}, but its {language} form gives {got}")
 
 
-def _compare_slopes(primitive: Primitive, value: Callable[[Point], float], point: Floats) -> None:
+def _compare_slopes(primitive: Primitive, value: Callable[[Floats], float], point: Floats) -> None:
     if primitive.derivative is None:
         return
     here = value(point)

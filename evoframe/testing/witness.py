@@ -42,20 +42,11 @@ class Witness:
     def _inspect(self, output: Any, given: Any) -> None:
         """What the loop lets pass, for speed. `given` is the last argument: genomes, or a count."""
         role = self._operator.role
-        if role in ("select", "survive"):
-            require(np.min(output, initial=0) >= 0, SHAPES, "it returned a negative index")
-        elif role == "adapt":
-            is_mask = isinstance(output, np.ndarray) and (output.dtype, output.shape) == (bool, (len(given),))
-            require(is_mask or output is None, SHAPES, f"it must return None or {len(given)} booleans")
-        elif role == "tune":
-            fits = hasattr(output, "__len__") and len(output) == len(given)
-            require(fits, SHAPES, f"it must return {len(given)} phenotypes, but returned {output!r:.60}")
-        else:
-            if role == "immigrate" and isinstance(output, np.ndarray):
-                require(len(output) <= given, SHAPES, f"it was asked for {given}, and returned {len(output)}")
-            # `confine` could hide a NaN, by moving it to a bound.
-            fresh_nan = _has_nan(output) and not _has_nan(self._search.state.population.genomes)
-            require(not fresh_nan, VALID, "it returned a gene that is NaN")
+        if role == "immigrate" and isinstance(output, np.ndarray):
+            require(len(output) <= given, SHAPES, f"it was asked for {given}, and returned {len(output)}")
+        # `confine` could hide a NaN, by moving it to a bound.
+        if role != "tune" and not _has_nan(self._search.state.population.genomes):
+            require(not _has_nan(output), VALID, "it returned a gene that is NaN")
 
 
 def _has_nan(genomes: Any) -> bool:

@@ -220,6 +220,20 @@ def test_a_fault_that_shows_only_after_another_operator_names_the_chain():
     assert ", then fails_on_a_bound; this is the turn of fails_on_a_bound" in text
 
 
+def test_a_fault_that_shows_only_in_the_next_operator_names_the_chain(install):
+    @operator("adapt", suits="permutation")
+    def reads_a_number(rng, genomes, *, memory):
+        float(memory.get("shared", 0))
+
+    @operator("adapt", suits="permutation")
+    def writes_a_table(rng, genomes, *, memory):
+        memory["shared"] = np.zeros((2, 2))
+
+    install(operators=[reads_a_number])
+    text = report(writes_a_table, examples=200)
+    assert "chain: writes_a_table, then reads_a_number; this is the turn of reads_a_number" in text
+
+
 def test_a_broken_neighbour_is_not_held_against_an_operator(install):
     install(operators=[repeats_a_gene])
     check(registry().operators["swap_mutation"], "permutation", examples=30)

@@ -80,6 +80,10 @@ def test_sound_parts_pass():
     ("changes", "complaint"),
     [
         ({"value": lambda a: None}, "shapes and dtypes"),
+        (
+            {"value": lambda a: (int(a) + 9) * 2**62},
+            "compiled form against value",
+        ),  # machine integers overflow
         ({"derivative": math.sinh}, r"finite differences: at \[0.0\] the slopes are \[1.0\], not \[0.0\]"),
         ({"forms": {"python": "np.sin({0})"}}, "its python form gives"),
         ({"forms": {"python": "math.sinh({0})"}}, "its python form .*'math' is not defined"),
