@@ -17,7 +17,7 @@ from evoframe.registry import PluginWarning, registry
     help="Examples for each check.  [default: 50 for one plugin, 5 for all]",
 )
 def check(name: str | None, examples: int | None) -> None:
-    """Check that the installed plugin NAME, or every one, keeps its contracts."""
+    """Check the installed plugin NAME, or every one."""
     from hypothesis.configuration import set_hypothesis_home_dir
 
     from evoframe.testing.checks import EXAMPLES, Checker

@@ -23,7 +23,10 @@ _NAME = re.compile(r"[A-Za-z]([-_]?[A-Za-z0-9]){0,39}")
 @click.command()
 @click.argument("name")
 def new(name: str) -> None:
-    """Write a package in the folder NAME, with an operator, a recipe named NAME and a test."""
+    """Start a plugin in the folder NAME.
+
+    It is an installable package with an operator, a recipe named NAME and its tests.
+    """
     if not _NAME.fullmatch(name):
         raise PluginError(
             f"{name!r} cannot name a plugin; use up to 40 letters and digits, "

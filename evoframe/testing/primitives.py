@@ -1,7 +1,6 @@
 """Checks that a primitive's derivative, compiled form and printed forms all agree with its value."""
 
 import math
-from collections.abc import Callable
 from typing import TypeAlias
 from xml.etree import ElementTree
 
@@ -43,25 +42,29 @@ def falsify_primitive(primitive: Primitive, examples: int) -> Breach | None:
     formula = Formula(tree, tuple("abc"[: primitive.arity]), primitives)
     programs, printed = Programs.from_trees([tree], primitives), readers(formula, primitive)
 
-    def value(point: Point | Floats) -> float:
-        return float(formula.predict([point])[0])
-
     def trial(points: list[Point]) -> None:
         compiled = evaluate(programs, np.array(points).T, primitives)[0]
         for point, in_the_search in zip(points, compiled, strict=True):
             with no_global_randomness():
-                expected = value(point)
+                expected = _value(primitive, point)
             if math.isfinite(expected):
                 said = f"{primitive.name}({', '.join(map(str, point))}) is {expected}"
-                require(value(point) == expected, REPEATABLE, f"{said}, and then something else")
+                require(_value(primitive, point) == expected, REPEATABLE, f"{said}, and then something else")
                 require(
                     _close(in_the_search, expected), COMPILED, f"{said}, but {in_the_search} in the search"
                 )
                 _compare_forms(printed, point, expected, said)
-                _compare_slopes(primitive, value, np.array(point))
+                _compare_slopes(primitive, np.array(point))
 
     points = st.lists(st.tuples(*[_NUMBER] * primitive.arity), min_size=1, max_size=8)
     return falsify(trial, points, examples, primitive.name)
+
+
+def _value(primitive: Primitive, point: Point | Floats) -> float:
+    try:
+        return float(primitive.value(*map(float, point)))
+    except (ArithmeticError, ValueError, TypeError):  # outside its domain; a complex result is a TypeError
+        return math.nan
 
 
 def _check_templates(primitive: Primitive) -> None:
@@ -86,12 +89,13 @@ def _compare_forms(printed: dict[str, Reader], point: Point, expected: float, sa
         require(_close(got, expected), FORMS, f"{said}, but its {language} form gives {got}")
 
 
-def _compare_slopes(primitive: Primitive, value: Callable[[Floats], float], point: Floats) -> None:
+def _compare_slopes(primitive: Primitive, point: Floats) -> None:
     if primitive.derivative is None:
         return
-    here = value(point)
+    here = _value(primitive, point)
+    axes = np.eye(len(point))
     differences = np.array(
-        [[(value(point + step * axis) - here) / step for axis in np.eye(len(point))] for step in STEPS]
+        [[(_value(primitive, point + h * axis) - here) / h for axis in axes] for h in STEPS]
     )
     slopes = differences.mean(axis=0)
     slack = 1e-3 * abs(slopes) + 1e-4 + 1e-9 * abs(here)

@@ -81,7 +81,7 @@ def test_sound_parts_pass():
     [
         ({"value": lambda a: None}, "shapes and dtypes"),
         (
-            {"value": lambda a: (int(a) + 9) * 2**62},
+            {"value": lambda a: (int(a) + 9) * 2**62, "derivative": None},
             "compiled form against value",
         ),  # machine integers overflow
         ({"derivative": math.sinh}, r"finite differences: at \[0.0\] the slopes are \[1.0\], not \[0.0\]"),
