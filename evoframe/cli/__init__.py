@@ -1,5 +1,7 @@
 """The `evoframe` command. Each subcommand is the function of that name in the module of that name."""
 
+import atexit
+import gc
 import io
 import sys
 import warnings
@@ -42,6 +44,9 @@ class LazyCommands(click.Group):
             formatter.write_dl(list(COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Searching Numba's many objects for garbage, as it loads and at exit, would slow every command.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
         try:
             with warnings.catch_warnings():
                 warnings.showwarning = lambda message, *_, **__: click.echo(f"Warning: {message}", err=True)
