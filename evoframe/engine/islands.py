@@ -1,20 +1,23 @@
-"""Islands: several states of one search that evolve apart and pass their best round a ring."""
+"""Islands: several states of one search that evolve apart and pass their best round a ring.
+
+Between epochs, `search.state` sums the islands up, so that stops and callbacks see one run.
+"""
 
 import copy
 from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from evoframe.arrays import Memory
 from evoframe.engine.crew import Crew, Workers
-from evoframe.engine.keeper import Keeper, Leg, keeper_for
+from evoframe.engine.keeper import MIGRANTS, Keeper, Leg, keeper_for
 from evoframe.engine.population import Population
 from evoframe.engine.search import Search
-from evoframe.engine.states import PackedState, pack, unpack
+from evoframe.engine.states import PackedState, nested, pack, unpack
 from evoframe.engine.stopping import Reason, stop_reason
 
 HOMECOMING_SECONDS = 0.15
@@ -22,9 +25,12 @@ HOMECOMING_SECONDS = 0.15
 
 
 def evolve_islands(
-    search: Search, watch: Callable[[Search], bool | None], workers: "Workers | None"
+    search: Search,
+    watch: Callable[[Search], bool | None],
+    save: Callable[[Search], object],
+    workers: "Workers | None",
 ) -> Reason:
-    """As `evolve`, an epoch at a time. Between epochs, `search.state` sums the islands up."""
+    """As `evolve`, an epoch at a time. `save` is also called within epochs, as they may be long."""
     home = Keeper(search)
     setup = partial(keeper_for, search.recipe.table, search.data, search.seed)
     n_jobs = min(search.n_jobs, search.recipe.islands.count)
@@ -32,9 +38,11 @@ def evolve_islands(
     with Crew(setup, workers, n_jobs, home) as crew, threadpool_limits(1):
         if not search.islands:
             _settle(search, home)
-            _epoch(search, crew, until=0)
+        if not len(search.state.population):
+            _epoch(search, crew, save, until=0)
         while not (reason := stop_reason(search, watch(search))):
-            _epoch(search, crew, until=search.state.generation + search.recipe.islands.every)
+            _epoch(search, crew, save, until=search.state.generation + search.recipe.islands.every)
+            _embark(search)
     return reason
 
 
@@ -46,30 +54,34 @@ def _settle(search: Search, home: Keeper) -> None:
     search.islands[0] = unpack(state, search.representation)
 
 
-def _epoch(search: Search, crew: Crew[Leg, tuple[PackedState, bool]], until: int) -> None:
-    clock, islands = search.clock, range(len(search.islands))
-    legs = deque(_leg(search, island, until, _migrants(search, island - 1)) for island in islands)
+def _epoch(
+    search: Search, crew: Crew[Leg, tuple[PackedState, bool]], save: Callable[[Search], object], until: int
+) -> None:
+    clock = search.clock
+    legs = deque(_leg(search, island, until) for island in range(len(search.islands)))
     try:
         for leg, outcome in crew.work(legs, give_up=lambda: clock.remaining < -HOMECOMING_SECONDS):
             state, over = outcome.result()
             search.islands[leg.island] = unpack(state, search.representation)
             if not over:
                 legs.append(_leg(search, leg.island, until))
+            save(search)
     except KeyboardInterrupt:
         clock.interrupt()
-    search.mid_epoch = any(island.generation < until for island in search.islands)
+    search.cut_short |= any(island.generation < until for island in search.islands)
     _sum_up(search)
 
 
-def _leg(search: Search, island: int, until: int, migrants: Memory | None = None) -> Leg:
-    return Leg(island, pack(search.islands[island], search.representation), migrants, until, search.clock)
+def _leg(search: Search, island: int, until: int) -> Leg:
+    return Leg(island, pack(search.islands[island], search.representation), until, search.clock)
 
 
-def _migrants(search: Search, island: int) -> Memory | None:
-    state, count = search.islands[island], search.recipe.islands.migrants
-    if not (count and search.state.generation):
-        return None
-    return search.representation.pack(state.population.best(count).genomes)
+def _embark(search: Search) -> None:
+    """Migrants wait in the memory of the island that they are bound for, and so in its checkpoints."""
+    if count := search.recipe.islands.migrants:
+        for source, destination in pairwise([*search.islands, search.islands[0]]):
+            migrants = search.representation.pack(source.population.best(count).genomes)
+            destination.memory.update(nested(MIGRANTS, migrants))
 
 
 def _sum_up(search: Search) -> None:

@@ -11,12 +11,13 @@ from evoframe.engine.clock import Clock
 from evoframe.engine.loop import evolve
 from evoframe.engine.population import Population
 from evoframe.engine.search import Search, State
-from evoframe.engine.states import PackedState, pack, unpack
+from evoframe.engine.states import PackedState, nested, pack, unpack, within
 from evoframe.engine.steps import Steps
 from evoframe.engine.toolbox import toolbox_for
 from evoframe.recipe.layers import Table
 from evoframe.recipe.resolve import load_recipe
 
+MIGRANTS = "migrants"
 REPORT_SECONDS = 1.0
 """A long epoch goes in legs of about this length, which bounds what Ctrl-C or a dead worker loses."""
 
@@ -25,7 +26,6 @@ REPORT_SECONDS = 1.0
 class Leg:
     island: int
     state: PackedState
-    migrants: Memory | None
     until: int
     """The generation at which the epoch ends."""
     clock: Clock
@@ -48,8 +48,8 @@ class Keeper:
         search, due = self.search, time.monotonic() + REPORT_SECONDS
         state = search.state = unpack(leg.state, search.representation)
         search.clock = leg.clock
-        if leg.migrants is not None and not search.clock.expired:
-            self._welcome(state, leg.migrants)
+        if migrants := within(MIGRANTS, state.memory):
+            self._welcome(state, migrants)
         departure = state.generation
 
         def pause(_: Search) -> bool:
@@ -61,6 +61,8 @@ class Keeper:
 
     def _welcome(self, state: State, migrants: Memory) -> None:
         """Migrants replace the worst. They are scored again, as a genome's meaning may rest on memory."""
+        for name in nested(MIGRANTS, migrants):
+            del state.memory[name]
         arrivals = self.steps.score(Population.unscored(self.search.representation.unpack(migrants)))
         staying = self.steps.survive(state.population, len(state.population) - len(arrivals))
         state.population = Population.join(staying, arrivals)

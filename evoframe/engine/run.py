@@ -110,22 +110,24 @@ def run_toolbox(
     if executor is not None and not on_islands:
         raise RecipeError("only islands run on workers; ask for some, as in --set islands.count=8")
 
-    def watch(search: Search) -> bool | None:
+    def save(search: Search, last: bool = False) -> None:
         if folder:
-            folder.offer(search)
+            folder.offer(search, last)
+
+    def watch(search: Search) -> bool | None:
+        save(search)
         return callback and callback(Progress(search))
 
     with search.clock.catching_interrupts(), spreading(toolbox):
         steps = Steps(toolbox)
         try:
-            reason = evolve_islands(search, watch, executor) if on_islands else evolve(steps, watch)
+            reason = evolve_islands(search, watch, save, executor) if on_islands else evolve(steps, watch)
         except KeyboardInterrupt:
             if not len(search.state.population):
                 raise
             search.clock.interrupt()
             reason = "interrupted"
-        if folder:  # before finishing, which a longer run would not do here
-            folder.offer(search, last=True)
+        save(search, last=True)  # before finishing, which a longer run would not do here
         return Result.of(steps, with_the_other_islands(search, finish(steps)), reason)
 
 

@@ -57,7 +57,8 @@ class Search:
         self.representation = recipe.representation.part(self.problem, **recipe.representation.parameters)
         self.state = self.fresh_state(np.random.default_rng(seed))
         self.islands: list[State] = []
-        self.mid_epoch = False
+        self.cut_short = False
+        """Whether a stop has ended the islands' epoch early."""
 
     def fresh_state(self, rng: np.random.Generator) -> State:
         memory = self.representation.start(rng)
@@ -75,7 +76,7 @@ class Search:
     @property
     def at_rest(self) -> bool:
         """Between generations: whether nothing was cut short, so that a longer run passes this state too."""
-        return not (self.clock.expired or self.mid_epoch)
+        return not (self.clock.expired or self.cut_short)
 
     def supply(self, name: str) -> Any:
         """The value of one of the keyword parameters that the loop fills in."""

@@ -13,7 +13,7 @@ import pytest
 
 import evoframe
 from evoframe import DataError, EvoframeError, PluginError, RecipeError, RunFolder, resume, run
-from evoframe.engine import checkpoints
+from evoframe.engine import checkpoints, keeper
 from evoframe.engine.checkpoints import LATEST, PREVIOUS, CheckpointWarning
 from long_runs import ISLANDS, SPHERE, essence, noisy_table, sphere
 
@@ -81,6 +81,19 @@ def test_a_generation_cut_short_by_ctrl_c_is_not_saved(recipe, tmp_path):
 
     assert run(recipe, fitness=interrupted, seed=1, out=tmp_path).reason == "interrupted"
     assert essence(resume(tmp_path, fitness=interrupted)) == essence(run(recipe, fitness=interrupted, seed=1))
+
+
+@pytest.mark.usefixtures("saving_every_generation")
+def test_islands_resume_from_any_point_of_an_epoch(tmp_path, monkeypatch):
+    monkeypatch.setattr(keeper, "REPORT_SECONDS", 0)
+    copies, write = [], checkpoints.write_atomically
+    monkeypatch.setattr(checkpoints, "write_atomically", lambda path, b: copies.append(b) or write(path, b))
+    unbroken = essence(run(ISLANDS, seed=1, overrides=until(6), out=tmp_path))
+    monkeypatch.undo()
+    assert len(copies) > 3 * 6
+    for copy in copies[::2]:
+        (tmp_path / LATEST).write_bytes(copy)
+        assert essence(resume(tmp_path)) == unbroken
 
 
 def test_max_time_gives_further_seconds(tmp_path):
