@@ -1,4 +1,4 @@
-"""Evaluate one formula with NumPy's own functions: nothing to compile, and the same values as its exports."""
+"""Evaluate one formula with NumPy's own functions, which need no compiling and agree with the exports."""
 
 import operator
 from collections.abc import Callable, Sequence
@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 
 from evoframe.arrays import Floats
-from evoframe.formula.primitives import OPCODES, PrimitiveSet
-from evoframe.formula.tree import Constant, Tree, Variable, fold
+from evoframe.formula.evaluation import evaluate
+from evoframe.formula.primitives import OPCODES, Primitive, PrimitiveSet
+from evoframe.formula.programs import Programs
+from evoframe.formula.tree import Constant, Tree, Variable, call, fold
 
 _Step = Callable[[Any], Any]
 _BLOCK = 8192  # rows whose intermediate results stay in the processor's cache
@@ -45,9 +47,8 @@ def _step(node: Tree, arguments: Sequence[_Step], primitives: PrimitiveSet) -> _
     if isinstance(node, Constant):
         value = np.float64(node.value)
         return lambda _: value
-    function = _OPERATORS.get(node.primitive, primitives[node.primitive].value)
-    if node.primitive not in OPCODES:
-        function = row_by_row(function)
+    name, primitive = node.primitive, primitives[node.primitive]
+    function = _OPERATORS.get(name, primitive.value) if name in OPCODES else on_arrays(primitive)
     match arguments:
         case [only]:
             return lambda columns: function(only(columns))
@@ -56,11 +57,13 @@ def _step(node: Tree, arguments: Sequence[_Step], primitives: PrimitiveSet) -> _
     return lambda columns: function(*[argument(columns) for argument in arguments])
 
 
-def row_by_row(function: Callable[..., Any]) -> Callable[..., Any]:
-    def value_or_nan(*numbers: float) -> Any:
-        try:
-            return function(*map(np.float64, numbers))
-        except (ArithmeticError, ValueError):
-            return np.nan
+def on_arrays(primitive: Primitive) -> Callable[..., Floats]:
+    """A user's primitive takes only numbers, so the interpreter runs it, just as in the search."""
+    alone = PrimitiveSet([primitive])
+    program = Programs.from_trees([call(primitive.name, *map(Variable, range(primitive.arity)))], alone)
 
-    return np.vectorize(value_or_nan, otypes=[np.float64])
+    def function(*arguments: Any) -> Floats:
+        columns = np.array(np.broadcast_arrays(*arguments), np.float64)
+        return evaluate(program, columns.reshape(primitive.arity, -1), alone).reshape(columns.shape[1:])
+
+    return function

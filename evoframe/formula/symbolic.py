@@ -9,7 +9,7 @@ import sympy
 from sympy.utilities.lambdify import implemented_function
 
 from evoframe.formula.exact import exact_form
-from evoframe.formula.prediction import row_by_row
+from evoframe.formula.prediction import on_arrays
 from evoframe.formula.primitives import OPCODES, Primitive, PrimitiveSet
 from evoframe.formula.tree import Constant, Tree, Variable, fold
 
@@ -75,7 +75,7 @@ def _where(condition: Any, positive: Any, otherwise: Any) -> Any:
 
 def _custom(primitive: Primitive, arguments: list[Any]) -> Any:
     if "sympy" not in primitive.forms:
-        return implemented_function(primitive.name, row_by_row(primitive.value))(*arguments)
+        return implemented_function(primitive.name, on_arrays(primitive))(*arguments)
     slots = {f"slot{index}": argument for index, argument in enumerate(arguments)}
     return sympy.parse_expr(primitive.forms["sympy"].format(*slots), slots)
 

@@ -32,9 +32,8 @@ class Axis(NamedTuple):
         if not len(finite) or finite.min() <= 0:
             return cls(label)
         is_wide = finite.max() / _LOGARITHMIC_SPAN > finite.min()
-        return cls(
-            label, log=bool(is_wide and (len(finite) < 4 or np.quantile(finite, 0.3) < finite.max() / 20))
-        )
+        is_crowded = len(finite) < 4 or np.quantile(finite, 0.3) < finite.max() / 20
+        return cls(label, log=bool(is_wide and is_crowded))
 
 
 class Series(NamedTuple):
@@ -63,10 +62,8 @@ def fit_chart(model: Formula | Model, data: Dataset) -> Chart:
     measured, column = data.target.ravel(), _only_input(model, data)
     if column is None:
         predicted = model.predict(data.columns.T).ravel()
-        axis, ends = (
-            Axis.suiting(f"measured {data.target_name}", measured, predicted),
-            np.sort(measured)[[0, -1]],
-        )
+        axis = Axis.suiting(f"measured {data.target_name}", measured, predicted)
+        ends = np.array([measured.min(), measured.max()])
         series = Series("guide", ends, ends), Series("points", measured, predicted)
         return Chart("Fit", axis, axis._replace(label=f"predicted {data.target_name}"), series)
     x = data.columns[column]
@@ -83,11 +80,8 @@ def fit_chart(model: Formula | Model, data: Dataset) -> Chart:
 
 def residual_chart(model: Formula | Model, data: Dataset) -> Chart:
     predicted, column = model.predict(data.columns.T).ravel(), _only_input(model, data)
-    label, x = (
-        (f"predicted {data.target_name}", predicted)
-        if column is None
-        else (data.names[column], data.columns[column])
-    )
+    label = f"predicted {data.target_name}" if column is None else data.names[column]
+    x = predicted if column is None else data.columns[column]
     zero = Series("guide", np.array([np.nanmin(x), np.nanmax(x)]), np.zeros(2))
     series = zero, Series("points", x, data.target.ravel() - predicted)
     return Chart("Residuals", Axis.suiting(label, x), Axis("measured − predicted"), series)
@@ -114,9 +108,8 @@ def convergence_chart(history: Sequence[Record]) -> Chart:
     changes[-1] = True
     generations, best = generations[changes], best[changes]
     series = _steps("line", generations, best), Series("points", generations[-1:], best[-1:])
-    return Chart(
-        "Convergence", Axis("generation", whole=True), _falling_axis("best fitness so far", best), series
-    )
+    fitness = _falling_axis("best fitness so far", best)
+    return Chart("Convergence", Axis("generation", whole=True), fitness, series)
 
 
 def _falling_axis(label: str, values: Floats) -> Axis:

@@ -81,7 +81,7 @@ def _dataset(model: Formula | Model, X: Any, y: ArrayLike) -> Dataset:
             raise DataError(f"X has no column named {missing[0]!r}")
         X = np.column_stack([X[name] for name in model.names])
     target_name = getattr(y, "name", None) or getattr(model, "target_name", "y")
-    return charts.plotted_rows(Dataset.of(X, y, names=model.names, target_name=str(target_name)))
+    return Dataset.of(X, y, names=model.names, target_name=str(target_name))
 
 
 def _draw(chart: charts.Chart, ax: "Axes | None") -> "Figure":
