@@ -52,6 +52,12 @@ class Dataset:
     def rows(self) -> int:
         return len(self.target)
 
+    def sample(self, rows: int) -> "Dataset":
+        """At most so many rows, drawn at random, and the same ones each time."""
+        if self.rows <= rows:
+            return self
+        return self.take(np.random.default_rng(0).choice(self.rows, rows, replace=False))
+
     def take(self, rows: Array) -> "Dataset":
         """A copy with the given rows, as indices or as a mask."""
         columns = self.columns.take(np.arange(self.rows)[rows], axis=1)

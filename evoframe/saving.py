@@ -50,15 +50,18 @@ def save_model(
     return file
 
 
-def load_model(path: str | os.PathLike[str]) -> Model:
-    """Open what `save_model` or `evoframe fit --out` wrote. It runs no code from the file."""
+def load_model(path: str | os.PathLike[str], **options: Any) -> Model:
+    """Open what `save_model` or `evoframe fit --out` wrote. It runs no code from the file.
+
+    `options` go to the model: a formula takes the `primitives` that were passed to its fit directly.
+    """
     file = _model_file(path)
     if not file.is_file():
         raise DataError(f"there is no saved model at {file}; `evoframe fit --out` writes one")
     if file.stat().st_size > MAX_MODEL_BYTES:
         raise DataError(f"{file} is larger than the limit of {MAX_MODEL_BYTES // 2**20} MiB for a model")
     try:
-        return _decoded(json.loads(file.read_bytes()))
+        return _decoded(json.loads(file.read_bytes()), options)
     except EvoframeError as error:
         raise DataError(f"{file}: {error}") from None
     except KeyError as error:
@@ -67,7 +70,7 @@ def load_model(path: str | os.PathLike[str]) -> Model:
         raise DataError(f"{file} is damaged: {error}") from None
 
 
-def _decoded(saved: Any) -> Model:
+def _decoded(saved: Any, options: Mapping[str, Any]) -> Model:
     if not isinstance(saved, dict) or saved.get("format") != FORMAT:
         raise DataError("it is not an evoframe model")
     if saved["version"] != VERSION:
@@ -79,7 +82,7 @@ def _decoded(saved: Any) -> Model:
         raise DataError(
             f"it holds a model of the kind {saved['kind']!r}; install the plugin that supplies it"
         )
-    return registry().models[saved["kind"]].from_json(saved["model"])
+    return registry().models[saved["kind"]].from_json(saved["model"], **options)
 
 
 def _model_file(path: str | os.PathLike[str]) -> Path:

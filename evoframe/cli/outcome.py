@@ -44,6 +44,8 @@ def deliver(result: Result, data: Dataset, out: Path | None, as_json: bool, over
             if rows := model.overview():
                 print_table(list(rows[0]), [list(row.values()) for row in rows])
                 print()
+            for paragraph in model.remarks():
+                print(paragraph, end="\n\n")
             print(model)
     finally:
         if out:

@@ -10,12 +10,19 @@ from evoframe.arrays import Floats
 from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.programs import CONSTANT, LITERAL, VARIABLE, Programs
 
-DECIMAL_NATS = 9.0
+DECIMAL_NATS = 13.0
 """An exact number that is not a simple one."""
 
-_BUILDING_BLOCKS = ((2.0, 0.8, 7), (3.0, 1.6, 3), (5.0, 2.6, 2), (7.0, 4.0, 1), (math.pi, 1.5, 4))
+_BUILDING_BLOCKS = ((2.0, 0.6, 7), (3.0, 1.4, 3), (5.0, 2.4, 2), (7.0, 4.0, 1), (math.pi, 1.8, 4))
 """Simple numbers are products of these: the factor, its nats and its highest power."""
-_ROOT_NATS = 3.0
+_NUMBER_NATS, _MIXED_PI_NATS, _ROOT_NATS = 2.8, 1.5, 3.0
+"""For any number but 1; for pi beside an odd factor; for a square root. Any cheaper, and chance finds them."""
+_PRIMITIVE_NATS = {"add": 1.2, "sub": 1.2, "mul": 0.7, "div": 1.0, "pow": 1.0, "square": 1.5, "sqrt": 2.2}
+_PRIMITIVE_NATS |= {"exp": 3.8, "log": 4.0, "sin": 4.0, "cos": 4.0}
+_RARE_NATS = 5.5
+_READABLE_SIZE = 38
+_FREELY_WILD = 2
+"""With this few fitted constants, a formula's extremes are a law's and not a fit's."""
 
 
 @cache
@@ -25,7 +32,9 @@ def simple_numbers() -> tuple[Floats, Floats]:
     powers = np.array(list(product(*(np.arange(-most, most + 1) for most in highest))))
     # One division of two whole products, so that 3/10 is the same float as 0.3.
     values = (factors ** powers.clip(0)).prod(axis=1) / (factors ** (-powers).clip(0)).prod(axis=1)
-    nats, irrational_root = np.abs(powers) @ costs, (powers % 2).any(axis=1)
+    mixed = powers[:, 1:-1].any(axis=1) & (powers[:, -1] != 0)
+    nats = np.abs(powers) @ costs + _NUMBER_NATS * powers.any(axis=1) + _MIXED_PI_NATS * mixed
+    irrational_root = (powers % 2).any(axis=1)
     values = np.r_[values, np.sqrt(values[irrational_root])]
     nats = np.r_[nats, nats[irrational_root] + _ROOT_NATS]
     order = [row for row in values.argsort() if nats[row] < DECIMAL_NATS]
@@ -49,10 +58,11 @@ def variable_nats(features: int) -> float:
 
 
 def formula_nats(programs: Programs, primitives: PrimitiveSet, features: int, rows: int) -> Floats:
-    by_code = np.array([*(primitive.cost for primitive in primitives.by_code), 0.0, 0.0, 0.0])
+    own = (p.cost * _PRIMITIVE_NATS.get(p.name, _RARE_NATS) if p.name in primitives else np.inf for p in primitives.by_code)
+    by_code = np.array([*own, 0.0, 0.0, 0.0])
     by_code[VARIABLE], by_code[CONSTANT] = variable_nats(features), constant_nats(rows)
     used = programs.used
-    nats = by_code[programs.codes * used] * used
+    nats = np.where(used, by_code[programs.codes * used], 0.0)
     literals = used & (programs.codes == LITERAL)
     nats[literals] = number_nats(programs.values[literals])
     total: Floats = nats.sum(axis=1)
@@ -67,3 +77,16 @@ def error_nats(unexplained: Floats, constants: Floats, rows: int, floor: float) 
     spare = rows - constants
     nats = 0.5 * spare * np.log(np.maximum(unexplained, floor) * rows / np.maximum(spare, 1))
     return np.where((spare >= 2) | (constants <= 1), nats, np.inf)
+
+
+def wildness_nats(wildness: Floats, unexplained: Floats, constants: Floats, rows: int) -> Floats:
+    """Excursions count as errors, up to a limit that a far better fit overcomes."""
+    with np.errstate(all="ignore"):
+        nats = np.fmin(0.5 * rows * np.log1p(wildness / (unexplained + 1e-300)), 10 + 0.15 * rows)
+    return np.where(constants > _FREELY_WILD, nats, 0.0)
+
+
+def reading_nats(sizes: Floats, unexplained: Floats, rows: int) -> Floats:
+    """Past a size that people take in, each node must add 0.0005 to R2, or else cut the error by 4%."""
+    with np.errstate(all="ignore"):
+        return 0.5 * rows * np.maximum(sizes - _READABLE_SIZE, 0) * np.fmin(5e-4 / unexplained, 0.04)

@@ -19,6 +19,7 @@ from evoframe.formula.primitives import STANDARD, PrimitiveSet
 from evoframe.formula.printing import rounded, write
 from evoframe.formula.sizes import size
 from evoframe.formula.tree import Tree, columns_in
+from evoframe.formula.uncertainty import Estimate, Uncertainty, with_parameters
 
 _FEWEST_DIGITS, _ALL_DIGITS = 4, 17
 _ROUNDING_ROWS = 2000
@@ -36,6 +37,11 @@ class Formula:
     r2: float | None = None
     digits: int = _ALL_DIGITS
     """The significant digits that `str()` shows."""
+    held_out: float | None = None
+    """The loss on each row when the constants are fitted without it."""
+    validation: float | None = None
+    """The loss on the user's validation table."""
+    uncertainty: Uncertainty | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "names", tuple(self.names))
@@ -59,6 +65,19 @@ class Formula:
         """The tree with its constants as `str()` shows them."""
         return rounded(self.tree, self.digits)
 
+    @property
+    def constants(self) -> list[Estimate]:
+        """The fitted constants, with their standard errors and units, under the names in `template`."""
+        return self.uncertainty.estimates(self.tree) if self.uncertainty else []
+
+    @property
+    def template(self) -> str:
+        """The text with a name in place of each fitted constant."""
+        if not (known := self.uncertainty):
+            return self.text
+        tree = with_parameters(self.tree, known.ties, len(self.names))
+        return write(tree, [*self.names, *known.names], self.primitives)
+
     def __str__(self) -> str:
         return write(self.displayed, self.names, self.primitives)
 
@@ -81,10 +100,8 @@ class Formula:
             spread = typical(target - np.median(target)) or typical(target)
             unnoticed = max(0.02 * typical(target - fitted), 1e-6 * spread)
             for digits in range(_FEWEST_DIGITS, _ALL_DIGITS):
-                if (
-                    typical(predictor(rounded(self.tree, digits), self.primitives)(table) - fitted)
-                    <= unnoticed
-                ):
+                shown = predictor(rounded(self.tree, digits), self.primitives)(table)
+                if typical(shown - fitted) <= unnoticed:
                     return replace(self, digits=digits)
         return replace(self, digits=_ALL_DIGITS)
 
@@ -93,6 +110,24 @@ class Formula:
         if type(X) is not np.ndarray or X.dtype != np.float64 or X.shape[1:] != (len(self.names),):
             X = self._table(X)
         return self._predictor(X)
+
+    def interval(self, X: Any, level: float = 0.95, weights: Any = None) -> tuple[Floats, Floats]:
+        """The bounds that hold a new measurement at each row, with probability `level`.
+
+        After a weighted fit, `weights` are the new rows' own; by default they are like the fitted rows'.
+        """
+        if self.uncertainty is None:
+            raise FormulaError("only a formula from a fit knows its uncertainty")
+        table = self._table(X)
+        if weights is not None:
+            weights = _numbers(weights, "the weights")
+            if weights.shape not in ((), (len(table),)) or not (weights > 0).all():
+                raise DataError(f"the weights must be {len(table)} positive numbers, one for each row")
+        half, values = (
+            self.uncertainty.half_widths(self.tree, self.primitives, table, level, weights),
+            self.predict(table),
+        )
+        return values - half, values + half
 
     @cached_property
     def _predictor(self) -> Callable[[Floats], Floats]:
@@ -118,16 +153,16 @@ class Formula:
 
     def to_json(self) -> dict[str, Any]:
         """Plain data that `json.dumps` accepts. The `formula` entry is there for people alone."""
-        scores = {"loss": self.loss, "r2": self.r2}
         return {
             "formula": self.text,
             "names": list(self.names),
             "nodes": storage.to_nodes(self.tree),
             "digits": self.digits,
-            **{
-                key: None if score is None or not math.isfinite(score) else float(score)
-                for key, score in scores.items()
-            },
+            "uncertainty": self.uncertainty and self.uncertainty.to_json(),
+            "loss": _finite_or_none(self.loss),
+            "r2": _finite_or_none(self.r2),
+            "held_out": _finite_or_none(self.held_out),
+            "validation": _finite_or_none(self.validation),
         }
 
     @classmethod
@@ -139,16 +174,14 @@ class Formula:
                 "digits": int(digits),
                 "loss": float() | int() | None as loss,
                 "r2": float() | int() | None as r2,
+                "held_out": float() | int() | None as held_out,
+                "validation": float() | int() | None as validation,
+                "uncertainty": dict() | None as uncertainty,
             } if 1 <= digits <= _ALL_DIGITS and all(isinstance(name, str) for name in names):
-                return cls(
-                    storage.from_nodes(nodes, len(names), primitives),
-                    tuple(names),
-                    primitives,
-                    loss,
-                    r2,
-                    digits,
-                )
-        raise storage.damaged("one of its names, nodes, digits, loss and r2 is missing or of the wrong kind")
+                tree = storage.from_nodes(nodes, len(names), primitives)
+                known = None if uncertainty is None else Uncertainty.from_json(uncertainty, tree)
+                return cls(tree, tuple(names), primitives, loss, r2, digits, held_out, validation, known)
+        raise storage.damaged("one of its names, nodes, digits and scores is missing or of the wrong kind")
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Leave the cached closures behind, which pickle cannot carry."""
@@ -178,3 +211,7 @@ class Formula:
 
     def to_excel(self) -> str:
         return self.export("excel")
+
+
+def _finite_or_none(score: float | None) -> float | None:
+    return float(score) if score is not None and math.isfinite(score) else None

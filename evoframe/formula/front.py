@@ -21,6 +21,14 @@ def offer(memory: Memory, programs: Programs, costs: Floats) -> bool:
     return _keep_cheaper(kept[0], kept[1], kept[2], programs.codes, programs.values, programs.lengths, costs.copy())
 
 
+def contenders(memory: Memory, programs: Programs, costs: Floats) -> Indices:
+    """The rows that `offer` would keep."""
+    kept = np.r_[_shelves(memory)[2], np.full(programs.codes.shape[1], np.inf)]
+    rows = (costs < kept[programs.lengths - 1]).nonzero()[0]
+    rows = rows[costs[rows].argsort(kind="stable")]
+    return rows[np.unique(programs.lengths[rows], return_index=True)[1]]
+
+
 def members(memory: Memory) -> tuple[Programs, Floats]:
     """The programs that cost less than every shorter one, shortest first, and their costs."""
     codes, values, costs = _shelves(memory)

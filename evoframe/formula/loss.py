@@ -8,6 +8,7 @@ import numpy as np
 
 from evoframe.arrays import Floats
 from evoframe.errors import DataError, PluginError, RecipeError, unknown
+from evoframe.recipe.resolve import imported
 
 _EPSILON = float(np.finfo(np.float64).eps)
 _TINY = 1e-150
@@ -17,6 +18,10 @@ class Loss:
     """The squared error, and the base of the other losses. Predictions are `(rows,)` or `(n, rows)`."""
 
     name = "squared"
+    robust: bool | None = False
+    """Whether it is meant for outliers. None leaves that to be seen from how it grows."""
+    noise_power = 0
+    """It suits noise whose variance is in proportion to this power of the prediction."""
 
     def __call__(self, y: Floats, prediction: Floats) -> Floats:
         """Each row's loss."""
@@ -24,7 +29,8 @@ class Loss:
 
     def deviance(self, y: Floats, prediction: Floats) -> Floats:
         """Each row's loss above that of a perfect prediction. Never negative, so it has a logarithm."""
-        return np.maximum(self(y, prediction) - self(y, y), 0)
+        perfect = self(y, y + _TINY)  # not quite `y`, for the sake of a logarithm of 0
+        return np.maximum(self(y, prediction) - perfect, 0)
 
     def weights(self, y: Floats, prediction: Floats) -> Floats:
         """Weights with which the squared error has this loss's slope at this prediction."""
@@ -48,7 +54,7 @@ class Loss:
 
 
 class Absolute(Loss):
-    name = "absolute"
+    name, robust = "absolute", True
 
     def __call__(self, y: Floats, prediction: Floats) -> Floats:
         return np.abs(prediction - y)
@@ -66,7 +72,7 @@ class Huber(Loss):
     """
 
     scale: float | None = None
-    name = "huber"
+    name, robust = "huber", True
 
     def __post_init__(self) -> None:
         if self.scale is not None and not self.scale > 0:
@@ -93,7 +99,7 @@ class Huber(Loss):
 class Relative(Loss):
     """The square of the error as a share of the target."""
 
-    name = "relative"
+    name, noise_power = "relative", 2
 
     def __call__(self, y: Floats, prediction: Floats) -> Floats:
         return ((prediction - y) / y) ** 2
@@ -109,7 +115,7 @@ class Relative(Loss):
 class Poisson(Loss):
     """The negative log-likelihood of counts, without its constant term. It can be negative."""
 
-    name = "poisson"
+    name, noise_power = "poisson", 1
 
     def __call__(self, y: Floats, prediction: Floats) -> Floats:
         logarithm = np.log(np.where((y == 0) & (prediction == 0), 1, prediction))
@@ -132,7 +138,7 @@ class PythonLoss(Loss):
     """A user's `function(y, prediction)`, which takes two arrays and returns each row's loss."""
 
     function: Callable[[Floats, Floats], Any]
-    name = "custom"
+    name, robust = "custom", None
 
     def __call__(self, y: Floats, prediction: Floats) -> Floats:
         if prediction.ndim > 1:
@@ -164,6 +170,11 @@ class PythonLoss(Loss):
         if np.shape(result) != y.shape or np.asarray(result).dtype.kind not in "biuf":
             found = f"shape {np.shape(result)}" if np.ndim(result) else repr(result)
             raise PluginError(f"{form}, but for {len(y)} rows it returned {found}")
+        nudge = 0.01 * np.abs(y)
+        with np.errstate(all="ignore"):
+            below, perfect, above = (np.mean(self(y, y + way * nudge + _TINY)) for way in (-1, 0, 1))
+        if not np.isfinite(perfect) or perfect > min(below, above):
+            raise PluginError("a loss must be finite, and at its lowest, where the prediction equals y")
 
 
 def _away_from_zero(sizes: Floats) -> Floats:
@@ -178,7 +189,9 @@ LOSSES = {loss.name: loss for loss in (SQUARED, Absolute(), Huber(), Relative(),
 
 
 def as_loss(loss: str | Loss | Callable[[Floats, Floats], Any]) -> Loss:
-    """A loss from its name or from a Python function."""
+    """A loss from its name, from `module:function` or from a Python function."""
+    if isinstance(loss, str) and ":" in loss:
+        loss = imported(loss, "problem.loss")
     if isinstance(loss, str):
         if loss not in LOSSES:
             raise RecipeError(unknown("loss", loss, LOSSES))

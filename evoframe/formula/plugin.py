@@ -16,13 +16,13 @@ from evoframe.parts.parameters import Count
 @fitness(suits="formula")
 def total_loss(programs: Programs, *, problem: FormulaProblem) -> Floats:
     """The loss summed over the rows: by default, the sum of squared errors."""
-    return problem.losses(programs) * problem.data.rows
+    return problem.recall.losses(programs, problem.losses) * problem.data.rows
 
 
 @fitness(suits="formula")
 def description_length(programs: Programs, *, problem: FormulaProblem) -> Floats:
     """The nats that it takes to write down the formula and its errors, so size counts against fit."""
-    return problem.description_lengths(programs, problem.losses(programs))
+    return problem.description_lengths(programs, problem.misfits(programs))
 
 
 @operator("tune", suits="formula")
@@ -40,6 +40,19 @@ def levenberg_marquardt(
     return fit_constants(programs, data, primitives, problem.loss, iterations=iterations, n_jobs=problem.n_jobs)[0]
 
 
+@operator("tune", suits="formula")
+def carry_units(rng: np.random.Generator, programs: Programs, *, problem: FormulaProblem) -> Programs:
+    """Score a formula that breaks the rule of units with fitted constants that mend it: x + t as x + c*t."""
+    rule, primitives = problem.constraints.units, problem.primitives
+    if rule is None or not len(broken := (~rule.permits(programs)).nonzero()[0]):
+        return programs
+    mended = problem.programs([rule.mended(programs.tree(row, primitives)) for row in broken])
+    mended, _ = fit_constants(mended, problem.data, primitives, problem.loss, iterations=10, tolerance=1e-6)
+    rows = np.arange(len(programs))
+    rows[broken] = len(programs) + np.arange(len(broken))
+    return Programs.concatenate([programs, mended])[rows]
+
+
 @hookimpl
 def evoframe_fitnesses() -> list[Fitness]:
     return [total_loss, description_length]
@@ -47,7 +60,7 @@ def evoframe_fitnesses() -> list[Fitness]:
 
 @hookimpl
 def evoframe_operators() -> list[Operator]:
-    return [linear_scaling, levenberg_marquardt]
+    return [linear_scaling, levenberg_marquardt, carry_units]
 
 
 @hookimpl

@@ -84,7 +84,7 @@ class _Printer:
         if exact and not (exact.rational and _fits(magnitude, 4)):
             term = self.exact(exact)
         else:
-            term = _Term(() if magnitude == 1 else (self.notation.number(magnitude),))
+            term = _Term(() if magnitude == 1 and constant.fixed else (self.notation.number(magnitude),))
         return term._replace(negative=constant.value < 0)
 
     def exact(self, exact: Exact) -> _Term:

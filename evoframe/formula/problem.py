@@ -1,31 +1,39 @@
-"""The search for a formula: its data, its primitives, and the front of the best found."""
+"""The search for a formula: its data, what is known about it, and the front of the best found."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
+from pydantic import Field
 
 from evoframe.arrays import Floats, Memory
 from evoframe.dataset import Dataset
-from evoframe.errors import DataError, RecipeError
+from evoframe.errors import DataError
 from evoframe.formula import front
-from evoframe.formula.description import error_nats, formula_nats
-from evoframe.formula.evaluation import losses
+from evoframe.formula.description import error_nats, formula_nats, wildness_nats
+from evoframe.formula.evaluation import evaluate, losses
+from evoframe.formula.finishing import choose
 from evoframe.formula.fitting import fit_constants
 from evoframe.formula.formula import Formula
-from evoframe.formula.loss import SQUARED
+from evoframe.formula.knowledge.constraints import Constraints
+from evoframe.formula.knowledge.headers import find_column
+from evoframe.formula.knowledge.hints import read_earlier, read_hint
+from evoframe.formula.knowledge.unit_rule import UnitRule
+from evoframe.formula.knowledge.units import read_units
+from evoframe.formula.knowledge.vocabulary import PrimitiveSource, read_primitives
+from evoframe.formula.loss import SQUARED, Loss, as_loss
+from evoframe.formula.misfit import Misfit
 from evoframe.formula.model import FormulaModel
-from evoframe.formula.parsing import parse_with_parameters
-from evoframe.formula.primitives import Primitive, PrimitiveSet
+from evoframe.formula.primitives import STANDARD, PrimitiveSet
 from evoframe.formula.programs import Programs
+from evoframe.formula.recall import Recall
 from evoframe.formula.tidy import tidy
-from evoframe.formula.tree import Constant, Tree, Variable, replace_leaves
+from evoframe.formula.tree import Constant, Tree, primitives_in
+from evoframe.formula.wildness import Wildness
 from evoframe.parts.parameters import Count
 from evoframe.parts.problem import Problem
-from evoframe.registry import registry
 
 USUAL_PRIMITIVES = ("add", "sub", "mul", "div", "pow", "square", "sqrt", "exp", "log", "sin", "cos")
-EXACT = 1e-12
-"""An error below this share of the target's size is rounding."""
 
 
 class FormulaProblem(Problem):
@@ -34,47 +42,89 @@ class FormulaProblem(Problem):
     `search_rows` limits the rows that the search sees; the final constants are fitted to all of them.
     """
 
+    always_allowed: ClassVar[tuple[str, ...]] = ()
+
     def __init__(
         self,
         data: Dataset | None,
         n_jobs: int,
         *,
-        primitives: Sequence[str | Primitive] = USUAL_PRIMITIVES,
+        primitives: Sequence[PrimitiveSource] = USUAL_PRIMITIVES,
+        costs: Mapping[str, Annotated[float, Field(ge=0, allow_inf_nan=False)]] = {},
+        loss: str | Loss | Callable[[Floats, Floats], Any] = "squared",
         hints: Sequence[str] = (),
+        warm_start: Sequence[str] = (),
+        max_size: Count | None = None,
+        nesting: Mapping[str, Mapping[str, Annotated[int, Field(ge=0)]]] = {},
+        required: Sequence[str] = (),
+        units: Mapping[str, Any] | bool = True,
+        dimensionless_constants: bool = False,
         search_rows: Count | None = None,
     ) -> None:
         super().__init__(data, n_jobs)
-        if data is None or data.target.ndim != 1 or not data.names:
-            raise DataError("a formula needs data with one target and at least one other column")
-        if not primitives:
-            raise RecipeError("problem.primitives: give at least one")
-        self.all_data = self.data = data
-        if search_rows is not None and data.rows > search_rows:
-            self.data = data.take(np.random.default_rng(0).choice(data.rows, search_rows, replace=False))
-        shelf = registry().primitives
-        self.primitives = PrimitiveSet(shelf.find(p) if isinstance(p, str) else p for p in primitives)
-        self.loss = SQUARED
-        self.hints = tuple(self._hint(text) for text in hints)
+        if data is None or not data.names:
+            raise DataError("a formula needs data with a target and at least one other column")
+        if data.target.ndim != 1:
+            raise DataError("a run finds a formula for one target; evoframe.formula.run_each takes several")
+        self.all_data, self.data = data, data.sample(search_rows or data.rows)
+        self.primitives = read_primitives([*primitives, *self.always_allowed], costs)
+        self.recall, self._wildness = Recall(self.data.rows), Wildness(self.data)
+
+        self.units = read_units(data, units, dimensionless_constants)
+        rule = self.units and UnitRule(self.units, self.primitives)
+        columns = [find_column(name, data.names, "problem.required") for name in required]
+        self.constraints = Constraints(self.primitives, max_size, nesting, columns, rule)
+
+        every = PrimitiveSet(self.primitives.by_code)
+        self.earlier = [read_earlier(text, data.names, every) for text in warm_start]
+        self.hints = (
+            *(read_hint(text, data.names, self.primitives) for text in hints),
+            *(tree for tree in self.earlier if primitives_in(tree) <= set(self.primitives.names)),
+        )
+
+        self.reported_loss = as_loss(loss)
+        self.reported_loss.check(data.target)
+        self.misfit = Misfit(self.reported_loss, self.data)
+        self.loss = self.misfit.loss
+        """The user's loss, less that of a perfect fit: never negative."""
         self.constant = self._best_constant(self.data)
-        spread, size = self.losses(self._programs([self.constant, Constant(0.0)]))
-        self.exact_loss = max(EXACT**2 * size, np.finfo(float).tiny)
-        self.baseline = max(spread, self.exact_loss)
-        """The loss of the best constant."""
+        spread = self._mean(self.programs([self.constant]), self.misfit.measure)[0]
+        self.exact_loss = self.misfit.floor
+        self.baseline = max(float(np.nan_to_num(spread, posinf=1.0)), self.exact_loss)
+        """The misfit of the best constant."""
+
+    def programs(self, trees: Sequence[Tree]) -> Programs:
+        return Programs.from_trees(trees, self.primitives)
 
     def losses(self, programs: Programs) -> Floats:
-        """The mean loss of each program; infinite where it has no value on some row."""
-        return losses(programs, self.data, self.primitives, self.loss, self.n_jobs)
+        """The mean loss of each program; infinite where it breaks a constraint or has no value on a row."""
+        return self._constrained(programs, self.loss)
 
-    def description_lengths(self, programs: Programs, mean_losses: Floats) -> Floats:
+    def misfits(self, programs: Programs) -> Floats:
+        """Like `losses`, but under any loss it behaves as a variance does."""
+        return self._constrained(programs, self.misfit.measure)
+
+    def description_lengths(self, programs: Programs, misfits: Floats) -> Floats:
         rows, floor = self.data.rows, self.exact_loss / self.baseline
-        errors = error_nats(mean_losses / self.baseline, programs.tunable.sum(axis=1), rows, floor)
+        unexplained, constants = misfits / self.baseline, programs.tunable.sum(axis=1)
+        errors = error_nats(unexplained, constants, rows, floor)
+        errors += wildness_nats(self._wildness(programs, self.primitives), unexplained, constants, rows)
         return errors + formula_nats(programs, self.primitives, len(self.data.names), rows)
 
     def observe(self, phenotypes: Programs, costs: Floats, memory: Memory) -> None:
-        if front.offer(memory, phenotypes, costs[:, 0]):
-            best = phenotypes[[int(costs[:, 0].argmin())]]
-            has_rows_to_spare = self.data.rows > 2 * best.tunable.sum() or self.baseline == self.exact_loss
-            memory["front.exact"] = np.array(has_rows_to_spare and self.losses(best)[0] <= self.exact_loss)
+        first = costs[:, 0]
+        if self.constraints.any:  # tidying may yet break one, as `x - x` does the need for `x`
+            first = np.full(len(costs), np.inf)
+            for row in front.contenders(memory, phenotypes, costs[:, 0]):
+                if self.constraints.finished(phenotypes.tree(row, self.primitives), self.data.columns):
+                    first[row] = costs[row, 0]
+        if front.offer(memory, phenotypes, first):
+            memory["front.exact"] = np.array(self.is_exact(phenotypes[[int(first.argmin())]]))
+
+    def is_exact(self, program: Programs) -> bool:
+        has_rows_to_spare = self.data.rows > 2 * program.tunable.sum() or self.baseline == self.exact_loss
+        predictions = evaluate(program, self.data.columns, self.primitives)[0]
+        return bool(has_rows_to_spare) and self.misfit.is_exact(self.data, predictions)
 
     def absorb(self, memory: Memory, other: Memory) -> None:
         programs, costs = front.members(other)
@@ -90,41 +140,23 @@ class FormulaProblem(Problem):
         return str(Formula(tidy(tree, self.primitives), self.data.names, self.primitives, digits=4))
 
     def model(self, memory: Memory) -> FormulaModel:
-        """Tidy the front's formulas, measure them afresh, and choose the shortest description."""
-        data, found = self.all_data, front.members(memory)[0]
-        programs = Programs.concatenate([self._programs([self.constant]), found])
-        if data is not self.data:
-            programs, _ = fit_constants(programs, data, self.primitives, self.loss, n_jobs=self.n_jobs)
-        trees = [programs.tree(row, self.primitives) for row in range(len(programs))]
-        trees = [tidy(tree, self.primitives, self.data.columns) for tree in trees]
-        programs = self._programs(trees)
-        measured = losses(programs, data, self.primitives, self.loss, self.n_jobs)
-        squared = measured if self.loss is SQUARED else losses(programs, data, self.primitives)
-        variance = np.cov(data.target, aweights=data.weights, ddof=0)
-        r2 = 1 - squared / variance if variance > 0 else np.ones(len(trees))
-        formulas = [
-            Formula(tree, data.names, self.primitives, float(loss), float(score))
-            for tree, loss, score in zip(trees, measured, r2, strict=True)
-        ]
-        chosen = formulas[int(self.description_lengths(programs, measured).argmin())]
-        members = front.around(chosen, formulas, self.exact_loss)
-        shown = [formula.rounded_for(data) for formula in members]
-        return FormulaModel(shown, members.index(chosen), data.target_name)
+        return choose(self, front.members(memory)[0])
 
-    def _programs(self, trees: Sequence[Tree]) -> Programs:
-        return Programs.from_trees(trees, self.primitives)
+    def _constrained(self, programs: Programs, loss: Loss) -> Floats:
+        if not self.constraints.any:
+            return self._mean(programs, loss)
+        means, permitted = np.full(len(programs), np.inf), self.constraints.permit(programs)
+        if permitted.any():
+            means[permitted] = self._mean(programs[permitted], loss)
+        return means
+
+    def _mean(self, programs: Programs, loss: Loss) -> Floats:
+        return losses(programs, self.data, self.primitives, loss, self.n_jobs)
 
     def _best_constant(self, data: Dataset) -> Constant:
         middle = float(np.median(data.target))
         start = Constant(middle + float(np.average(data.target - middle, weights=data.weights)))
         if self.loss is SQUARED:
             return start
-        return Constant(fit_constants(self._programs([start]), data, self.primitives, self.loss)[0].values[0, 0])
-
-    def _hint(self, text: str) -> Tree:
-        """Names that are not columns are constants to fit."""
-        tree, _ = parse_with_parameters(text, self.data.names, self.primitives)
-        features = len(self.data.names)
-        return replace_leaves(
-            tree, lambda leaf: Constant(1.0) if isinstance(leaf, Variable) and leaf.column >= features else leaf
-        )
+        fitted, reached = fit_constants(self.programs([start, Constant(middle)]), data, STANDARD, self.loss)
+        return Constant(float(fitted.values[reached.argmin(), 0]))

@@ -35,6 +35,10 @@ class Model(ABC):
         """The rows of a table for people, which the command line prints above `str(model)`."""
         return []
 
+    def remarks(self) -> list[str]:
+        """Paragraphs that the command line prints between the two."""
+        return []
+
     @abstractmethod
     def to_json(self) -> dict[str, Any]: ...
 

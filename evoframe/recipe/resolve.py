@@ -191,13 +191,18 @@ def _only(table: Table, settings: type[Settings]) -> Table:
     return {key: value for key, value in table.items() if key in settings.model_fields}
 
 
+def imported(name: str, where: str) -> Any:
+    """What `module:name` stands for."""
+    try:
+        return pkgutil.resolve_name(name)
+    except (ImportError, AttributeError, ValueError, SyntaxError) as error:
+        raise RecipeError(f"{where}: cannot load {name!r}: {error}") from None
+
+
 def _find(shelf: Shelf[Any], use: Any, where: str, also_known: Iterable[str] = ()) -> Any:
     """What `use` stands for: a registered name, `module:function`, or the thing itself."""
     if isinstance(use, str) and ":" in use:
-        try:
-            use = pkgutil.resolve_name(use)
-        except (ImportError, AttributeError, ValueError, SyntaxError) as error:
-            raise RecipeError(f"{where}: cannot load {use!r}: {error}") from None
+        use = imported(use, where)
     elif isinstance(use, str):
         try:
             return shelf.find(use, also_known)

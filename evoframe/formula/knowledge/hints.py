@@ -1,0 +1,44 @@
+"""Reads the formulas that a user suggests."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from evoframe.errors import FormulaError
+from evoframe.formula.exact import exact_form
+from evoframe.formula.knowledge.headers import split_header
+from evoframe.formula.parsing import parse, parse_with_parameters, quote
+from evoframe.formula.primitives import PrimitiveSet
+from evoframe.formula.tree import Constant, Tree, Variable, columns_in, replace_leaves
+
+
+def read_guess(text: str, names: Sequence[str], primitives: PrimitiveSet) -> tuple[Tree, tuple[str, ...]]:
+    """Like `parse_with_parameters`, but `speed` also stands for the column `speed [m/s]`."""
+    bare = [split_header(name)[0] for name in names]
+    uses = Counter([*bare, *(name for name in names if name not in bare)])
+    aliases = {name: column for column, name in enumerate(bare) if uses[name] == 1 and name not in names}
+    tree, parameters = parse_with_parameters(text, [*names, *aliases], primitives)
+    if ambiguous := [name for name in parameters if name in bare]:
+        raise FormulaError(f"in {text!r}, {ambiguous[0]} could be several columns; write `name [unit]`")
+    places = [*range(len(names)), *aliases.values(), *range(len(names), len(names) + len(parameters))]
+    tree = replace_leaves(tree, lambda x: Variable(places[x.column]) if isinstance(x, Variable) else x)
+    if parameters and min(columns_in(tree)) >= len(names) and not isinstance(tree, Variable):
+        raise FormulaError(f"{text!r} uses no column; the columns are {', '.join(map(quote, names[:20]))}")
+    return tree, parameters
+
+
+def read_hint(text: str, names: Sequence[str], primitives: PrimitiveSet) -> Tree:
+    """Names that are not columns are constants to fit."""
+    tree, parameters = read_guess(text, names, primitives)
+    if parameters and isinstance(tree, Variable):
+        return parse(text, names, primitives)  # a misspelt column, for which the parser has the message
+    return replace_leaves(
+        tree, lambda leaf: Constant(1.0) if isinstance(leaf, Variable) and leaf.column >= len(names) else leaf
+    )
+
+
+def read_earlier(text: str, names: Sequence[str], primitives: PrimitiveSet) -> Tree:
+    """A formula from an earlier fit. Its numbers are fitted again, except the simple ones."""
+    return replace_leaves(
+        parse(text, names, primitives),
+        lambda leaf: Constant(leaf.value) if isinstance(leaf, Constant) and not exact_form(leaf) else leaf,
+    )

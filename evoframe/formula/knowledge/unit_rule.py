@@ -1,0 +1,94 @@
+"""The rule that units lay on formulas: checking it, mending a breach, and finding the constants' units."""
+
+from collections.abc import Sequence
+from itertools import count
+
+import numpy as np
+
+from evoframe.arrays import Floats, Mask
+from evoframe.errors import RecipeError
+from evoframe.formula.knowledge.dimensions import TOLERANCE, Dimensions
+from evoframe.formula.knowledge.units import Units
+from evoframe.formula.primitives import PrimitiveSet
+from evoframe.formula.programs import VARIABLE, Programs
+from evoframe.formula.tree import Call, Constant, Tree, Variable, call, chain, exactly, fold
+
+
+class UnitRule:
+    """A unit's size counts as one more dimension, in which any number but 1 may convert.
+
+    So kilometres and metres add up as `1000*x + y`, and never as `x + y`.
+    """
+
+    def __init__(self, units: Units, primitives: PrimitiveSet) -> None:
+        self.units, self.primitives = units, primitives
+        exponents = np.vstack([np.vstack([units.columns, units.target]).T, units.scales])
+        is_size = np.arange(len(exponents)) == len(exponents) - 1
+        free = is_size | (not units.dimensionless_constants)
+        self._dimensions = Dimensions(primitives, exponents, free, is_size)
+
+    def permits(self, programs: Programs) -> Mask:
+        return self._dimensions.consistent(programs)
+
+    def mended(self, tree: Tree) -> Tree:
+        """The same function, with a fitted constant wherever one must carry a unit."""
+        found, wanted = self._dimensions.demands(Programs.from_trees([tree], self.primitives))
+        breaches = (np.abs(found - wanted) > TOLERANCE).any(axis=1)
+        places = count(len(breaches) - 1, -1)  # `fold` meets the nodes in reverse
+
+        def mend(node: Tree, arguments: list[Tree]) -> Tree:
+            breach = breaches[next(places)]
+            if not isinstance(node, Call):
+                return _with_coefficient(node) if breach else node
+            has_mended_terms = self.primitives[node.primitive].units in ("same", "choice")
+            node = call(node.primitive, *arguments)
+            return _with_coefficient(node) if breach and not has_mended_terms else node
+
+        return fold(tree, mend)
+
+    def simplest(self) -> Tree:
+        """A constant times the powers of the columns that give the target's unit."""
+        from scipy.linalg import qr
+
+        columns, target = self.units.columns.T, self.units.target
+        chosen = qr(columns, pivoting=True)[2][: np.linalg.matrix_rank(columns)] if columns.any() else []
+        powers = np.linalg.lstsq(columns[:, chosen], target)[0]
+        if not np.allclose(columns[:, chosen] @ powers, target):
+            raise RecipeError(
+                "no product of the columns has the target's unit, so a constant must carry one; "
+                "allow that, or add the missing quantity as a column"
+            )
+        factors = [
+            Variable(int(column)) if power == 1 else call("pow", Variable(int(column)), exactly(power))
+            for column, power in zip(chosen, powers.round(12), strict=True)
+            if power
+        ]
+        return chain("mul", [Constant(1.0), *factors])
+
+    def parameter_units(self, model: Tree, parameters: int) -> Sequence[str]:
+        """The unit of each parameter of a tree from `parse_with_parameters`, in the user's own symbols."""
+        program, written = Programs.from_trees([model], self.primitives), self.units.written
+        exponents = np.insert(written, [-1] * parameters, np.nan, axis=0)
+        own = exponents[len(written) - 1 : -1]
+        while len(unsettled := np.isnan(own[:, 0]).nonzero()[0]):
+            # An exact number may convert kilometres to metres, so first settle what holds either way.
+            if not (self._settle(program, exponents, True) or self._settle(program, exponents, False)):
+                own[unsettled[-1]] = 0
+        return [self.units.write(row) for row in own]
+
+    def _settle(self, program: Programs, exponents: Floats, free_literals: bool) -> bool:
+        """Fill in one parameter whose unit follows from its place, if there is one."""
+        free = np.full(exponents.shape[1], free_literals)
+        found, wanted = Dimensions(self.primitives, exponents.T, free, free).demands(program)
+        forced = (program.codes[0] == VARIABLE) & np.isnan(found[:, 0]) & ~np.isnan(wanted[:, 0])
+        if forced.any():
+            exponents[int(program.values[0, forced.argmax()])] = wanted[forced.argmax()]
+        return bool(forced.any())
+
+
+def _with_coefficient(tree: Tree) -> Tree:
+    if isinstance(tree, Constant):
+        return Constant(tree.value)
+    if isinstance(tree, Call) and tree.primitive in ("mul", "div"):
+        return call(tree.primitive, _with_coefficient(tree.arguments[0]), tree.arguments[1])
+    return call("mul", Constant(1.0), tree)
