@@ -96,7 +96,7 @@ class Steps:
 
     def _mutate(self, task: Task, population: Population) -> None:
         if len(rows := task.random_rows(self.rng, len(population))):
-            chosen = population[rows]
+            chosen = population if len(rows) == len(population) else population[rows]
             self._replace(task, population, rows, task(self.rng, chosen.genomes, costs=chosen.costs))
 
     def _mate(self, task: Task, population: Population) -> None:
@@ -110,8 +110,9 @@ class Steps:
 
     def _replace(self, task: Task, population: Population, rows: Indices, output: Array) -> None:
         genomes = task.checked(output, population.genomes[: len(rows)])
-        population.genomes[rows] = self.search.representation.confine(genomes)
-        population.costs[rows] = np.nan
+        places = slice(None) if len(rows) == len(population) else rows  # a slice is copied faster
+        population.genomes[places] = self.search.representation.confine(genomes)
+        population.costs[places] = np.nan
 
     def _newcomers(self, task: Task, output: Array, most: int | None = None) -> Population:
         genomes = task.checked(output, self.search.state.population.genomes, any_count=True)[:most]

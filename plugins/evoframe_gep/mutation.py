@@ -1,5 +1,7 @@
 """Mutations, each with a chance for every symbol, index or constant."""
 
+import math
+
 import numpy as np
 
 from evoframe import Floats, Indices, Probability, operator
@@ -51,7 +53,9 @@ def _hits(rng: np.random.Generator, chromosomes: Floats, start: int, end: int, p
     """Flat indices of cells from `start` to `end` of any gene, each chosen with the probability."""
     count, genes, width = chromosomes.shape
     cells = count * genes * (end - start)
-    chosen = rng.choice(cells, rng.binomial(cells, probability), replace=False, shuffle=False)
+    # This many throws leave each cell unhit with chance `1 - probability`, and two redraws are as one.
+    throws = rng.poisson(-cells * math.log1p(-min(probability, 1 - 1e-9)))
+    chosen = (rng.random(throws) * cells).astype(np.intp)
     hits: Indices = chosen + chosen // (end - start) * (width - (end - start)) + start
     return hits
 

@@ -108,9 +108,7 @@ def _transpose_to_root(
         for first in range(int(draws[row, 1] * head), head):
             if gene[first] < functions:
                 length = 1 + int(draws[row, 2] * len(run))
-                _copy_run(
-                    gene, first, length if first + length < end else end - first, gene, 0, head, run
-                )
+                _copy_run(gene, first, length if first + length < end else end - first, gene, 0, head, run)
                 break
 
 
