@@ -1,0 +1,139 @@
+"""A trained network, with the scaling that its data had."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, Self, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from evoframe import DataError, Floats, Model
+from evoframe_gabp.architecture import Activation, Architecture, softmax
+
+_BLOCK_ROWS = 2048
+
+
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """Each column's mean and deviation. A constant column has the deviation 0, and is scaled to 0."""
+
+    means: Floats
+    deviations: Floats
+
+    @classmethod
+    def of(cls, columns: Floats, weights: Floats) -> Self:
+        sizes = np.abs(columns).max(axis=1, keepdims=True).clip(min=1e-300)  # so that squares stay finite
+        shrunk = columns / sizes
+        means = np.average(shrunk, axis=1, weights=weights, keepdims=True)
+        shrunk -= means
+        deviations = np.sqrt(
+            np.average(np.square(shrunk, out=shrunk), axis=1, weights=weights, keepdims=True)
+        )
+        varies = (columns != columns[:, :1]).any(axis=1, keepdims=True)
+        return cls(np.where(varies, means * sizes, columns[:, :1]), varies * deviations * sizes)
+
+    def apply(self, columns: Floats) -> Floats:
+        """The standardised columns, and then one of ones."""
+        scaled = np.ones((len(columns) + 1, columns.shape[1]))
+        np.subtract(columns, self.means, out=scaled[:-1])
+        scaled[:-1] /= np.where(self.deviations > 0, self.deviations, np.inf)
+        return scaled
+
+
+@dataclass(frozen=True, eq=False)
+class Network(Model):
+    """A feed-forward network."""
+
+    name = "network"
+
+    architecture: Architecture
+    weights: Floats
+    input_scaling: Scaling
+    output_scaling: Scaling
+    names: tuple[str, ...]
+    target_name: str
+    classes: tuple[float, ...] = ()
+    """The label that each output stands for; empty for regression."""
+    loss: float = np.nan
+    """On the data it was fitted to: the mean squared error, or for classes the cross-entropy."""
+
+    def predict(self, X: ArrayLike) -> Floats:
+        outputs = self._outputs(X)
+        if self.classes:
+            return np.where(np.isnan(outputs[0]), np.nan, np.take(self.classes, outputs.argmax(axis=0)))
+        return outputs[0] if len(outputs) == 1 else outputs.T
+
+    def probabilities(self, X: ArrayLike) -> Floats:
+        """Shape `(rows, classes)`."""
+        return softmax(self._outputs(X))[0].T
+
+    def _outputs(self, X: ArrayLike) -> Floats:
+        rows = np.asarray(X, dtype=np.float64)
+        rows = rows[:, None] if rows.ndim == 1 and len(self.names) == 1 else rows
+        if rows.shape[1:] != (len(self.names),):
+            raise DataError(f"the network takes rows of {len(self.names)} columns, not shape {rows.shape}")
+        layers, outputs = (
+            self.architecture.layers(self.weights[None]),
+            np.empty((self.architecture.sizes[-1], len(rows))),
+        )
+        for start in range(0, len(rows), _BLOCK_ROWS):
+            block = slice(start, start + _BLOCK_ROWS)
+            outputs[:, block] = self.architecture.forward(layers, self.input_scaling.apply(rows[block].T))[
+                -1
+            ][0]
+        return self.output_scaling.means + self.output_scaling.deviations * outputs
+
+    def __str__(self) -> str:
+        shape, measure = (
+            "-".join(map(str, self.architecture.sizes)),
+            "cross-entropy" if self.classes else "mean squared error",
+        )
+        return (
+            f"{self.target_name} = {shape} {self.architecture.activation} network, {measure} {self.loss:.4g}"
+        )
+
+    def summary(self) -> dict[str, Any]:
+        shape = self.architecture
+        return {
+            "layers": shape.sizes,
+            "activation": shape.activation,
+            "weights": shape.weight_count,
+            "loss": self.loss,
+        }
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "names": self.names,
+            "target": self.target_name,
+            "classes": self.classes,
+            "activation": self.architecture.activation,
+            "layers": [layer[0].tolist() for layer in self.architecture.layers(self.weights[None])],
+            "input_scaling": np.hstack([self.input_scaling.means, self.input_scaling.deviations]).tolist(),
+            "output_scaling": np.hstack([self.output_scaling.means, self.output_scaling.deviations]).tolist(),
+            "loss": self.loss if np.isfinite(self.loss) else None,
+        }
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> Self:
+        names, classes = tuple(map(str, saved["names"])), tuple(map(float, saved["classes"]))
+        tables = [
+            np.array(table, float)
+            for table in (*saved["layers"], saved["input_scaling"], saved["output_scaling"])
+        ]
+        *layers, inputs, outputs = tables
+        sizes = (len(names), *map(len, layers))
+        shapes = [*((units, before + 1) for before, units in pairwise(sizes)), (sizes[0], 2), (sizes[-1], 2)]
+        if [table.shape for table in tables] != shapes or len(classes) not in (0, sizes[-1]) or not layers:
+            raise DataError("the network's layers do not fit together")
+        if saved["activation"] not in get_args(Activation) or not all(np.isfinite(t).all() for t in tables):
+            raise DataError("the network has an unknown activation, or a weight that is not a number")
+        return cls(
+            Architecture(sizes, saved["activation"]),
+            np.concatenate(layers, axis=None),
+            Scaling(inputs[:, :1], inputs[:, 1:]),
+            Scaling(outputs[:, :1], outputs[:, 1:]),
+            names,
+            str(saved["target"]),
+            classes,
+            np.nan if saved["loss"] is None else float(saved["loss"]),
+        )

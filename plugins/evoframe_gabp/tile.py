@@ -1,0 +1,69 @@
+"""Back-propagation for a few networks on a few rows. Every result is a sum over the rows."""
+
+import numpy as np
+
+from evoframe import Floats
+from evoframe_gabp.architecture import Architecture, softmax
+
+
+class Tile:
+    def __init__(
+        self,
+        architecture: Architecture,
+        weights: Floats,
+        inputs: Floats,
+        targets: Floats,
+        shares: Floats,
+        classifies: bool,
+    ) -> None:
+        self._architecture, self._layers = architecture, architecture.layers(weights)
+        self._signals = architecture.forward(self._layers, inputs)
+        self._targets, self._shares = targets, shares
+        self._outputs, self._logs = softmax(self._signals[-1]) if classifies else (self._signals[-1], None)
+
+    def errors(self) -> Floats:
+        losses = (
+            np.square(self._outputs - self._targets)
+            if self._logs is None
+            else -2 * self._targets * self._logs
+        )
+        errors: Floats = np.vecdot(losses, self._shares).sum(axis=1)
+        return errors
+
+    def half_gradients(self) -> Floats:
+        pairs = self._backward((self._outputs - self._targets) * self._shares)
+        return np.concatenate(
+            [(slope @ signal.mT).reshape(len(slope), -1) for slope, signal in pairs], axis=1
+        )
+
+    def gauss_newton(self) -> Floats:
+        """Half the second derivatives, but for the terms that vanish with the errors."""
+        count, outputs, rows = self._outputs.shape
+        size = self._architecture.weight_count
+        jacobian, matrices = np.empty((count, size, rows)), np.zeros((count, size, size))
+        for output, seed in enumerate(np.eye(outputs)[:, :, None]):
+            if self._logs is not None:  # a square root of the cross-entropy's own curvature
+                seed = (seed - self._outputs) * np.sqrt(self._outputs[:, [output]])
+            pairs = self._backward(seed * np.sqrt(self._shares))
+            for (slope, signal), block in zip(pairs, self._architecture.layers(jacobian), strict=True):
+                np.multiply(slope[:, :, None], signal[..., None, :, :], out=block)
+            matrices += jacobian @ jacobian.mT
+        return matrices
+
+    def normal_equations(self) -> list[Floats]:
+        """Both sides of least squares for the last layer."""
+        features = self._signals[-2]
+        weighted = np.multiply(
+            features, self._shares, out=np.empty((len(self._outputs), *features.shape[-2:]))
+        )
+        return [weighted @ features.mT, weighted @ self._targets.T]
+
+    def _backward(self, slopes: Floats) -> list[tuple[Floats, Floats]]:
+        """From slopes at the outputs, each layer's slopes at its sums, with the signals that enter it."""
+        pairs = [(slopes, self._signals[-2])]
+        for depth in range(len(self._layers) - 1, 0, -1):
+            back = self._layers[depth][:, :, :-1].mT
+            slopes = back * slopes if back.shape[2] == 1 else back @ slopes  # BLAS is slow at outer products
+            slopes *= self._architecture.slope(self._signals[depth][:, :-1])
+            pairs.insert(0, (slopes, self._signals[depth - 1]))
+        return pairs

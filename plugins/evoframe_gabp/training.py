@@ -1,0 +1,124 @@
+"""The improving steps: BP+ as published, and the quickest method for the size of the problem."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Annotated, Literal, TypeAlias
+
+import numpy as np
+from numpy.random import Generator
+from pydantic import Field
+
+from evoframe import Clock, Count, Floats, Memory, Positive, RecipeError, operator
+from evoframe_gabp import trainers
+from evoframe_gabp.architecture import Architecture
+from evoframe_gabp.objective import MAX_COMPILED_ROWS, Objective
+from evoframe_gabp.problem import NetworkProblem
+from evoframe_gabp.weights import Weights
+
+Method: TypeAlias = Literal["auto", "bp+", "levenberg-marquardt", "l-bfgs", "adam"]
+
+MAX_CURVED_WEIGHTS = 2000
+"""Levenberg-Marquardt keeps a square matrix of this size for each network."""
+AFFORDABLE = 2_000_000
+"""Rows times weights, over the networks that one stretch trains."""
+NEGLIGIBLE_NOISE = 0.002
+"""Up to this share of the target's variance there is little to overfit, and decay would only cost accuracy."""
+
+
+@operator("improve", suits="network")
+def bp_plus(
+    rng: Generator,
+    genomes: Floats,
+    *,
+    problem: NetworkProblem,
+    representation: Weights,
+    memory: Memory,
+    clock: Clock,
+    iterations: Count = 3000,
+    step: Positive = 0.01,
+    momentum: Annotated[float, Field(ge=0, lt=1)] = 0.9,
+) -> Floats:
+    """Back-propagation with momentum and an adaptive step."""
+    objective, weights = (
+        replace(problem.training, expired=lambda: clock.expired),
+        representation.decode(genomes, memory),
+    )
+    steps = trainers.bp_plus(objective, weights, representation.limit(memory), step, momentum)
+    return representation.encode(trainers.after(iterations, steps, weights), memory)
+
+
+@operator("improve", suits="network")
+def train_network(
+    rng: Generator,
+    genomes: Floats,
+    *,
+    problem: NetworkProblem,
+    representation: Weights,
+    memory: Memory,
+    clock: Clock,
+    method: Method = "auto",
+    iterations: Count = 30,
+    decay: Annotated[float, Field(ge=0)] = 1.0,
+    all_rows: bool = False,
+) -> Floats:
+    """Train for a stretch, with a weight decay that follows the held-out error and drops idle inputs.
+
+    On a large problem only some are trained: the best, and others at random. With `all_rows`, the held-out rows
+    are trained on too, which suits the last step of a run.
+    """
+    weights, objective = (
+        representation.decode(genomes, memory),
+        problem.whole if all_rows else problem.training,
+    )
+    affordable = AFFORDABLE // (objective.rows * weights.shape[1])
+    chosen = [0, *1 + rng.permutation(len(weights) - 1)[: max(0, affordable - 1)]]
+    start = weights[chosen]
+    noise = (problem.checking.errors(start) - NEGLIGIBLE_NOISE).clip(0, 1)
+    # Each network tries another strength, and selection keeps what generalises.
+    strengths = decay * noise * (0.5 if all_rows else 10 ** rng.uniform(-1.5, 0, len(start)))
+    decays = strengths[:, None] / (objective.rows * _typical_squares(problem.architecture, start))
+    objective = replace(objective, decay=decays, expired=lambda: clock.expired)
+    weights[chosen] = train(rng, objective, start, representation.limit(memory), method, iterations)
+    return representation.encode(weights, memory)
+
+
+def train(
+    rng: Generator, objective: Objective, weights: Floats, bound: float, method: Method, iterations: int
+) -> Floats:
+    size = weights.shape[1]
+    if method == "auto":
+        sample = objective.sample(rng, MAX_COMPILED_ROWS)
+        method, steps_each = _quickest(sample, weights)
+        objective, iterations = objective if method == "adam" else sample, steps_each * iterations
+    if method == "levenberg-marquardt" and size > MAX_CURVED_WEIGHTS:
+        raise RecipeError(
+            f"levenberg-marquardt trains at most {MAX_CURVED_WEIGHTS} weights, not {size}; use l-bfgs"
+        )
+    methods: dict[str, Callable[..., trainers.Steps]] = {
+        "bp+": trainers.bp_plus,
+        "levenberg-marquardt": trainers.levenberg_marquardt,
+        "l-bfgs": trainers.l_bfgs,
+        "adam": partial(trainers.adam, rng=rng, length=iterations),
+    }
+    return trainers.after(iterations, methods[method](objective, weights, bound), weights)
+
+
+def _quickest(objective: Objective, weights: Floats) -> tuple[Method, int]:
+    """A method, and how many of its steps stand for one iteration."""
+    size = weights.shape[1]
+    if objective.rows > 2000 and objective.rows * size > 5_000_000:
+        return "adam", 50
+    # Levenberg-Marquardt's dear steps pay in a small network, and in a larger one when the fit is nearly exact.
+    if size <= 60 or (size <= 200 and replace(objective, expired=bool).errors(weights).min() < 0.01):
+        return "levenberg-marquardt", 1
+    return "l-bfgs", 10
+
+
+def _typical_squares(architecture: Architecture, weights: Floats) -> Floats:
+    """For each weight, the mean square of its kind: those from one input, those of a later layer, or biases."""
+    squares = np.square(weights)
+    for depth, layer in enumerate(architecture.layers(squares)):
+        layer[:, :, :-1] = layer[:, :, :-1].mean(axis=(1, 2) if depth else 1, keepdims=True)
+        layer[:, :, -1] = layer[:, :, -1].mean(axis=1, keepdims=True) + 1
+    return squares + 1e-3
