@@ -141,3 +141,14 @@ def _sparse_fits(
         solution = np.linalg.lstsq(columns[used].T, target)[0]
         solution[np.abs(solution) < 1e-11 * np.abs(solution).max()] = 0
         yield picked, np.nan_to_num(solution / lengths[used]).tolist()
+
+
+def as_linear(view: Dataset, features: int, depth: int) -> Iterator[Sum]:
+    """The best linear formula in one column, in two, and so on."""
+    columns = np.vstack([np.ones(view.rows), view.columns[:features]])
+    fits = _sparse_fits(view.target, columns, 1, np.zeros(features), np.sqrt(view.weights), depth)
+    for picked, (offset, *slopes) in fits:
+        yield (
+            Term(offset, True),
+            *(Term(c, True, (Factor(i),)) for i, c in zip(picked, slopes, strict=True)),
+        )

@@ -38,10 +38,11 @@ class Editor:
             self._drop_term: 3,
             self._drop_factor: 3,
             self._reshape: 6,
+            self._recurve: 3,
             self._unwrap: 2,
             self._bend_powers: 4,
             self._shift: 4,
-            self._change_power: 2,
+            self._change_power: 4,
             self._wrap: 3,
             self._add_constant: 2,
             self._expand: 2,
@@ -106,6 +107,16 @@ class Editor:
             terms, index, times(picked[1], new._replace(power=new.power * self._pick((1, 1, -1, 2))))
         )
 
+    def _recurve(self, terms: Sum, index: int) -> Sum | None:
+        """`exp(u)` and `(1 + u/a)^a` agree while `u` is small."""
+        match self._pick_factor(terms[index], blocks_only=True):
+            case Factor(Block(function="exp") as base, _, _), rest:
+                power = self._pick(_POWERS)
+                size = max(1.0, 2 * math.exp(log_scale(group(*base.terms), self._bench)))
+                inside = group(ONE, *(scaled(term, 1 / power / size) for term in base.terms))
+                return (*without(terms, index), times(rest, Factor(inside, power * size, True)))
+        return None
+
     def _unwrap(self, terms: Sum, index: int) -> Sum | None:
         """A function that hardly bends its argument gives way to it."""
         match self._pick_factor(terms[index], blocks_only=True):
@@ -132,7 +143,8 @@ class Editor:
         if not (picked := self._pick_factor(terms[index])):
             return None
         (base, power, free), rest = picked
-        other = (Factor(self._pick(sorted(columns_in(terms)))),) if self._rng.random() < 0.4 else ()
+        columns = sorted(columns_in(terms))
+        other = (Factor(self._pick(columns)),) if columns and self._rng.random() < 0.4 else ()
         size = log_scale(base, self._bench) - term_log_scale(Term(factors=other), self._bench)
         shift = Term(self._pick((-0.1, 0.1, 1.0, -1.0)) * math.exp(size), True, other)
         power = self._pick((power, power, self._pick(_POWERS)))
@@ -144,6 +156,11 @@ class Editor:
         if not (picked := self._pick_factor(terms[index])):
             return None
         (base, power, _), rest = picked
+        if isinstance(base, Block) and base.function == GROUP and not base.terms[0].factors:
+            # `(1 + u)^p` keeps its slope as `(1 + u*p/q)^q`.
+            new = self._pick(_POWERS)
+            inside = group(base.terms[0], *(scaled(term, power / new) for term in base.terms[1:]))
+            return self._swap(terms, index, times(rest, Factor(inside, new)))
         options = [
             Factor(base, self._pick(_POWERS)),
             Factor(base, round(power) + self._pick((-1.0, 0.0, 1.0))),

@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 
 from evoframe import Array, Clock, Count, Memory, operator
-from evoframe_assembly.forms import Sum
+from evoframe_assembly.forms import Block, Factor, Sum, Term, block
 from evoframe_assembly.normalising import normal
 from evoframe_assembly.refining import Refinery
 from evoframe_assembly.relaxing import Freedom, relaxed
@@ -30,7 +30,7 @@ def simplify(
 
     def lengths(forms: list[Sum]) -> Array:
         programs = representation.decode(to_genomes(forms), memory)
-        return problem.description_lengths(programs, problem.losses(programs))
+        return problem.description_lengths(programs, problem.misfits(programs))
 
     steps = []
     for genome in genomes:
@@ -44,4 +44,25 @@ def simplify(
                 break
             best, shortest = forms[found.argmin()], found.min()
             steps.append(best)
+        if (rounded := _with_decimals(best)) != best and lengths([rounded])[0] < shortest:
+            steps.append(rounded)
     return to_genomes(steps)
+
+
+def _with_decimals(terms: Sum) -> Sum:
+    """A fitted 8.200000000000001 as the exact 8.2."""
+
+    def number(value: float, free: bool) -> tuple[float, bool]:
+        short = float(f"{value:.8g}")
+        return (short, False) if free and abs(short - value) <= 1e-11 * abs(value) else (value, free)
+
+    def inside(base: int | Block) -> int | Block:
+        return base if isinstance(base, int) else block(base.function, *map(_with_decimals, base.arguments))
+
+    return tuple(
+        Term(
+            *number(c, free),
+            tuple(Factor(inside(base), *number(power, loose)) for base, power, loose in factors),
+        )
+        for c, free, factors in terms
+    )

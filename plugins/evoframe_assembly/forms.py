@@ -33,6 +33,9 @@ class Block(NamedTuple):
     shape: int
     """A hash of everything but the values of fitted numbers, the same in every process."""
     size: int
+    """Nodes, with extra for what lends itself to imitating other forms: functions, nesting, fitted powers."""
+    families: int
+    """A bit for each family of functions that it uses."""
     function: str
     arguments: tuple[Sum, ...]
 
@@ -45,11 +48,12 @@ Path: TypeAlias = tuple[tuple[int, int, int], ...]
 """Leads to a sum inside another: at each level a term, a factor and an argument."""
 
 ONE = Term()
+_FAMILIES, _OTHER_FAMILY = {"sin": 1, "cos": 1, "exp": 2, "log": 4}, 8
 
 
 def block(function: str, *arguments: Sum) -> Block:
     marks: list[float] = [_mark(function)]
-    size = int(function != GROUP)
+    size = families = 0
     for terms in arguments:
         size += len(terms) > 1
         for coefficient, free, factors in terms:
@@ -58,10 +62,26 @@ def block(function: str, *arguments: Sum) -> Block:
             parts = len(factors) + (free or coefficient != 1 or not factors)
             size += parts - len(factors) + (parts > 1)
             for base, power, loose in factors:
-                column = isinstance(base, int)
-                marks += base if column else base.shape, 0.2 if loose else power + 0.7  # type: ignore[arg-type,union-attr]
-                size += (1 if column else base.size) + 2 * (power != 1) + (loose or power % 0.5 > 0)  # type: ignore[union-attr]
-    return Block(abs(hash(tuple(marks))) | 1 << 40, int(size), function, arguments)
+                size += (
+                    3 + (abs(power) > 4)
+                    if loose or power % 0.5
+                    else 1
+                    if power == 1
+                    else 2
+                    if power == -1
+                    else 3
+                )
+                size += bool(loose or power % 0.5)
+                if isinstance(base, int):
+                    marks += base, 0.2 if loose else power + 0.7
+                else:
+                    marks += base.shape, 0.2 if loose else power + 0.7
+                    size += base.size - 1
+                    families |= base.families
+    if function != GROUP:
+        size += 5 if families else 2
+        families |= _FAMILIES.get(function, _OTHER_FAMILY)
+    return Block(abs(hash(tuple(marks))) | 1 << 40, int(size), families, function, arguments)
 
 
 def group(*terms: Term) -> Block:

@@ -32,6 +32,7 @@ from evoframe_assembly.workbench import Workbench
 
 MOST_PLACES = 8
 PER_PLACE = 2
+_ROUND_POWERS = (-1.0, -1.0, -0.5, -0.5, 0.5, 2.0, -2.0)
 PRECISE = 1e-6
 """Errors below this share of the target's variance are taken for a flaw in the form, not for noise."""
 
@@ -129,13 +130,18 @@ class Screen:
             return
         host, change = terms[index], coefficient * self._library.values[fragment]
 
-        def bent(power: float) -> Term:
+        def bent(power: float, free: bool) -> Term:
             safe = min(1.0, 0.8 / max(-(change / power).min(), 1e-9))  # keeps the base positive
             return times(
-                host, Factor(group(ONE, Term(safe * coefficient / power, True, factors)), power, True)
+                host, Factor(group(ONE, Term(safe * coefficient / power, True, factors)), power, free)
             )
 
-        options = [(host, scaled(times(host, *factors), coefficient)), (bent(-1.0),), (bent(1.0),)]
+        options = [
+            (host, scaled(times(host, *factors), coefficient)),
+            (bent(-1.0, True),),
+            (bent(1.0, True),),
+        ]
+        options.append((bent(_ROUND_POWERS[rng.integers(len(_ROUND_POWERS))], False),))
         if self._library.bent[fragment]:
             options.append((times(host, *factors),))
         if "exp" in self._bench.primitives and not self._library.shaped[fragment]:

@@ -21,7 +21,7 @@ from evoframe.formula import (
     replace_leaves,
 )
 from evoframe_assembly.atoms import relevance, small_expressions, unpacked
-from evoframe_assembly.forms import Block, Factor, Term, columns_in
+from evoframe_assembly.forms import Block, Factor, Term, columns_in, group
 from evoframe_assembly.shapes import Shape, shapes_for
 from evoframe_assembly.trees import to_tree
 from evoframe_assembly.tuning import Layout, to_programs
@@ -77,6 +77,7 @@ class Library:
         remembered = [
             atom for atom in remembered if not focus or columns_in(sum(atom.arguments, ())) <= {*focus}
         ]
+        remembered += [group(*hint) for hint in bench.hints]
         drawn = small_expressions(rng, bench, chances)
         self._atoms: list[int | Block] = [*range(bench.features), *drawn, *remembered]
         layouts = [Layout((Term(factors=(Factor(atom),)),), bench) for atom in self._atoms]

@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from evoframe import Clock, Dataset, Floats, Indices, Memory
-from evoframe_assembly.forms import Sum, group
+from evoframe_assembly.forms import Block, Sum, group
 from evoframe_assembly.normalising import normal
 from evoframe_assembly.regrouping import regrouped
 from evoframe_assembly.relaxing import Freedom, relaxed
@@ -17,7 +17,8 @@ from evoframe_assembly.workbench import Workbench
 TRIAL_ITERATIONS, TRIAL_TOLERANCE = 30, 3e-3
 FINAL_ITERATIONS, FINAL_TOLERANCE = 25, 1e-4
 SNAPPING_ROUNDS = 3
-LARGEST_IF_NOISY, LARGEST_IF_EXACT = 110, 55
+LARGEST_IF_NOISY, LARGEST_IF_EXACT = 130, 60
+_FREEDOMS_IF_NOISY = (Freedom.NONE, Freedom.COEFFICIENTS, Freedom.POWERS, Freedom.NEW_POWERS)
 _FREEDOMS = (Freedom.COEFFICIENTS, Freedom.POWERS, Freedom.NEW_POWERS, Freedom.NEW_POWERS)
 
 
@@ -37,22 +38,26 @@ class Refinery:
         self, guesses: Iterable[Sum], view: Dataset, keep: int, freedoms: Sequence[Freedom] = ()
     ) -> list[Sum]:
         """Each guess is tried with each of the `freedoms`, or with a random one."""
-        forms, sizes = [], []
+        forms, sizes, groups = [], [], []
+        choices = _FREEDOMS_IF_NOISY if self._noisy else _FREEDOMS
         for guess in guesses:
             with suppress(ArithmeticError):
-                if (size := group(*(form := normal(guess))).size) <= self._largest:
-                    for freedom in freedoms or (_FREEDOMS[int(self._rng.random() * len(_FREEDOMS))],):
+                if (whole := group(*(form := normal(guess)))).size <= self._largest:
+                    for freedom in freedoms or (choices[int(self._rng.random() * len(choices))],):
                         forms.append(relaxed(form, freedom, self._bench))
-                        sizes.append(size + 2 * freedom)
+                        sizes.append(whole.size + 2 * freedom)
+                        groups.append(whole)
         trials = fit(forms, self._bench, view, TRIAL_ITERATIONS, TRIAL_TOLERANCE)
         if not trials or self._clock.expired:
             return []
         # Guesses that reach the same loss have reached the same function.
         trials.sort(key=lambda trial: -sizes[trial.index])
-        floor = self._bench.problem.exact_loss
+        floor = self._bench.problem.misfit.floor
         trials = list({f"{trial.loss + floor * self._rng.random():.3e}": trial for trial in trials}.values())
         losses = np.array([max(trial.loss, floor) for trial in trials])
-        beaten = dominators(np.array([sizes[trial.index] for trial in trials]), losses)
+        beaten = dominators(
+            [groups[t.index] for t in trials], losses, np.array([sizes[t.index] for t in trials])
+        )
         return self.polish([trials[row].form() for row in np.lexsort((losses, beaten))[:keep]])
 
     def about_as_good(self, forms: Sequence[Sum], rival: Sum) -> list[Sum]:
@@ -60,7 +65,7 @@ class Refinery:
         first, *fits = self._fit([rival, *forms]) or [None]
         if first is None or self._clock.expired:
             return []
-        allowed = max(first.loss * (1 + 40 / self._bench.data.rows), self._bench.problem.exact_loss)
+        allowed = max(first.loss * (1 + 40 / self._bench.data.rows), self._bench.problem.misfit.floor)
         return [fitted.form() for fitted in fits if fitted.loss <= allowed]
 
     def polish(self, forms: Sequence[Sum]) -> list[Sum]:
@@ -73,7 +78,7 @@ class Refinery:
             for fitted in fits:
                 if self._clock.expired:
                     break
-                exact = fitted.loss <= 1e4 * bench.problem.exact_loss
+                exact = fitted.loss <= 1e4 * bench.problem.misfit.floor
                 coarse = not turn and self._rng.random() < (0.25 if self._noisy else 0.9)
                 snaps = [
                     snapped(fitted, bench, bench.data, c) for c in ((True, False) if exact else (coarse,))
@@ -95,7 +100,13 @@ class Refinery:
         return form
 
 
-def dominators(sizes: Floats, costs: Floats) -> Indices:
-    """For each, how many others are no larger and cost less."""
-    counts: Indices = ((sizes[:, None] >= sizes) & (costs[:, None] > costs)).sum(axis=1)
+def dominators(genomes: Iterable[Block], costs: Floats, sizes: Floats | None = None) -> Indices:
+    """For each, how many others cost less, are no larger, and use no other family of functions.
+
+    Without the last rule, forms that imitate everything with `exp` would crowd out the rest.
+    """
+    own_sizes, families = np.array([(genome.size, genome.families) for genome in genomes]).reshape(-1, 2).T
+    sizes = own_sizes if sizes is None else sizes
+    beaten = (sizes[:, None] >= sizes) & (costs[:, None] > costs)
+    counts: Indices = (beaten & (families & ~families[:, None] == 0)).sum(axis=1) + beaten.sum(axis=1) // 8
     return counts

@@ -20,13 +20,19 @@ def least_explored(
     visits = memory.setdefault("assembly.visits", np.zeros(_VISIT_SLOTS, np.uint16))
     slots = np.array([genome.shape % _VISIT_SLOTS for genome in population.genomes])
     sizes = _sizes(population.genomes)
-    familiarity = np.log1p(visits[slots]) + np.log1p(dominators(sizes, costs[:, 0]))
+    familiarity = np.log1p(visits[slots]) + np.log1p(dominators(population.genomes, costs[:, 0]))
     familiarity[~np.isfinite(costs[:, 0])] = 1e9
     # Each pick has a size in mind. A wrong form can be patched for ever, so most picks are small.
     wanted = np.log(USUAL_SIZE) + 0.5 * rng.normal(size=(count, 1))
     standing = (
         familiarity + 2 * np.abs(np.log(sizes + 3) - wanted) + 0.5 * rng.gumbel(size=(count, len(costs)))
     )
+    if is_noisy(memory):  # the truth is then among the shortest descriptions, or next to one
+        standing[::2] = (
+            np.log1p(visits[slots])
+            + np.log1p(costs[:, 0].argsort().argsort())
+            + 0.7 * rng.gumbel(size=standing[::2].shape)
+        )
     chosen = standing.argmin(axis=1)
     if is_noisy(memory) or rng.random() < 0.15:
         chosen[0] = costs[:, 0].argmin()
@@ -43,8 +49,9 @@ def best_for_size(rng: np.random.Generator, costs: Floats, count: int, *, popula
     ranks = np.full(len(costs), np.inf)
     distinct = order[first]
     distinct = distinct[np.isfinite(costs[distinct, 0])]
-    ranks[distinct] = dominators(_sizes(population.genomes[distinct]), costs[distinct, 0])
-    return np.lexsort((costs[:, 0], ranks))[:count]
+    ranks[distinct] = dominators(population.genomes[distinct], costs[distinct, 0])
+    ranks[order[0]] = -1
+    return np.lexsort((_sizes(population.genomes), ranks))[:count]
 
 
 @operator("adapt", suits="forms")
@@ -59,7 +66,7 @@ def mhc_feedback(
 ) -> None:
     """Return the blocks of good forms, with their fitted numbers, to the MHC set, and favour their columns."""
     ranks = costs[:, 0].argsort(kind="stable").argsort()
-    strengths = 1 / (3 + ranks) / (1 + dominators(_sizes(genomes), costs[:, 0]))
+    strengths = 1 / (3 + ranks) / (1 + dominators(genomes, costs[:, 0]))
     usage = np.zeros(representation.bench.features)
     found: dict[int, tuple[float, Block]] = {}
     for row in ranks.argsort():

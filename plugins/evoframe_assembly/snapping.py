@@ -91,7 +91,7 @@ def _snap(
             variance += slack * is_power
             gain, target = dropped[slot] - value * value / (2 * variance), 0.0
             # A fitted number costs its digits: the range that it might have had, over its error.
-            fitted = 1.5 + 0.5 * math.log(1 + (2.5 if is_power else 6 * value * value) / variance)
+            fitted = 1.5 + 0.5 * math.log(1 + (2.5 if is_power else 2 * value * value) / variance)
             if is_power:
                 gain, target = _best_entry(value, variance, fitted, powers, power_nats, gain)
             elif kinds[slot] == _COEFFICIENT:

@@ -1,11 +1,15 @@
 """What the operators know about the data. It depends on nothing else, so checkpoints leave it out."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from evoframe import Dataset
 from evoframe.formula import FormulaProblem
+from evoframe_assembly.forms import Sum
+from evoframe_assembly.normalising import normal
+from evoframe_assembly.trees import from_tree
 
 
 class Workbench:
@@ -23,6 +27,10 @@ class Workbench:
         """The logarithm of each column's typical size."""
         self.data = replace(data, columns=np.vstack([data.columns, logs - middles[:, None]]))
         """The columns, then their centred logarithms, in which a product of fitted powers is linear."""
+        self.hints: list[Sum] = []
+        for hint in problem.hints:
+            with suppress(ArithmeticError), np.errstate(all="ignore"):
+                self.hints += filter(None, [normal(from_tree(hint))])
         self._typical = float(np.median(np.abs(data.target))) or float(np.abs(data.target).max()) or 1.0
 
     def view(self, rng: np.random.Generator, rows: int, relative: bool = False) -> Dataset:
