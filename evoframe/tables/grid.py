@@ -51,7 +51,8 @@ class Grid:
 
     def add_rows(self, rows: Sequence[Row]) -> None:
         kept: dict[int, Row] = {}
-        for number, row in enumerate(rows, self.rows_seen + 1):
+        first = self.rows_seen + 1
+        for number, row in enumerate(rows, first):
             if is_comment(row):
                 self._skipped.append(number)
             elif any(row) or len(row) > 1 or self.width == 1:  # in a lone column, a blank line is a gap
@@ -60,7 +61,8 @@ class Grid:
         for position, column in enumerate(self.columns):
             column.add_cells(numbers, [row[position] for row in kept.values()])
         self._row_numbers.append(numbers)
-        self._tail.extend((number, row) for number, row in kept.items() if any(row))
+        # A lone "" is how pandas writes a gap in a single column; it counts even at the end.
+        self._tail.extend((n, row) for n, row in kept.items() if any(row) or rows[n - first] == [""])
         self.rows_seen += len(rows)
 
     def add_frame(self, frame: "pl.DataFrame") -> None:

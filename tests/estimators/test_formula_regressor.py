@@ -26,7 +26,7 @@ def fitted():
     return quick().fit(X, Y)
 
 
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning", "ignore:Nothing beats the mean")
 def test_it_passes_scikit_learns_checks():
     results = check_estimator(quick(overrides={"stop.generations": 1}), on_fail=None)
     assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
@@ -90,6 +90,13 @@ def test_a_frames_columns_are_matched_by_name(frame):
     np.testing.assert_allclose(model.predict(frame({"E": b, "other": b, "flow rate": a})), Y)
     with pytest.raises(ValueError, match="flow rate"):
         model.predict(frame({"E": b}))
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_a_frames_dates_are_refused_by_name(frame):
+    days = np.arange(len(Y)).astype("datetime64[ms]")
+    with pytest.raises(ValueError, match="text or dates in 'day'"):
+        quick().fit(frame({"a": X[:, 0], "day": days}), Y)
 
 
 def test_rows_of_weight_zero_count_for_nothing():

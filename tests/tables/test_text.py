@@ -100,6 +100,7 @@ def test_a_header_of_numbers_can_be_named(read):
 
 def test_a_single_column_keeps_its_decimal_commas_and_its_gaps(read):
     np.testing.assert_equal(read("x\n1,5\n\n2,5\n\n").matrix(["x"]), [[1.5], [np.nan], [2.5]])
+    np.testing.assert_equal(read('x\n1\n""\n').matrix(["x"]), [[1], [np.nan]])
 
 
 @pytest.mark.parametrize("name", ["%RH", "% moisture", "# of moons", "#", "Na", "m", "2nd"])
