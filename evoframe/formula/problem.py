@@ -65,7 +65,7 @@ class FormulaProblem(Problem):
         if data is None or not data.names:
             raise DataError("a formula needs data with a target and at least one other column")
         if data.target.ndim != 1:
-            raise DataError("a run finds a formula for one target; evoframe.formula.run_each takes several")
+            raise DataError("a run finds a formula for one target; evoframe.run_each takes several")
         self.all_data, self.data = data, data.sample(search_rows or data.rows)
         self.primitives = read_primitives([*primitives, *self.always_allowed], costs)
         self.recall, self._wildness = Recall(self.data.rows), Wildness(self.data)
@@ -119,7 +119,8 @@ class FormulaProblem(Problem):
                 if self.constraints.finished(phenotypes.tree(row, self.primitives), self.data.columns):
                     first[row] = costs[row, 0]
         if front.offer(memory, phenotypes, first):
-            memory["front.exact"] = np.array(self.is_exact(phenotypes[[int(first.argmin())]]))
+            best = phenotypes[[int(first.argmin())]]
+            memory["front.exact"] = np.array(self.is_exact(best) and not self._may_be_an_imitation(best))
 
     def is_exact(self, program: Programs) -> bool:
         has_rows_to_spare = self.data.rows > 2 * program.tunable.sum() or self.baseline == self.exact_loss
@@ -141,6 +142,11 @@ class FormulaProblem(Problem):
 
     def model(self, memory: Memory) -> FormulaModel:
         return choose(self, front.members(memory)[0])
+
+    def _may_be_an_imitation(self, program: Programs) -> bool:
+        """Many constants can bring a wrong formula to the edge of exactness, but seldom far beyond it."""
+        many = program.tunable.sum() > 5 and not self.misfit.robust
+        return bool(many and self.misfits(program)[0] > 1e-4 * self.misfit.floor)
 
     def _constrained(self, programs: Programs, loss: Loss) -> Floats:
         if not self.constraints.any:
