@@ -1,11 +1,13 @@
 """Assembles whole formulas from fragments by least squares: as factors, as terms or as a ratio."""
 
+import math
 from collections.abc import Callable, Iterator
+from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
 
-from evoframe import Dataset, Floats, Mask
+from evoframe import Dataset, Floats, Indices, Mask
 from evoframe_assembly.forms import ONE, Block, Factor, Sum, Term, block, group
 from evoframe_assembly.library import Library
 from evoframe_assembly.parts import Part
@@ -49,8 +51,8 @@ TRANSFORMS = (
     _power(0.5, 0.7),
     Transform(np.log, np.reciprocal, _inverse("exp"), 1.5, "exp", (0, np.inf)),
     Transform(np.exp, np.exp, _inverse("log"), 0.5, "log", (-30, 30)),
-    Transform(np.sin, np.ones_like, _inverse("asin"), 1.5, "asin", (-np.pi / 2, np.pi / 2)),
-    Transform(np.cos, np.ones_like, _inverse("acos"), 1.5, "acos", (0, np.pi)),
+    Transform(np.sin, np.ones_like, _inverse("asin"), 3, "asin", (-np.pi / 2, np.pi / 2)),
+    Transform(np.cos, np.ones_like, _inverse("acos"), 4, "acos", (0, np.pi)),
     Transform(np.tan, lambda y: 1 + np.tan(y) ** 2, _inverse("atan"), 1, "atan", (-np.pi / 2, np.pi / 2)),
 )
 
@@ -70,7 +72,7 @@ def as_factors(
     logs = np.log(np.abs(np.vstack([sizes, np.full(view.rows, np.e), values])))
     logs[:, roots == 0] = 0
     for picked, (scale, *powers) in _sparse_fits(
-        logs[0], logs[1:], 1 + always, library.nats[bent], roots, depth
+        logs[0], logs[1:], 1 + always, library.nats[bent], roots, depth, library.shapes[bent]
     ):
         chosen = bases + [group(Term(factors=library.factors(bent[index]))) for index in picked]
         rows = [*range(always), *(always + index for index in picked)]
@@ -106,6 +108,29 @@ def as_sums(
         yield part.put((Term(sign, True, (transform.undo(terms),)),))
 
 
+def as_polynomial(part: Part, view: Dataset, columns: list[int], bench: Workbench) -> Iterator[Sum]:
+    """Whether the target or a function of it is exactly a polynomial, however many terms that takes."""
+    degree = max(d for d in range(7) if math.comb(len(columns) + d, d) <= max(1, 0.7 * view.rows))
+    products = [p for d in range(degree + 1) for p in combinations_with_replacement(columns, d)]
+    values = np.array([view.columns[list(product)].prod(axis=0) for product in products])
+    lengths = normalise(values, np.ones(view.rows), values)
+    sign = -1.0 if np.median(part.target) < 0 else 1.0
+    options = [t for t in TRANSFORMS if t.needs in bench.primitives and t.covers(sign * part.target).all()]
+    targets = np.array([transform.apply(sign * part.target) for transform in options]).reshape(-1, view.rows)
+    sizes = normalise(targets, np.ones(view.rows), targets)
+    solutions = np.linalg.lstsq(values.T, targets.T)[0].T
+    errors = np.linalg.norm(solutions @ values - targets, axis=1)
+    for transform, solution, size, error in zip(options, solutions, sizes, errors, strict=True):
+        needed = np.flatnonzero(np.abs(solution) > 1e-7)
+        if error < 1e-9 and len(needed) < len(products):
+            coefficients = (solution * size / lengths)[needed].tolist()
+            terms = (
+                Term(c, True, tuple(map(Factor, products[i])))
+                for i, c in zip(needed, coefficients, strict=True)
+            )
+            yield part.put((Term(sign, True, (transform.undo(tuple(terms)),)),))
+
+
 def _as_terms(target: Floats, library: Library, roots: Floats, depth: int) -> Iterator[Sum]:
     columns = np.vstack([np.ones(len(target)), library.values])
     for picked, (offset, *coefficients) in _sparse_fits(target, columns, 1, library.nats, roots, depth):
@@ -129,14 +154,20 @@ def _as_ratio(target: Floats, library: Library, roots: Floats, depth: int) -> It
 
 
 def _sparse_fits(
-    target: Floats, columns: Floats, always: int, nats: Floats, roots: Floats, depth: int
+    target: Floats,
+    columns: Floats,
+    always: int,
+    nats: Floats,
+    roots: Floats,
+    depth: int,
+    kinds: Indices | None = None,
 ) -> Iterator[tuple[list[int], list[float]]]:
     """Sets of the columns after the first `always`, and the coefficients of both. `columns` is overwritten."""
     target = target * roots
     if not np.isfinite(target @ target):
         return
     lengths = normalise(columns, roots, columns)
-    for picked in [[], *pursue(target, columns[:always], columns[always:], nats, depth, BEAM)]:
+    for picked in [[], *pursue(target, columns[:always], columns[always:], nats, depth, BEAM, kinds)]:
         used = [*range(always), *(always + index for index in picked)]
         solution = np.linalg.lstsq(columns[used].T, target)[0]
         solution[np.abs(solution) < 1e-11 * np.abs(solution).max()] = 0

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from evoframe import Array, Floats, Memory
-from evoframe_assembly.forms import Block, Factor, Term, block, group
+from evoframe_assembly.forms import GROUP, Block, Factor, Sum, Term, block, group, sums_in
 from evoframe_assembly.workbench import Workbench
 
 DRAWN = 24
@@ -29,7 +29,9 @@ def relevance(bench: Workbench, memory: Memory, focus: Collection[int] = ()) -> 
 
 def small_expressions(rng: np.random.Generator, bench: Workbench, chances: Floats) -> list[Block]:
     """Such as `x - y`, `x - c`, `cos(x)` and `log(x)`."""
-    functions = [name for name in ("sin", "cos", "log") if name in bench.primitives]
+    functions = [
+        name for name in ("sin", "cos", "cos", "log", "log", "sin", "tan") if name in bench.primitives
+    ]
     wider = [p for p in bench.primitives if p.arity > 1 and p.name not in _ARITHMETIC]
     found = []
     for kind, columns in zip(
@@ -55,13 +57,23 @@ def small_expressions(rng: np.random.Generator, bench: Workbench, chances: Float
     return list(dict.fromkeys(found))
 
 
-def index_of(term: Term) -> Block:
-    """A term's product with the nearest simple powers: often what a wrong function was fitted to."""
-    largest = max(abs(factor.power) for factor in term.factors)
-    unit = min(abs(factor.power) for factor in term.factors if abs(factor.power) > 0.2 * largest)
-    factors = [Factor(base, float(round(power / unit))) for base, power, _ in term.factors]
-    sign = math.copysign(1, next(factor.power for factor in factors if factor.power))
-    return group(Term(factors=tuple(Factor(base, sign * power) for base, power, _ in factors if power)))
+def indices_in(terms: Sum) -> list[Block]:
+    """For each product of columns inside a block, the one with the nearest simple powers.
+
+    A wrong function is often fitted to the right product.
+    """
+    inner = (term for path, inside in sums_in(terms) if path for term in inside)
+    products = (
+        [f for f in term.factors if isinstance(f.base, int) or f.base.function == GROUP] for term in inner
+    )
+    return list(dict.fromkeys(_simplest(factors) for factors in products if len(factors) > 1))
+
+
+def _simplest(factors: list[Factor]) -> Block:
+    largest = max(abs(factor.power) for factor in factors)
+    unit = min(abs(factor.power) for factor in factors if abs(factor.power) > 0.2 * largest)
+    powers = [(base, round(power / unit)) for base, power, _ in factors if round(power / unit)]
+    return group(Term(factors=tuple(Factor(base, math.copysign(1, powers[0][1]) * p) for base, p in powers)))
 
 
 def packed(blocks: Sequence[Block]) -> Array:

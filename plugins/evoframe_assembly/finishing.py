@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 
 from evoframe import Array, Clock, Count, Memory, operator
-from evoframe_assembly.forms import Block, Factor, Sum, Term, block
+from evoframe_assembly.forms import Sum, with_numbers
 from evoframe_assembly.normalising import normal
 from evoframe_assembly.refining import Refinery
 from evoframe_assembly.relaxing import Freedom, relaxed
@@ -37,32 +37,27 @@ def simplify(
         best, shortest = genome.terms, lengths([genome.terms])[0]
         for _ in range(rounds):
             forms = []
-            with suppress(ArithmeticError):
-                forms = [relaxed(normal(form), Freedom.COEFFICIENTS, bench) for form in rewrites(best)]
+            for form in rewrites(best):
+                with suppress(ArithmeticError):
+                    # Rounded, so that blocks which differ only in their last digits merge.
+                    form = normal(
+                        with_numbers(
+                            normal(form),
+                            lambda value, free: (float(f"{value:.11g}") if free else value, free),
+                        )
+                    )
+                    forms.append(relaxed(form, Freedom.COEFFICIENTS, bench))
             forms = refinery.polish(refinery.about_as_good(forms, best))
             if not forms or not (found := lengths(forms)).min() < shortest - 1e-6:
                 break
             best, shortest = forms[found.argmin()], found.min()
             steps.append(best)
-        if (rounded := _with_decimals(best)) != best and lengths([rounded])[0] < shortest:
+        if (rounded := with_numbers(best, _as_decimal)) != best and lengths([rounded])[0] < shortest:
             steps.append(rounded)
     return to_genomes(steps)
 
 
-def _with_decimals(terms: Sum) -> Sum:
+def _as_decimal(value: float, free: bool) -> tuple[float, bool]:
     """A fitted 8.200000000000001 as the exact 8.2."""
-
-    def number(value: float, free: bool) -> tuple[float, bool]:
-        short = float(f"{value:.8g}")
-        return (short, False) if free and abs(short - value) <= 1e-11 * abs(value) else (value, free)
-
-    def inside(base: int | Block) -> int | Block:
-        return base if isinstance(base, int) else block(base.function, *map(_with_decimals, base.arguments))
-
-    return tuple(
-        Term(
-            *number(c, free),
-            tuple(Factor(inside(base), *number(power, loose)) for base, power, loose in factors),
-        )
-        for c, free, factors in terms
-    )
+    short = float(f"{value:.8g}")
+    return (short, False) if free and abs(short - value) <= 1e-11 * abs(value) else (value, free)

@@ -1,7 +1,7 @@
 """A form is a formula as people write it: a sum of terms, each a coefficient times powers of factors."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple, TypeAlias
 
@@ -126,6 +126,25 @@ def with_sum(terms: Sum, path: Path, replacement: Sum) -> Sum:
     )
     factor = Factor(block(base.function, *inside), *factors[f][1:])
     return (*terms[:t], Term(coefficient, free, (*factors[:f], factor, *factors[f + 1 :])), *terms[t + 1 :])
+
+
+def with_numbers(terms: Sum, change: Callable[[float, bool], tuple[float, bool]]) -> Sum:
+    """A copy in which each coefficient and power, with its mark of being fitted, has gone through `change`."""
+
+    def inside(base: int | Block) -> int | Block:
+        return (
+            base
+            if isinstance(base, int)
+            else block(base.function, *(with_numbers(a, change) for a in base.arguments))
+        )
+
+    return tuple(
+        Term(
+            *change(c, free),
+            tuple(Factor(inside(base), *change(power, loose)) for base, power, loose in factors),
+        )
+        for c, free, factors in terms
+    )
 
 
 def columns_in(terms: Sum) -> set[int]:

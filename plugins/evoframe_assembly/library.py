@@ -4,7 +4,6 @@ A fragment is `shape(c * a^p * b^q ...)` over a few atoms. It stays a row of num
 """
 
 import math
-from collections.abc import Collection
 
 import numpy as np
 
@@ -20,8 +19,8 @@ from evoframe.formula import (
     evaluate,
     replace_leaves,
 )
-from evoframe_assembly.atoms import relevance, small_expressions, unpacked
-from evoframe_assembly.forms import Block, Factor, Term, columns_in, group
+from evoframe_assembly.atoms import indices_in, relevance, small_expressions, unpacked
+from evoframe_assembly.forms import Block, Factor, Sum, Term, columns_in, group
 from evoframe_assembly.shapes import Shape, shapes_for
 from evoframe_assembly.trees import to_tree
 from evoframe_assembly.tuning import Layout, to_programs
@@ -59,7 +58,8 @@ class Grammar:
 
 
 class Library:
-    """`plain` is the share of fragments that are power products and no more."""
+    """`plain` is the share of fragments that are power products and no more. A library for `replacing` a part
+    of a form is drawn mostly from what that part is made of."""
 
     def __init__(
         self,
@@ -69,15 +69,18 @@ class Library:
         view: Dataset,
         size: int,
         plain: float,
-        focus: Collection[int] = (),
+        replacing: Sum = (),
     ) -> None:
         self._grammar, bench = grammar, grammar.bench
+        focus = columns_in(replacing)
         chances = relevance(bench, memory, focus)
         remembered = unpacked(memory["assembly.mhc"]) if "assembly.mhc" in memory else []
         remembered = [
-            atom for atom in remembered if not focus or columns_in(sum(atom.arguments, ())) <= {*focus}
+            atom for atom in remembered if not focus or columns_in(sum(atom.arguments, ())) <= focus
         ]
         remembered += [group(*hint) for hint in bench.hints]
+        indices = indices_in(replacing)[:3] if rng.random() < 0.7 else []
+        remembered += indices
         drawn = small_expressions(rng, bench, chances)
         self._atoms: list[int | Block] = [*range(bench.features), *drawn, *remembered]
         layouts = [Layout((Term(factors=(Factor(atom),)),), bench) for atom in self._atoms]
@@ -86,24 +89,25 @@ class Library:
 
         # Each draw dwells on a few of the remembered atoms, so that it tries many shapes of them.
         dwelling = rng.gamma(0.4, size=len(remembered)) * rng.random() * 2 / max(len(remembered), 1)
+        dwelling[len(remembered) - len(indices) :] += 3 * rng.gamma(1.0, size=len(indices))
         weights = np.r_[chances, np.full(len(drawn), 0.25 / len(drawn)), dwelling]
         weights /= weights.sum()
         entry_nats = -np.log(np.outer(weights, _POWER_CHANCES).ravel() + 1e-9)
         entry_nats = np.r_[np.where(usable, entry_nats, np.inf), 0.0]
         entry_nats[bench.features * len(_POWERS) : -1] += 1
-        self._entries, self._shapes, self._coefficients, self._free = _draw(
+        self._entries, self.shapes, self._coefficients, self._free = _draw(
             rng, grammar, entry_nats, log_scales, size, plain
         )
-        self.shaped = self._shapes > 0
+        self.shaped = self.shapes > 0
         self.nats: Floats = (
-            entry_nats[self._entries].sum(axis=1) + grammar.nats[self._shapes] + _FITTED_NATS * self._free
+            entry_nats[self._entries].sum(axis=1) + grammar.nats[self.shapes] + _FITTED_NATS * self._free
         )
         self.bent = self.shaped | (
             (self._entries >= bench.features * len(_POWERS)) & (self._entries < len(table) - 1)
         ).any(axis=1)
         """Which fragments are more than a product of powers of columns."""
 
-        programs = grammar.templates[self._shapes]
+        programs = grammar.templates[self.shapes]
         programs.values[programs.codes == CONSTANT] = self._coefficients
         programs.values[programs.codes == VARIABLE] = self._entries.ravel()
         self.values: Floats = evaluate(programs, table, bench.primitives)
@@ -119,7 +123,7 @@ class Library:
         if not self.shaped[index]:
             return product
         inside = Term(float(self._coefficients[index]), bool(self._free[index]), product)
-        return (self._grammar.shapes[self._shapes[index]].build(inside),)
+        return (self._grammar.shapes[self.shapes[index]].build(inside),)
 
 
 def _power_table(atoms: Floats) -> tuple[Floats, Floats, Array]:

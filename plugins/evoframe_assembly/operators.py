@@ -6,10 +6,10 @@ from contextlib import suppress
 import numpy as np
 
 from evoframe import Array, Clock, Count, Dataset, Memory, Population, Probability, operator, ranking
-from evoframe_assembly.assembly import as_factors, as_sums
+from evoframe_assembly.assembly import as_factors, as_polynomial, as_sums
 from evoframe_assembly.atoms import relevance
 from evoframe_assembly.edits import Editor
-from evoframe_assembly.forms import Sum
+from evoframe_assembly.forms import Sum, columns_in
 from evoframe_assembly.growth import Screen
 from evoframe_assembly.library import Library
 from evoframe_assembly.parts import Part, part_of, whole
@@ -19,7 +19,6 @@ from evoframe_assembly.representation import Forms, to_genomes
 from evoframe_assembly.workbench import Workbench
 
 MOST_FREE_COLUMNS = 16
-_BOTH_WAYS = (Freedom.COEFFICIENTS, Freedom.NEW_POWERS)
 
 
 @operator("breed", suits="forms")
@@ -36,18 +35,17 @@ def assemble_factors(
     rows: Count = 96,
     depth: Count = 3,
     keep: Count = 3,
-    afresh: Probability = 0.5,
+    afresh: Probability = 0.35,
 ) -> Array:
     """Assemble a product, powers of the columns times a few fragments, for the target or a part of a form."""
     bench = representation.bench
     view = bench.view(rng, rows, relative=rng.random() < 0.5)
     guesses: list[Sum] = []
     for part in _part(rng, genomes, population, view, bench, afresh):
-        library = Library(rng, representation.grammar, memory, view, fragments, 0.05, part.columns)
-        chances = relevance(bench, memory, part.columns) * rng.lognormal(0, 0.5, bench.features)
-        columns = np.argsort(-chances)[: min(MOST_FREE_COLUMNS, view.rows // 3)].tolist()
+        library = Library(rng, representation.grammar, memory, view, fragments, 0.05, part.old)
+        columns = _likeliest(rng, bench, memory, part, min(MOST_FREE_COLUMNS, view.rows // 3))
         guesses += as_factors(part, view, columns, library, rng.random() < 0.5, depth)
-    return to_genomes(Refinery(rng, bench, memory, clock).refine(guesses, view, keep, _BOTH_WAYS))
+    return to_genomes(Refinery(rng, bench, memory, clock).refine(guesses, view, keep))
 
 
 @operator("breed", suits="forms")
@@ -72,10 +70,21 @@ def assemble_terms(
     view = bench.view(rng, rows, relative=rng.random() < 0.5)
     guesses: list[Sum] = []
     for part in _part(rng, genomes, population, view, bench, afresh):
-        library = Library(rng, representation.grammar, memory, view, fragments, 0.8, part.columns)
+        library = Library(rng, representation.grammar, memory, view, fragments, 0.8, part.old)
+        if not is_noisy(memory):
+            guesses += as_polynomial(
+                part, view, sorted(columns_in(part.old)) or _likeliest(rng, bench, memory, part, 10), bench
+            )
         for _ in range(tries):
             guesses += as_sums(rng, part, library, depth, bench)
     return to_genomes(Refinery(rng, bench, memory, clock).refine(guesses, view, keep))
+
+
+def _likeliest(
+    rng: np.random.Generator, bench: Workbench, memory: Memory, part: Part, count: int
+) -> list[int]:
+    chances = relevance(bench, memory, columns_in(part.old)) * rng.lognormal(0, 0.5, bench.features)
+    return sorted(np.argsort(-chances)[:count].tolist())
 
 
 def _part(

@@ -16,14 +16,14 @@ class Part(NamedTuple):
     target: Floats
     roots: Floats
     """How much an error in each row matters to the whole."""
-    columns: set[int]
-    """Those that the part uses now."""
+    old: Sum
+    """What the part is now."""
     put: Callable[[Sum], Sum]
     """Gives the whole form, with a new part."""
 
 
 def whole(view: Dataset) -> Part:
-    return Part(view.target, np.sqrt(view.weights), set(), lambda form: form)
+    return Part(view.target, np.sqrt(view.weights), (), lambda form: form)
 
 
 def part_of(rng: np.random.Generator, form: Sum, view: Dataset, bench: Workbench) -> Part:
@@ -63,7 +63,7 @@ def part_of(rng: np.random.Generator, form: Sum, view: Dataset, bench: Workbench
         return with_sum(form, site.path, (*others, Term(factors=(*kept, Factor(group(*new))))))
 
     known = np.isfinite(target * roots)
-    return Part(np.where(known, target, 0), np.where(known, roots, 0), columns_in(old), put)
+    return Part(np.where(known, target, 0), np.where(known, roots, 0), old, put)
 
 
 def _split(

@@ -2,16 +2,25 @@
 
 import numpy as np
 
-from evoframe import Array, Floats, kernel
+from evoframe import Array, Floats, Indices, kernel
 
 _EXHAUSTED = 1e-24
 """A residual this small, as a share of the target's squares, is rounding."""
 
 
 def pursue(
-    target: Floats, base: Floats, columns: Floats, nats: Floats, depth: int, width: int
+    target: Floats,
+    base: Floats,
+    columns: Floats,
+    nats: Floats,
+    depth: int,
+    width: int,
+    kinds: Indices | None = None,
 ) -> list[list[int]]:
-    """The best set of each size up to `depth`. The `base` columns are always in; the others have unit length."""
+    """The best set of each size up to `depth`. The `base` columns are always in; the others have unit length.
+
+    Given `kinds`, the best single column of each kind is returned too, for fitting may yet put it ahead.
+    """
     basis = orthonormal(base)
     residual = target - basis.T @ (basis @ target)
     rows, total = len(target), target @ target
@@ -23,6 +32,16 @@ def pursue(
     # A wrong form's errors are not noise, so simplicity counts as if there were few rows.
     discount = np.exp(nats / min(rows, 60))
     found = []
+    if kinds is not None and len(kinds):
+        left = np.where(
+            lengths[0] > 1e-11, (residual @ residual - overlaps[0] ** 2 / lengths[0]) * discount, np.inf
+        )
+        order = left.argsort()
+        found = [
+            [int(column)]
+            for column in order[np.unique(kinds[order], return_index=True)[1]]
+            if left[column] < np.inf
+        ]
     for _ in range(min(depth, rows - len(basis) - 2)):
         errors = (residuals**2).sum(axis=1)
         if errors[0] <= _EXHAUSTED * total:

@@ -1,10 +1,13 @@
 """Other ways to write a form, and shorter forms close to it: what the finishing stage tries."""
 
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import combinations, product
 
 from evoframe_assembly.forms import (
     GROUP,
+    ONE,
     Block,
     Factor,
     Sum,
@@ -25,7 +28,9 @@ def rewrites(form: Sum) -> Iterator[Sum]:
     yield form
     yield _cleared(form)
     for path, terms in sums_in(form):
-        changes = [expanded(terms), *_collected(terms)]
+        changes = [*_collected(terms), *_squares_completed(terms)]
+        with suppress(ArithmeticError):
+            changes.append(expanded(terms))
         for index, term in enumerate(terms):
             others = without(terms, index)
             changes += [others, *((*others, changed) for changed in _term_rewrites(term))]
@@ -57,7 +62,7 @@ def _term_rewrites(term: Term) -> Iterator[Term]:
             yield times(rest, Factor(group(*base.terms), power, free))
     for (_, first), (_, second) in combinations(groups, 2):
         if first.power == second.power:  # (a + b)*(a - b)
-            merged = group(*expanded((Term(factors=(Factor(first.base), Factor(second.base))),)))
+            merged = group(*(_product(a, b) for a, b in product(first.base.terms, second.base.terms)))
             rest = tuple(factor for factor in term.factors if factor not in (first, second))
             yield Term(term.coefficient, term.free, (*rest, first._replace(base=merged)))
 
@@ -73,6 +78,21 @@ def _collected(terms: Sum) -> Iterator[Sum]:
         if 1 < len(holders) < len(terms):
             others = (term for term in terms if shared not in term.factors)
             yield (*others, Term(1.0, True, (shared, Factor(group(*holders)))))
+
+
+def _squares_completed(terms: Sum) -> Iterator[Sum]:
+    """`a^2 - 2*a*b + b^2` as `(a - b)^2`, wherever the powers allow; fitting decides whether it holds."""
+    powers = [Counter({factor.base: factor.power for factor in term.factors}) for term in terms]
+    for a, b in combinations(range(len(terms)), 2):
+        middle = Counter({base: (powers[a][base] + powers[b][base]) / 2 for base in (*powers[a], *powers[b])})
+        if middle in powers and terms[a].coefficient * terms[b].coefficient > 0:
+            cross = powers.index(middle)
+            inverse = (Factor(base, -power) for base, power, _ in terms[a].factors)
+            ratio = Term(
+                terms[cross].coefficient / terms[a].coefficient / 2, True, (*terms[cross].factors, *inverse)
+            )
+            others = (term for index, term in enumerate(terms) if index not in (a, b, cross))
+            yield (*others, times(terms[a], Factor(group(ONE, ratio), 2.0)))
 
 
 def _cleared(terms: Sum) -> Sum:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from evoframe import Array, Count, Floats, Indices, Memory, Population, operator
-from evoframe_assembly.atoms import index_of, packed
+from evoframe_assembly.atoms import indices_in, packed
 from evoframe_assembly.forms import Block, columns_in, sums_in
 from evoframe_assembly.refining import dominators, is_noisy
 from evoframe_assembly.representation import Forms
@@ -71,12 +71,17 @@ def mhc_feedback(
     found: dict[int, tuple[float, Block]] = {}
     for row in ranks.argsort():
         usage[list(columns_in(genomes[row].terms))] += strengths[row]
-        for path, terms in sums_in(genomes[row].terms):
-            blocks = [f.base for term in terms for f in term.factors if isinstance(f.base, Block)]
-            blocks += [index_of(term) for term in terms if path and len(term.factors) > 1]
-            for base in blocks:
-                strength, best = found.get(base.shape, (0.0, base))
-                found[base.shape] = strength + strengths[row] / base.size, best
+        form = genomes[row].terms
+        blocks = [
+            f.base
+            for _, terms in sums_in(form)
+            for term in terms
+            for f in term.factors
+            if isinstance(f.base, Block)
+        ]
+        for base in blocks + indices_in(form):
+            strength, best = found.get(base.shape, (0.0, base))
+            found[base.shape] = strength + strengths[row] / base.size, best
     drawn = sorted(found.values(), key=lambda entry: -entry[0] * rng.exponential())[:size]
     memory["assembly.usage"], memory["assembly.mhc"] = usage, packed([fragment for _, fragment in drawn])
 
