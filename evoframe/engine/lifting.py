@@ -1,7 +1,7 @@
 """Reads a toolbox's slots in batch form: ours are unwrapped, and any other callable is lifted to it."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -56,6 +56,13 @@ def evaluate_each(toolbox: Toolbox, phenotypes: Any, genomes: Array) -> list[Any
     search: Search = toolbox.search
     slot = toolbox.evaluate
     as_registered = getattr(slot, "func", None) is search.fitness.part.function
+    if not as_registered and any(step.part.role == "tune" for step in search.recipe.steps):
+        raise PluginError(
+            "a replaced or decorated evaluate sees genomes, so tuners would be lost; remove them"
+        )
+    if as_registered and not isinstance(phenotypes, Iterable):
+        name, batch = search.fitness.part.name, type(phenotypes).__name__
+        raise PluginError(f"fitness {name} must take a whole batch of {batch}; label it with @fitness()")
     # The recipe's own function gets what the representation decodes; DEAP's decorators need individuals.
     values = toolbox.map(slot, list(phenotypes) if as_registered else to_individuals(search, genomes))
     return [np.atleast_1d(value).tolist() if value is not None else None for value in values]

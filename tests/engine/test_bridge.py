@@ -187,6 +187,18 @@ def test_a_faulty_operator_in_deap_s_style_is_told_the_expected_form(slot, funct
         run(toolbox)
 
 
+def test_tuners_are_refused_where_the_fitness_would_not_see_their_work():
+    toolbox = build_toolbox("ifda-tuned", Dataset.of([1, 2], [3, 5]))
+    toolbox.decorate("evaluate", counting([]))
+    with pytest.raises(PluginError, match="tuners would be lost"):
+        run(toolbox)
+
+
+def test_formulas_need_a_batch_fitness():
+    with pytest.raises(PluginError, match="must take a whole batch of Programs"):
+        run("ifda-1", Dataset.of([1, 2], [3, 5]), fitness=lambda formula: 1.0)
+
+
 def test_run_refuses_a_foreign_toolbox_and_options_that_it_would_ignore():
     with pytest.raises(EvoframeError, match="only from build_toolbox"):
         run(base.Toolbox())
