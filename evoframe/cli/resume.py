@@ -22,17 +22,26 @@ def resume(folder: Path, scheduler: str | None, as_json: bool, **settings: Any) 
     To extend a finished run, move its limits (--set stop.generations=2000) or give it further seconds with
     --max-time. No other setting can change.
     """
-    from evoframe.cli.outcome import deliver
-    from evoframe.cli.progress import live_progress
-    from evoframe.engine.checkpoints import RunFolder
-    from evoframe.engine.run import resume
+    import numpy as np
 
-    saved = RunFolder(folder)
-    with saved.reopened() as checkpoint:
-        data = saved.data()
+    from evoframe.cli.outcome import deliver, deliver_each, saved_targets
+    from evoframe.cli.progress import live_progress
+    from evoframe.dataset import Dataset
+    from evoframe.engine.checkpoints import RunFolder
+    from evoframe.formula.runs import resume_each
+
+    folders = [RunFolder(path) for path in saved_targets(folder) or [folder]]
+    with folders[0].reopened() as checkpoint:
+        parts = [data for saved in folders if (data := saved.data())]
     with users_code(*map(Path, checkpoint.origin.modules)), live_progress() as callback:
-        result = resume(folder, data, callback=callback, executor=scheduler, **settings)
-    if data is None:
-        deliver_optimum(result, folder, as_json)
+        results = resume_each(folders, callback=callback, executor=scheduler, **settings)
+    if not parts:
+        deliver_optimum(results[0], folder, as_json)
+    elif len(parts) == 1:
+        deliver(results[0], parts[0], folder, as_json, overwrite=True)
     else:
-        deliver(result, data, folder, as_json, overwrite=True)
+        first, targets = parts[0], np.column_stack([part.target for part in parts])
+        data = Dataset.of(
+            first.columns.T, targets, first.weights, first.names, [p.target_name for p in parts]
+        )
+        deliver_each(results, data, folder, as_json, overwrite=True)

@@ -27,7 +27,8 @@ INTERVAL = 2.0
 """Seconds between checkpoints, unless saving would then take more than `SHARE` of the time."""
 SHARE = 0.01
 
-LATEST, PREVIOUS, DATA, LOCK = "checkpoint.npz", "checkpoint.previous.npz", "data.npz", ".lock"
+LATEST, PREVIOUS, LOCK = "checkpoint.npz", "checkpoint.previous.npz", ".lock"
+DATA, VALIDATION = "data.npz", "validation.npz"
 
 
 class CheckpointWarning(UserWarning):
@@ -64,17 +65,30 @@ class RunFolder:
         modules: Iterable[Path] = (),
     ) -> None:
         self.path, self._overwrite, self._sources, self._modules = Path(path), overwrite, sources, modules
+        self.validation: Dataset | None = None
+        """Rows to keep beside the data, on which the result is to be scored."""
         self._due = 0.0
+
+    def claim(self) -> None:
+        """Make way for a new run, in a folder that is locked."""
+        if self.holds_a_run() and not self._overwrite:
+            raise DataError(f"{self.path} already holds a run; resume it, pass --overwrite or choose another")
+        self.clear()
+
+    def reserve(self, search: Search) -> None:
+        """Save the start of a run that must wait its turn, so that `resume` finds it after a kill."""
+        with locked(self.path):
+            self.begin(search)
+        self._overwrite = True
 
     def begin(self, search: Search) -> None:
         """Save a new run's data and first state."""
-        if self._holds_a_run() and not self._overwrite:
-            raise DataError(f"{self.path} already holds a run; resume it, pass --overwrite or choose another")
-        self.clear()
+        self.claim()
         files = {str(path.resolve()): file_digest(path) for path in self._sources if path.is_file()}
         self._origin = Origin.of(search, files, [str(path.resolve()) for path in self._modules])
-        if search.data is not None:
-            _write(self.path / DATA, *split_data(search.data))
+        for name, rows in ((DATA, search.data), (VALIDATION, self.validation)):
+            if rows is not None:
+                _write(self.path / name, *split_data(rows))
         self._save(search)
 
     def carry_on(self, search: Search, checkpoint: Checkpoint) -> None:
@@ -96,19 +110,19 @@ class RunFolder:
     @contextmanager
     def reopened(self) -> Iterator[Checkpoint]:
         """Hold the folder, and give the latest checkpoint that is whole."""
-        if not self._holds_a_run():
+        if not self.holds_a_run():
             raise DataError(f"{self.path} holds no checkpoint; a run with --out writes them")
         with locked(self.path):
             yield self._latest_whole()
 
-    def data(self) -> Dataset | None:
-        return join_data(*_read(self.path / DATA)) if (self.path / DATA).exists() else None
+    def data(self, name: str = DATA) -> Dataset | None:
+        return join_data(*_read(self.path / name)) if (self.path / name).exists() else None
 
     def clear(self) -> None:
-        for name in (PREVIOUS, LATEST, DATA):
+        for name in (PREVIOUS, LATEST, DATA, VALIDATION):
             (self.path / name).unlink(missing_ok=True)
 
-    def _holds_a_run(self) -> bool:
+    def holds_a_run(self) -> bool:
         return (self.path / LATEST).exists() or (self.path / PREVIOUS).exists()
 
     def _latest_whole(self) -> Checkpoint:

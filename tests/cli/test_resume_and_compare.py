@@ -44,6 +44,22 @@ def test_a_changed_file_is_refused_and_a_moved_one_is_not_missed(folder):
     assert answer(evoframe("resume run --json").stdout) == first
 
 
+def test_several_targets_and_their_validation_survive_a_kill_during_the_first(folder, monkeypatch):
+    rows = "".join(f"{x},{2 * x + x % 3},{x * x - x % 2}\n" for x in range(1, 13))
+    (folder / "table.csv").write_text(f"x,y,z\n{rows}")
+    command = f"{FIT} --target y,z --validation table.csv --set stop.generations=3"
+    unbroken = json.loads(evoframe(command).stdout)["targets"]
+    with monkeypatch.context() as patch:
+        patch.setattr("evoframe.engine.run.finish", lambda steps: sys.exit(9))
+        evoframe(f"{command} --out run", status=9)
+    assert "already holds a run" in evoframe(f"{FIT} --out run", status=1).stderr
+    resumed = json.loads(evoframe("resume run --json").stdout)["targets"]
+    assert [each | {"seconds": 0} for each in resumed] == [each | {"seconds": 0} for each in unbroken]
+    assert evoframe("predict run table.csv").stdout.startswith("y,z")
+    evoframe(f"{FIT} --set stop.generations=1 --out run --overwrite")
+    assert answer(evoframe("resume run --json").stdout)["generations"] == 1
+
+
 def test_a_folder_without_a_run_is_named(folder):
     assert "nowhere holds no checkpoint" in evoframe("resume nowhere", status=1).stderr
     assert not (folder / "nowhere").exists()
