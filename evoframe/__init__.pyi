@@ -28,6 +28,7 @@ from .experiments.comparison import Comparison as Comparison
 from .experiments.design import Case as Case
 from .experiments.runner import compare as compare
 from .formula.formula import Formula as Formula
+from .formula.runs import run_each as run_each
 from .hooks import hookimpl as hookimpl
 from .hooks import recipes_in as recipes_in
 from .parts.operator import Fitness as Fitness

@@ -22,6 +22,8 @@ class Dataset:
     """Positive, one for each row."""
     names: tuple[str, ...]
     target_name: str = "y"
+    target_names: tuple[str, ...] = ()
+    """Each one's own name, where there are several."""
 
     @classmethod
     def of(
@@ -30,7 +32,7 @@ class Dataset:
         y: ArrayLike,
         weights: ArrayLike | None = None,
         names: Sequence[str] | None = None,
-        target_name: str = "y",
+        target_name: str | Sequence[str] = "y",
     ) -> "Dataset":
         """Check a table of shape `(rows, features)`. Rows of weight 0 are left out."""
         table, target = _finite(X, "X"), _finite(y, "y")
@@ -46,11 +48,21 @@ class Dataset:
         labels = tuple(f"x{i}" for i in range(table.shape[1])) if names is None else tuple(names)
         if len(set(labels)) != len(labels) or len(labels) != table.shape[1]:
             raise DataError(f"{table.shape[1]} columns need as many different names, not {labels}")
-        return cls(table.T, target, row_weights, labels, target_name).take(row_weights > 0)
+        outputs = [target_name] if isinstance(target_name, str) else list(target_name)
+        whole, count = ", ".join(outputs), target.shape[1] if target.ndim == 2 else 0
+        each = outputs if len(outputs) == count else [f"{whole}{i}" for i in range(count)]
+        return cls(table.T, target, row_weights, labels, whole, tuple(each)).take(row_weights > 0)
 
     @property
     def rows(self) -> int:
         return len(self.target)
+
+    def by_target(self) -> list["Dataset"]:
+        """A dataset for each target."""
+        return [
+            Dataset(self.columns, self.target[:, i].copy(), self.weights, self.names, name)
+            for i, name in enumerate(self.target_names)
+        ] or [self]
 
     def sample(self, rows: int) -> "Dataset":
         """At most so many rows, drawn at random, and the same ones each time."""

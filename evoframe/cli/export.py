@@ -9,6 +9,7 @@ from evoframe.errors import EvoframeError
 from evoframe.formula.exports import FORMATS, excel
 from evoframe.formula.formula import Formula
 from evoframe.formula.model import FormulaModel
+from evoframe.formula.targets import FormulaModels
 from evoframe.saving import load_model
 
 
@@ -20,6 +21,10 @@ from evoframe.saving import load_model
 def export(saved: Path, format: str, size: int | None, digits: int | None) -> None:
     """Print the formula saved in DIR as code, LaTeX or a spreadsheet formula."""
     model = load_model(saved)
+    if isinstance(model, FormulaModels):
+        raise EvoframeError(
+            f"{saved} holds several targets; export each from its folder, as {saved / 'target-1'}"
+        )
     if not isinstance(model, FormulaModel):
         raise EvoframeError(f"{saved} holds a {model.name}, and only formulas can be exported")
     formula = model.formula if size is None else _of_size(model.front, size)

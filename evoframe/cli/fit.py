@@ -1,17 +1,25 @@
 """`evoframe fit`: from a table to a model."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 
-from evoframe.cli import options, table_options
+from evoframe.cli import knowledge_options, options, table_options
 from evoframe.tables import Reading, read_table
 
 
 @click.command()
 @table_options.file
 @table_options.roles
+@knowledge_options.known
+@click.option(
+    "--validation", type=click.Path(exists=True, dir_okay=False), help="A table to test the formulas on."
+)
+@click.option(
+    "--warm-start", type=click.Path(path_type=Path), metavar="DIR", help="Start from this saved result."
+)
 @options.recipe
 @options.overrides
 @options.max_time
@@ -26,6 +34,9 @@ def fit(
     file: str,
     roles: table_options.Roles,
     reading: Reading,
+    known: dict[str, Any],
+    validation: str | None,
+    warm_start: Path | None,
     recipe: str,
     overrides: dict[str, Any],
     max_time: float | None,
@@ -42,19 +53,34 @@ def fit(
     Ctrl-C stops the search and gives the best result so far.
     """
     # The engine is imported only now, so that --help need not wait for it.
-    from evoframe.cli.outcome import claim_folder, deliver
+    from evoframe.cli.outcome import claim_folder, deliver, deliver_each, target_folders
     from evoframe.cli.progress import live_progress
+    from evoframe.cli.run import users_code
     from evoframe.engine.checkpoints import RunFolder
-    from evoframe.engine.run import run
-    from evoframe.recipe.resolve import load_recipe
+    from evoframe.formula.runs import recipe_for, run_each
+    from evoframe.saving import load_model
 
-    checked = load_recipe(recipe, overrides, max_time)
+    with users_code():
+        checked = recipe_for(recipe, known, overrides, max_time)
     data = roles.dataset(read_table(file, reading))
-    if out:
-        claim_folder(out, overwrite)
-    folder = out and RunFolder(out, overwrite, sources=[Path(file)])
-    with live_progress() as callback:
-        result = run(
-            checked, data, n_jobs=n_jobs, seed=seed, callback=callback, out=folder, executor=scheduler
-        )
-    deliver(result, data, out, as_json, overwrite)
+    same_roles = replace(
+        roles, target=data.target_names or [data.target_name], features=data.names, ignore=()
+    )
+    checks = same_roles.dataset(read_table(validation, reading)) if validation else None
+    earlier = load_model(warm_start) if warm_start else None
+    paths = target_folders(out, checked, data) if out else []
+    for path in dict.fromkeys([out, *paths] if out else []):
+        claim_folder(path, overwrite)
+    folders = [RunFolder(path, overwrite, sources=[Path(file)], modules=[Path()]) for path in paths]
+    with users_code(), live_progress() as callback:
+        settings: dict[str, Any] = {
+            "n_jobs": n_jobs,
+            "seed": seed,
+            "callback": callback,
+            "executor": scheduler,
+        }
+        results = run_each(checked, data, earlier=earlier, validation=checks, folders=folders, **settings)
+    if len(results) == 1:
+        deliver(results[0], data, out, as_json, overwrite)
+    else:
+        deliver_each(results, data, out, as_json, overwrite)

@@ -35,7 +35,7 @@ def predict(saved: Path, file: str, out: Path | None, overwrite: bool, reading: 
     for line in table.notes:
         note(line)
     values = _predictions(model, table)
-    lines = csv_lines(_headings(model.target_name, values.shape[1]), values)
+    lines = csv_lines(_headings(model, values.shape[1]), values)
     if out:
         write_atomically(out, "".join(lines))
     else:
@@ -60,9 +60,9 @@ def _predictions(model: Model, table: Table) -> Floats:
     return values
 
 
-def _headings(target_name: str, outputs: int) -> list[str]:
+def _headings(model: Model, outputs: int) -> list[str]:
     """Several targets' names are kept joined by commas."""
     if outputs == 1:
-        return [target_name]
-    names = target_name.split(", ")
-    return names if len(names) == outputs else [f"{target_name}{i}" for i in range(outputs)]
+        return [model.target_name]
+    names = list(getattr(model, "target_names", model.target_name.split(", ")))
+    return names if len(names) == outputs else [f"{model.target_name}{i}" for i in range(outputs)]

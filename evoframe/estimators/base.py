@@ -1,7 +1,7 @@
 """What every recipe-driven estimator shares: checking the input, running the recipe, keeping the result."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -14,10 +14,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from evoframe.arrays import Array, Floats
 from evoframe.dataset import Dataset
 from evoframe.engine.run import run
-from evoframe.errors import RecipeError
+from evoframe.errors import DataError, RecipeError
 from evoframe.recipe.layers import RecipeSource
 
 _MAX_MERGED_ROWS = 10_000
+_NOT_NUMBERS = ("str", "date", "time", "duration", "period", "categor", "enum")
+"""How the names of such types start, in pandas and in Polars."""
 
 
 class RecipeEstimator(BaseEstimator):  # type: ignore[misc]
@@ -53,19 +55,19 @@ class RecipeEstimator(BaseEstimator):  # type: ignore[misc]
 
     def check_training_data(self, X: Any, y: Any, **checks: Any) -> tuple[Floats, Array]:
         """Validate as scikit-learn does, noting the columns. `checks` go to its `check_X_y`."""
-        X, y = validate_data(self, _as_table(X), y, dtype=np.float64, **checks)
+        X, y = validate_data(self, _numeric(_as_table(X)), y, dtype=np.float64, **checks)
         return X, y
 
+    def dataset(self, X: Floats, y: Array, sample_weight: Any, target_name: str | Sequence[str]) -> Dataset:
+        names = getattr(self, "feature_names_in_", None)
+        return _copies_as_weights(Dataset.of(X, y, sample_weight, names, target_name))
+
+    def run_options(self) -> dict[str, Any]:
+        return {"n_jobs": self.n_jobs, "seed": _seed(self.random_state)}
+
     def run_recipe(self, X: Floats, y: Array, sample_weight: Any = None, target_name: str = "y") -> None:
-        data = Dataset.of(X, y, sample_weight, getattr(self, "feature_names_in_", None), target_name)
-        result = run(
-            self.recipe,
-            _copies_as_weights(data),
-            overrides=self.recipe_overrides(),
-            max_time=self.max_time,
-            n_jobs=self.n_jobs,
-            seed=_seed(self.random_state),
-        )
+        data, overrides = self.dataset(X, y, sample_weight, target_name), self.recipe_overrides()
+        result = run(self.recipe, data, overrides=overrides, max_time=self.max_time, **self.run_options())
         if result.model is None:
             raise RecipeError(f"recipe {result.recipe.name!r} does not fit a model to a table")
         self.result_, self.model_ = result, result.model
@@ -85,19 +87,31 @@ class RecipeEstimator(BaseEstimator):  # type: ignore[misc]
         ):
             return X
         check_is_fitted(self, "model_")
-        X, names = _as_table(X), list(fitted.get("feature_names_in_", ()))
+        return self.matched_rows(X)
+
+    def matched_rows(self, X: Any) -> Floats:
+        X, names = _as_table(X), list(getattr(self, "feature_names_in_", ()))
         if names and set(names) <= set(getattr(X, "columns", ())):
             X = X[names]
-        rows: Floats = validate_data(self, X, dtype=np.float64, reset=False)
+        rows: Floats = validate_data(self, _numeric(X), dtype=np.float64, reset=False)
         return rows
 
 
 def _as_table(X: Any) -> Any:
     """A series or a flat list is one column. A flat array stays an error, as scikit-learn requires."""
     if hasattr(X, "to_frame"):
-        frame = X.to_frame()
+        frame = _numeric(X.to_frame())
         return frame if X.name else frame.to_numpy()
     return np.reshape(X, (-1, 1)) if isinstance(X, list | tuple) and X and np.isscalar(X[0]) else X
+
+
+def _numeric(X: Any) -> Any:
+    """Refuse a frame's text and date columns by name, since a date would be converted without a word."""
+    if hasattr(X, "columns") and hasattr(X, "dtypes"):
+        kinds = zip(X.columns, map(str, X.dtypes), strict=True)
+        if names := [repr(name) for name, kind in kinds if kind.lower().startswith(_NOT_NUMBERS)]:
+            raise DataError(f"X has text or dates in {', '.join(names)}; drop or convert them")
+    return X
 
 
 def _seed(random_state: Any) -> int | None:

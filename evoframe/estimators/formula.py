@@ -1,14 +1,28 @@
 """Symbolic regression as a scikit-learn estimator."""
 
+import warnings
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
+import numpy as np
 from sklearn.base import RegressorMixin
 
 from evoframe.arrays import Floats
-from evoframe.errors import RecipeError
+from evoframe.dataset import Dataset
+from evoframe.errors import DataError, RecipeError
 from evoframe.estimators.base import RecipeEstimator
-from evoframe.formula import FormulaList
-from evoframe.formula.model import FormulaModel
+from evoframe.formula.runs import fits_formulas, joined, recipe_for, run_each
+from evoframe.formula.targets import FormulaModels
+from evoframe.recipe.layers import RecipeSource
+
+_KNOWLEDGE = (
+    *("formula", "hints", "loss", "units", "dimensionless_constants"),
+    *("primitives", "costs", "max_size", "nesting", "required"),
+)
+
+
+class NoFormulaWarning(UserWarning):
+    """The chosen formula predicts no better than the target's mean."""
 
 
 class FormulaRegressor(RegressorMixin, RecipeEstimator):  # type: ignore[misc]
@@ -21,6 +35,17 @@ class FormulaRegressor(RegressorMixin, RecipeEstimator):  # type: ignore[misc]
     n_jobs : cores to use; -1 is all of them.
     random_state : with no `max_time`, a seed fixes the result.
     overrides : changes to the recipe, such as `{"population.size": 500}`.
+    formula : fit only this formula, such as `"a*x/(b + x)"`.
+    hints : fragments and whole guesses, such as `["v^2"]`.
+    loss : "squared", "absolute", "huber", "relative", "poisson", or a function `loss(y, prediction)`.
+    units : by column or target, such as `{"speed": "m/s"}`. False ignores those in the columns' names.
+    dimensionless_constants : whether to forbid constants that carry a unit.
+    primitives : the functions to use: names, `Primitive`s or Python functions.
+    costs : what each primitive counts for, such as `{"sin": 5}`.
+    max_size : the largest formula to allow.
+    nesting : how deep one primitive may lie within another, such as `{"sin": {"sin": 0}}`.
+    required : columns that the formula must use.
+    warm_start : whether a further `fit` starts from the formulas of the last.
 
     Attributes
     ----------
@@ -29,17 +54,93 @@ class FormulaRegressor(RegressorMixin, RecipeEstimator):  # type: ignore[misc]
     model_ : both of these, in the form that `save_model` takes.
     logbook_ : the history of the run, as a DEAP `Logbook`.
     result_ : the run's whole `Result`.
+
+    With several targets, each of these but `model_` is a list with an entry for each.
     """
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        name = getattr(y, "name", None)
-        X, y = self.check_training_data(X, y, y_numeric=True)
-        self.run_recipe(X, y, sample_weight, name if name and isinstance(name, str) else "y")
-        if not isinstance(self.model_, FormulaModel):
-            raise RecipeError(f"recipe {self.result_.recipe.name!r} fits a {self.model_.name}, not a formula")
-        self.formula_, self.front_ = self.model_.formula, FormulaList(self.model_.front)
+    def __init__(
+        self,
+        recipe: RecipeSource = "default",
+        *,
+        max_time: float | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        overrides: Mapping[str, Any] | None = None,
+        formula: str | None = None,
+        hints: Sequence[str] | None = None,
+        loss: Any = None,
+        units: Mapping[str, str] | bool | None = None,
+        dimensionless_constants: bool | None = None,
+        primitives: Sequence[Any] | None = None,
+        costs: Mapping[str, float] | None = None,
+        max_size: int | None = None,
+        nesting: Mapping[str, Mapping[str, int]] | None = None,
+        required: Sequence[str] | None = None,
+        warm_start: bool = False,
+    ) -> None:
+        super().__init__(
+            recipe, max_time=max_time, n_jobs=n_jobs, random_state=random_state, overrides=overrides
+        )
+        self.formula, self.hints, self.loss, self.warm_start = formula, hints, loss, warm_start
+        self.units, self.dimensionless_constants = units, dimensionless_constants
+        self.primitives, self.costs, self.max_size = primitives, costs, max_size
+        self.nesting, self.required = nesting, required
+
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, validation: tuple[Any, ...] | None = None
+    ) -> Self:
+        """`validation` is `(X, y)` or `(X, y, weights)`: rows on which each formula is scored afterwards."""
+        known = {key: getattr(self, key) for key in _KNOWLEDGE}
+        recipe = recipe_for(self.recipe, known, self.recipe_overrides(), self.max_time)
+        if not fits_formulas(recipe):
+            raise RecipeError(f"recipe {recipe.name!r} does not fit a formula to a table")
+        names = _target_names(y)
+        X, y = self.check_training_data(X, y, y_numeric=True, multi_output=True)
+        data = self.dataset(X, y, sample_weight, names)
+        earlier = getattr(self, "model_", None) if self.warm_start else None
+        checks = None if validation is None else self._validation_data(validation, data)
+        results = run_each(recipe, data, earlier=earlier, validation=checks, **self.run_options())
+
+        self.model_ = model = joined(results)
+        models = model.models if isinstance(model, FormulaModels) else [model]
+        each: list[list[Any]] = [results, [m.formula for m in models], [m.front for m in models]]
+        self.result_, self.formula_, self.front_ = each if len(models) > 1 else (one for (one,) in each)
+        for doubt in filter(None, (model.doubt for model in models)):
+            warnings.warn(doubt, NoFormulaWarning, stacklevel=2)
         return self
+
+    @property
+    def logbook_(self) -> Any:
+        return [r.logbook for r in self.result_] if isinstance(self.result_, list) else self.result_.logbook
 
     def predict(self, X: Any) -> Floats:
         rows = self.check_rows(X)
-        return self.formula_.predict(rows)
+        return self.model_.predict(rows) if isinstance(self.formula_, list) else self.formula_.predict(rows)
+
+    def predict_interval(
+        self, X: Any, level: float = 0.95, sample_weight: Any = None
+    ) -> tuple[Floats, Floats]:
+        """Lower and upper bounds that hold a new measurement at each row, with probability `level`."""
+        rows = self.check_rows(X)
+        formulas = self.formula_ if isinstance(self.formula_, list) else [self.formula_]
+        bounds = np.stack([formula.interval(rows, level, sample_weight) for formula in formulas], axis=-1)
+        lower, upper = bounds if len(formulas) > 1 else bounds[..., 0]
+        return lower, upper
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+    def _validation_data(self, validation: tuple[Any, ...], data: Dataset) -> Dataset:
+        if not isinstance(validation, tuple | list) or len(validation) not in (2, 3):
+            raise DataError("validation must be (X, y) or (X, y, weights)")
+        X, y, weights = (*validation, None)[:3]
+        if data.target_names and set(data.target_names) <= set(getattr(y, "columns", ())):
+            y = y[list(data.target_names)]
+        return Dataset.of(self.matched_rows(X), y, weights, data.names)
+
+
+def _target_names(y: Any) -> list[str]:
+    names = list(y.columns) if hasattr(y, "columns") else [getattr(y, "name", None)]
+    return names if names and all(name and isinstance(name, str) for name in names) else ["y"]

@@ -8,9 +8,13 @@ from evoframe.formula.evaluation import evaluate as evaluate
 from evoframe.formula.evaluation import jacobian as jacobian
 from evoframe.formula.evaluation import losses as losses
 from evoframe.formula.evaluation import sensitivities as sensitivities
+from evoframe.formula.finishing import given_model as given_model
 from evoframe.formula.fitting import fit_constants as fit_constants
 from evoframe.formula.fitting import scale_linearly as scale_linearly
 from evoframe.formula.formula import Formula as Formula
+from evoframe.formula.knowledge.hints import read_guess as read_guess
+from evoframe.formula.knowledge.unit_rule import parameter_exponents as parameter_exponents
+from evoframe.formula.knowledge.vocabulary import PrimitiveSource as PrimitiveSource
 from evoframe.formula.loss import LOSSES as LOSSES
 from evoframe.formula.loss import SQUARED as SQUARED
 from evoframe.formula.loss import Huber as Huber
@@ -30,6 +34,7 @@ from evoframe.formula.programs import LITERAL as LITERAL
 from evoframe.formula.programs import VARIABLE as VARIABLE
 from evoframe.formula.programs import Programs as Programs
 from evoframe.formula.sizes import size as size
+from evoframe.formula.targets import FormulaModels as FormulaModels
 from evoframe.formula.tidy import tidy as tidy
 from evoframe.formula.tree import Call as Call
 from evoframe.formula.tree import Constant as Constant
@@ -41,3 +46,4 @@ from evoframe.formula.tree import exactly as exactly
 from evoframe.formula.tree import fold as fold
 from evoframe.formula.tree import replace_leaves as replace_leaves
 from evoframe.formula.tree import walk as walk
+from evoframe.formula.uncertainty import Estimate as Estimate

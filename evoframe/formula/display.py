@@ -9,11 +9,13 @@ class FormulaList(list[Formula]):
 
     def _repr_html_(self) -> str:
         rows = "".join(
-            f"<tr><td>{formula.size}</td><td>{shown(formula.loss)}</td><td>{shown_r2(formula.r2)}</td>"
+            f"<tr><td>{formula.size}</td><td>{shown(formula.loss)}</td>"
+            f"<td>{shown(formula.held_out)}</td><td>{shown_r2(formula.r2)}</td>"
             f'<td style="text-align: left">{typeset(formula)}</td></tr>'
             for formula in self
         )
-        headings = '<th>Size</th><th>Loss</th><th>R²</th><th style="text-align: left">Formula</th>'
+        headings = '<th>Size</th><th>Loss</th><th>Held out</th><th>R²</th>'
+        headings += '<th style="text-align: left">Formula</th>'
         return f"<table><thead><tr>{headings}</tr></thead><tbody>{rows}</tbody></table>"
 
 

@@ -13,6 +13,7 @@ from evoframe.formula.description import reading_nats
 from evoframe.formula.evaluation import losses
 from evoframe.formula.fitting import fit_constants
 from evoframe.formula.formula import Formula
+from evoframe.formula.knowledge.unit_rule import parameter_exponents
 from evoframe.formula.knowledge.vocabulary import without_costs
 from evoframe.formula.loss import SQUARED
 from evoframe.formula.misfit import EXACT
@@ -52,6 +53,12 @@ def choose(problem: "FormulaProblem", found: Programs) -> FormulaModel:
     return presented(problem, members, chosen, baseline)
 
 
+def given_model(problem: "FormulaProblem", tree: Tree, parameters: Parameters) -> FormulaModel:
+    """The model of one formula as it stands, whose fitted constants stand for named parameters."""
+    formulas, baseline = measured(problem, [tree])
+    return presented(problem, formulas, 0, baseline, parameters)
+
+
 def measured(problem: "FormulaProblem", trees: Sequence[Tree]) -> tuple[list[Formula], Formula]:
     """The trees with their losses on all rows; and the best constant, to compare them with."""
     data, primitives, loss = problem.all_data, without_costs(problem.primitives), problem.reported_loss
@@ -86,7 +93,10 @@ def presented(
         formula = assessed(formula, sample, data.rows, problem.reported_loss, problem.misfit.robust, named)
         if rule and (known := formula.uncertainty):
             model = with_parameters(formula.tree, known.ties, len(data.names))
-            units = rule.parameter_units(model, len(known.names))
+            values = [constant.value for constant in formula.constants]
+            units = map(
+                rule.units.write, parameter_exponents(model, values, rule.units.written, rule.primitives)
+            )
             formula = replace(formula, uncertainty=replace(known, units=list(units)))
         shown.append(formula)
     return FormulaModel(shown[:-1], chosen, data.target_name, shown[-1], problem.reported_loss.name)

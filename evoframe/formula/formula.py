@@ -120,7 +120,7 @@ class Formula:
             raise FormulaError("only a formula from a fit knows its uncertainty")
         table = self._table(X)
         if weights is not None:
-            weights = _numbers(weights, "the weights")
+            weights = as_numbers(weights, "the weights")
             if weights.shape not in ((), (len(table),)) or not (weights > 0).all():
                 raise DataError(f"the weights must be {len(table)} positive numbers, one for each row")
         half, values = (

@@ -8,9 +8,11 @@ from evoframe.formula.model import FormulaModel
 from evoframe.formula.primitives import BUILT_INS, Primitive
 from evoframe.formula.problem import FormulaProblem
 from evoframe.formula.programs import Programs
+from evoframe.formula.targets import FormulaModels
 from evoframe.hooks import hookimpl
 from evoframe.parts.operator import Fitness, Operator, fitness, operator
 from evoframe.parts.parameters import Count
+from evoframe.parts.problem import Model
 
 
 @fitness(suits="formula")
@@ -69,5 +71,5 @@ def evoframe_primitives() -> tuple[Primitive, ...]:
 
 
 @hookimpl
-def evoframe_models() -> list[type[FormulaModel]]:
-    return [FormulaModel]
+def evoframe_models() -> list[type[Model]]:
+    return [FormulaModel, FormulaModels]

@@ -135,13 +135,17 @@ class FormulaProblem(Problem):
     def solved(self, memory: Memory) -> bool:
         return bool(memory.get("front.exact", False))
 
+    def found(self, memory: Memory) -> Programs:
+        """The programs that cost less than every shorter one, shortest first."""
+        return front.members(memory)[0]
+
     def describe(self, memory: Memory) -> str:
-        programs, _ = front.members(memory)
+        programs = self.found(memory)
         tree = programs.tree(len(programs) - 1, self.primitives) if len(programs) else self.constant
         return str(Formula(tidy(tree, self.primitives), self.data.names, self.primitives, digits=4))
 
     def model(self, memory: Memory) -> FormulaModel:
-        return choose(self, front.members(memory)[0])
+        return choose(self, self.found(memory))
 
     def _may_be_an_imitation(self, program: Programs) -> bool:
         """Many constants can bring a wrong formula to the edge of exactness, but seldom far beyond it."""

@@ -1,17 +1,18 @@
 """The rule that units lay on formulas: checking it, mending a breach, and finding the constants' units."""
 
-from collections.abc import Sequence
 from itertools import count
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from evoframe.arrays import Floats, Mask
 from evoframe.errors import RecipeError
 from evoframe.formula.knowledge.dimensions import TOLERANCE, Dimensions
 from evoframe.formula.knowledge.units import Units
+from evoframe.formula.prediction import predictor
 from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.programs import VARIABLE, Programs
-from evoframe.formula.tree import Call, Constant, Tree, Variable, call, chain, exactly, fold
+from evoframe.formula.tree import Call, Constant, Tree, Variable, call, chain, columns_in, exactly, fold
 
 
 class UnitRule:
@@ -65,25 +66,39 @@ class UnitRule:
         ]
         return chain("mul", [Constant(1.0), *factors])
 
-    def parameter_units(self, model: Tree, parameters: int) -> Sequence[str]:
-        """The unit of each parameter of a tree from `parse_with_parameters`, in the user's own symbols."""
-        program, written = Programs.from_trees([model], self.primitives), self.units.written
-        exponents = np.insert(written, [-1] * parameters, np.nan, axis=0)
-        own = exponents[len(written) - 1 : -1]
-        while len(unsettled := np.isnan(own[:, 0]).nonzero()[0]):
-            # An exact number may convert kilometres to metres, so first settle what holds either way.
-            if not (self._settle(program, exponents, True) or self._settle(program, exponents, False)):
-                own[unsettled[-1]] = 0
-        return [self.units.write(row) for row in own]
 
-    def _settle(self, program: Programs, exponents: Floats, free_literals: bool) -> bool:
-        """Fill in one parameter whose unit follows from its place, if there is one."""
-        free = np.full(exponents.shape[1], free_literals)
-        found, wanted = Dimensions(self.primitives, exponents.T, free, free).demands(program)
-        forced = (program.codes[0] == VARIABLE) & np.isnan(found[:, 0]) & ~np.isnan(wanted[:, 0])
-        if forced.any():
-            exponents[int(program.values[0, forced.argmax()])] = wanted[forced.argmax()]
-        return bool(forced.any())
+def parameter_exponents(model: Tree, values: ArrayLike, known: Floats, primitives: PrimitiveSet) -> Floats:
+    """The unit of each parameter of a tree from `parse_with_parameters`, when they have these values.
+
+    `known` has a row of exponents for each column, then for the target; the result, one for each parameter.
+    """
+    features, row = len(known) - 1, np.r_[np.zeros(len(known) - 1), values]
+
+    def with_plain_powers(node: Tree, arguments: list[Tree]) -> Tree:
+        if not isinstance(node, Call):
+            return node
+        if node.primitive == "pow" and all(column >= features for column in columns_in(arguments[1])):
+            arguments[1] = exactly(predictor(arguments[1], primitives)(row[None])[0])
+        return call(node.primitive, *arguments)
+
+    program = Programs.from_trees([fold(model, with_plain_powers)], primitives)
+    exponents = np.insert(known, [features] * (len(row) - features), np.nan, axis=0)
+    own = exponents[features:-1]
+    while len(unsettled := np.isnan(own[:, 0]).nonzero()[0]):
+        # An exact number may convert kilometres to metres, so first settle what holds either way.
+        if not any(_settle(program, exponents, primitives, free) for free in (True, False)):
+            own[unsettled[-1]] = 0
+    return own
+
+
+def _settle(program: Programs, exponents: Floats, primitives: PrimitiveSet, free_literals: bool) -> bool:
+    """Fill in one parameter whose unit follows from its place, if there is one."""
+    free = np.full(exponents.shape[1], free_literals)
+    found, wanted = Dimensions(primitives, exponents.T, free, free).demands(program)
+    forced = (program.codes[0] == VARIABLE) & np.isnan(found[:, 0]) & ~np.isnan(wanted[:, 0])
+    if forced.any():
+        exponents[int(program.values[0, forced.argmax()])] = wanted[forced.argmax()]
+    return bool(forced.any())
 
 
 def _with_coefficient(tree: Tree) -> Tree:
