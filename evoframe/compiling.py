@@ -2,18 +2,24 @@
 
 import hashlib
 import inspect
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import is_dataclass
 from functools import cache, partial
+from importlib import import_module
 from pathlib import Path
+from pickle import UnpicklingError
 from types import CodeType
 from typing import Any, TypeVar, cast, overload
 
 import numba
+import numpy as np
 from numba.core import event
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -23,6 +29,8 @@ _OPTIONS = {
     "no_cfunc_wrapper": True,
     "fastmath": {"contract", "reassoc"},  # enough to vectorise sums; the other flags assume away NaN or inf
 }
+_DISK_FAULTS = OSError, EOFError, UnpicklingError  # a full disk or a damaged file only means compiling again
+_LIBRARIES = {"llvmlite", "numba", "numpy", *sys.stdlib_module_names}
 
 
 @overload
@@ -60,38 +68,36 @@ class _Cache(FunctionCache):  # type: ignore[misc]
     """Numba's own cache watches only the kernel's file. This one watches all that the kernel uses."""
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        sources = sorted(_sources(self._py_func, set()))
+        sources = _sources("", self._py_func, set())
         self._cache_file._source_stamp = hashlib.sha256("".join(sources).encode()).hexdigest()
-        return super().load_overload(signature, context)
+        # Numba would first import everything that it can compile, SciPy included, which takes 0.3 s.
+        # Finished code needs only the symbols that these two define.
+        rtsys.initialize(context)
+        import_module("numba.cpython.hashing")
+        with suppress(*_DISK_FAULTS):
+            return self._load_overload(signature, context)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        with suppress(OSError):  # a full disk costs the next run its head start, and no more
+        with suppress(*_DISK_FAULTS):
             super().save_overload(signature, compiled)
 
 
-def _sources(used: Any, seen: set[int]) -> Iterator[str]:
-    """The constants, and the source files outside NumPy and Numba, that can be reached from an object."""
+def _sources(name: str, used: Any, seen: set[int]) -> Iterator[str]:
+    """The constants and the source files that can be reached by name from an object, libraries apart."""
     used = getattr(used, "__wrapped__", used)
-    if isinstance(used, int | float | str):
-        yield repr(used)
+    if isinstance(used, int | float | str | np.dtype):
+        yield f"{name}={used!r}"
     elif isinstance(used, tuple | dict):
-        for item in used.values() if isinstance(used, dict) else used:
-            yield from _sources(item, seen)
-    elif id(used) not in seen:
+        for key, item in used.items() if isinstance(used, dict) else enumerate(used):
+            yield from _sources(f"{name}[{key}]", item, seen)
+    elif id(used) not in seen and str(getattr(used, "__module__", "")).partition(".")[0] not in _LIBRARIES:
         seen.add(id(used))
-        if inspect.isfunction(used) and not used.__module__.startswith(("numba", "numpy")):
+        if inspect.isfunction(used):
             yield _digest(used.__code__.co_filename)
-            for name in _names(used.__code__) & used.__globals__.keys():
-                yield from (name + source for source in _constant(used.__globals__[name]))
-                yield from _sources(used.__globals__[name], seen)
-        elif inspect.isclass(used):
-            yield from _sources(tuple(filter(inspect.isfunction, vars(used).values())), seen)
-        elif hasattr(used, "__dataclass_fields__"):
-            yield from _sources(tuple(filter(callable, vars(used).values())), seen)
-
-
-def _constant(value: Any) -> list[str]:
-    return [repr(value)] if isinstance(value, int | float) else []
+            for other in sorted(_names(used.__code__) & used.__globals__.keys()):
+                yield from _sources(other, used.__globals__[other], seen)
+        elif inspect.isclass(used) or is_dataclass(used):
+            yield from _sources(name, tuple(filter(inspect.isfunction, vars(used).values())), seen)
 
 
 def _names(code: CodeType) -> set[str]:

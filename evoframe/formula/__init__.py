@@ -10,6 +10,7 @@ from evoframe.formula.evaluation import losses as losses
 from evoframe.formula.evaluation import sensitivities as sensitivities
 from evoframe.formula.finishing import given_model as given_model
 from evoframe.formula.fitting import fit_constants as fit_constants
+from evoframe.formula.fitting import fit_parameters as fit_parameters
 from evoframe.formula.fitting import scale_linearly as scale_linearly
 from evoframe.formula.formula import Formula as Formula
 from evoframe.formula.knowledge.hints import read_guess as read_guess

@@ -1,6 +1,7 @@
 """Users' primitives as C functions of three numbers: compiled where Numba can, and called back where not."""
 
 import ctypes
+import inspect
 import math
 import warnings
 from collections.abc import Callable
@@ -33,9 +34,7 @@ def native_functions(primitive: Primitive) -> list[NativeFunction]:
     check_primitive(primitive)
     try:
         with warnings.catch_warnings(action="ignore"):
-            functions = _functions(
-                primitive, lambda f: numba.njit(getattr(f, "py_func", f), error_model="numpy")
-            )
+            functions = _functions(primitive, _jitted)
             compiled = [numba.cfunc("f8(f8, f8, f8)", error_model="numpy")(f) for f in functions]
         return [NativeFunction(function.address, function, False) for function in compiled]
     except Exception:  # Numba fails in many ways on Python that it does not support
@@ -70,6 +69,11 @@ def _check(primitive: Primitive, function: Callable[..., Any], count: int, form:
 
 def _is_number(value: object) -> bool:
     return isinstance(value[()] if isinstance(value, np.ndarray) else value, Real | np.bool_)
+
+
+def _jitted(function: Any) -> Any:
+    """Numba already knows ufuncs, the `math` module and its own functions."""
+    return numba.njit(function, error_model="numpy") if inspect.isfunction(function) else function
 
 
 def _functions(primitive: Primitive, prepare: Callable[[Any], Any]) -> list[Function]:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, lru_cache
+from threading import current_thread, main_thread
 from typing import NamedTuple
 
 import numpy as np
@@ -29,14 +30,13 @@ class Dispatch(NamedTuple):
 
     def share(self, task: Callable[[slice], object], programs: int, work: int, n_jobs: int = 1) -> None:
         """Run a task on slices of some programs, which together take `work` node-rows."""
+        threads = min(n_jobs, programs, work // WORTH_A_THREAD)
         if self.calls_python:
-            # Off the main thread, because a Ctrl-C that is raised inside a callback would be lost.
-            threads, pieces = 1, work * PYTHON_SLOWDOWN // LONGEST_PIECE + 1
-        else:
-            threads, pieces = min(n_jobs, programs, work // WORTH_A_THREAD), work // LONGEST_PIECE + 1
-        size = -(-programs // max(pieces, 2 * threads - 1)) or 1
+            task, threads, work = np.errstate(all="ignore")(task), 1, work * PYTHON_SLOWDOWN
+        size = -(-programs // max(work // LONGEST_PIECE + 1, 2 * threads if threads > 1 else 1)) or 1
         slices = [slice(start, start + size) for start in range(0, programs, size)]
-        if threads > 1 or self.calls_python:
+        # On the main thread, a Ctrl-C would be raised inside a callback and lost there.
+        if threads > 1 or (self.calls_python and current_thread() is main_thread()):
             list(_pool(os.getpid(), n_jobs if threads > 1 else 1).map(task, slices))
         else:
             for piece in slices:
@@ -69,4 +69,4 @@ def _loops(precision: type) -> Array:
 @cache
 def _pool(process: int, threads: int) -> ThreadPoolExecutor:
     """One for each process, since a fork leaves the threads behind."""
-    return ThreadPoolExecutor(threads, "evoframe", initializer=lambda: np.seterr(all="ignore"))
+    return ThreadPoolExecutor(threads, "evoframe")

@@ -11,6 +11,8 @@ from evoframe.dataset import Dataset
 from evoframe.errors import DataError
 from evoframe.formula.dispatch import WORTH_A_THREAD, dispatch
 from evoframe.formula.interpreter import (
+    BLOCK,
+    KEPT_BLOCK,
     RESIDUAL,
     TARGET,
     WEIGHT,
@@ -22,7 +24,7 @@ from evoframe.formula.interpreter import (
     read,
     run,
 )
-from evoframe.formula.loops import dot
+from evoframe.formula.loops import dots
 from evoframe.formula.loss import SQUARED, Loss
 from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.programs import CONSTANT, Programs
@@ -31,7 +33,9 @@ BATCH_CELLS = 2**17
 """The most predictions to hold at once, where NumPy has to see them."""
 
 
-def evaluate(programs: Programs, columns: Array, primitives: PrimitiveSet, n_jobs: int = 1) -> Array:
+def evaluate(
+    programs: Programs, columns: Array, primitives: PrimitiveSet, n_jobs: int = 1, out: Array | None = None
+) -> Array:
     """Each program's values, shape `(n, rows)`, in float32 if the columns are and in float64 otherwise.
 
     `columns` has shape `(features, rows)`. The transpose of a row-major table is read in place.
@@ -44,7 +48,9 @@ def evaluate(programs: Programs, columns: Array, primitives: PrimitiveSet, n_job
     flat.setflags(write=False)
     layout = columns.shape + columns.strides
     codes, values, lengths = programs.codes, programs.values, programs.lengths
-    results = np.empty((len(codes), layout[1]), precision)
+    results = np.empty((len(codes), layout[1]), precision) if out is None else out
+    if out is not None and (out.shape != (len(codes), layout[1]) or out.dtype != precision):
+        raise DataError("`out` must have the shape and the precision of the result")
     loops, work = dispatch(primitives, precision), codes.size * layout[1]
     if work < WORTH_A_THREAD and not loops.calls_python:
         _evaluate(loops.table, codes, values, lengths, flat, layout, results)
@@ -142,10 +148,10 @@ def _evaluate(
 ) -> None:
     features, rows, feature_stride, row_stride = layout
     columns = as_strided(flat, (features, rows), (feature_stride, row_stride))
-    machine = new_machine(table, results, codes.shape[1], features, rows)
+    machine = new_machine(table, results, codes.shape[1], features, min(rows, BLOCK * 8 // results.itemsize))
     for start in range(0, rows, machine.block):
         for index in range(len(codes)):
-            count = link(machine, codes[index], values[index], lengths[index], np.bool_(False))
+            count = link(machine, codes[index], values[index], lengths[index], np.False_)
             stop = start + run(machine, count, columns, start)
             read(machine, machine.nodes[0].place, results[index, start:stop])
 
@@ -161,17 +167,18 @@ def _sum_squares(
     roots: Floats,
     sums: Floats,
 ) -> None:
-    machine = new_machine(table, columns, codes.shape[1], len(columns), len(target))
-    residual = RESIDUAL * machine.block
+    machine = new_machine(table, columns, codes.shape[1], len(columns), min(len(target), BLOCK))
     for start in range(0, len(target), machine.block):
-        load(machine, np.int64(TARGET), target, start)
-        load(machine, np.int64(WEIGHT), roots, start)
+        load(machine, TARGET, target, start)
+        load(machine, WEIGHT, roots, start)
         for index in range(len(codes)):
             total = sums[index] if start else 0.0
             if total < np.inf:
-                count = link(machine, codes[index], values[index], lengths[index], np.bool_(False))
+                count = link(machine, codes[index], values[index], lengths[index], np.False_)
                 rows = run(machine, link_residual(machine, count), columns, start)
-                total += dot(machine.memory, residual, residual, rows)
+                for row in range(0, rows, KEPT_BLOCK):  # as fitting adds them, so that every digit agrees
+                    residual = RESIDUAL * machine.block + row
+                    total += dots(machine.memory, residual, (residual,), min(KEPT_BLOCK, rows - row))[0]
                 sums[index] = total if total < np.inf else np.inf
 
 
@@ -187,8 +194,8 @@ def _differentiate(
     node_values: Floats,
     adjoints: Floats,
 ) -> None:
-    machine = new_machine(table, columns, len(codes), len(columns), columns.shape[1])
-    count = link_adjoints(machine, link(machine, codes, values, length, np.bool_(True)), np.bool_(True))
+    machine = new_machine(table, columns, len(codes), len(columns), min(columns.shape[1], KEPT_BLOCK))
+    count = link_adjoints(machine, link(machine, codes, values, length, np.True_), np.True_)
     for row in range(machine.block):
         machine.memory[WEIGHT * machine.block + row] = 1
     for start in range(0, columns.shape[1], machine.block):

@@ -1,5 +1,7 @@
 """Tuning the constants of programs."""
 
+from typing import Any
+
 import numpy as np
 
 from evoframe.arrays import Floats
@@ -10,7 +12,8 @@ from evoframe.formula.interpreter import ADD, MUL
 from evoframe.formula.loss import SQUARED, Loss
 from evoframe.formula.marquardt import fit_each
 from evoframe.formula.primitives import PrimitiveSet
-from evoframe.formula.programs import CONSTANT, LITERAL, Programs
+from evoframe.formula.programs import CONSTANT, LITERAL, REPEAT, VARIABLE, Programs
+from evoframe.formula.tree import Tree
 
 STEPS_PER_WEIGHTING = 3
 HALVINGS = 5
@@ -41,6 +44,27 @@ def fit_constants(
         for batch in batches(len(programs), data.rows, n_jobs):
             reached[batch] = _reweight(fitted[batch], data, primitives, loss, iterations, tolerance, n_jobs)
     return fitted, reached
+
+
+def fit_parameters(
+    model: Tree, starts: Floats, data: Dataset, primitives: PrimitiveSet, *settings: Any, **named: Any
+) -> tuple[Floats, Floats]:
+    """Fit a tree from `parse_with_parameters` from each row of `starts`: the parameters, and the losses.
+
+    A parameter may appear more than once. Further arguments are those of `fit_constants`.
+    """
+    template, found = Programs.from_trees([model], primitives), np.array(starts, np.float64, ndmin=2)
+    codes, values = template.codes[0], template.values[0]
+    parameters = np.where(codes == VARIABLE, values - len(data.columns), -1).astype(np.intp)
+    codes[codes == CONSTANT] = LITERAL
+    for parameter in np.unique(parameters[parameters >= 0]):
+        *repeats, last = np.flatnonzero(parameters == parameter)
+        codes[repeats], values[repeats], codes[last] = REPEAT, last - np.array(repeats), CONSTANT
+    programs, tuned = template[np.zeros(len(found), np.intp)], codes == CONSTANT
+    programs.values[:, tuned] = found[:, parameters[tuned]]
+    fitted, reached = fit_constants(programs, data, primitives, *settings, **named)
+    found[:, parameters[tuned]] = fitted.values[:, tuned]
+    return found, reached
 
 
 def scale_linearly(programs: Programs, data: Dataset, primitives: PrimitiveSet, n_jobs: int = 1) -> Programs:
@@ -102,9 +126,8 @@ def _reweight(
             break
         trials, before = programs[active], reached[active]
         targets, weights = np.broadcast_arrays(*loss.least_squares(data.target, predictions[active]))
-        known = np.isfinite(before)[
-            :, None
-        ]  # outside the loss's domain, plain least squares may lead back in
+        # Outside the loss's domain, plain least squares may lead back in.
+        known = np.isfinite(before)[:, None]
         targets, weights = np.where(known, targets, data.target), np.where(known, weights, 1) * data.weights
         _minimise(
             trials,

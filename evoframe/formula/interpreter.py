@@ -1,6 +1,6 @@
-"""The interpreter: a program is linked into a list of steps, which then run on one block of rows at a time."""
+"""The interpreter: a program is linked into a list of steps, which run on one block of rows at a time."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -10,20 +10,23 @@ from evoframe.errors import FormulaError
 from evoframe.formula.lanes import VECTOR_BYTES
 from evoframe.formula.loops import LARGEST_SMALL_POWER, SMALL_POWERS, STEP, spread, take_step
 from evoframe.formula.primitives import OPCODES
-from evoframe.formula.programs import CONSTANT, LITERAL, VARIABLE
+from evoframe.formula.programs import CONSTANT, LITERAL, REPEAT, VARIABLE
 
-BLOCK_BYTES = 2048
-"""Of each node's values. A formula's blocks should fit in the fastest cache together."""
+# The rows of a block, chosen to stay in the fastest cache: fewer where every node's values are kept.
+BLOCK, KEPT_BLOCK = 512, 128
 
 ENTRY = np.dtype([("arity", np.int64), ("loops", np.int64, 4), ("functions", np.int64, 4)])
 """A table has one for each opcode, then one for each small power: the value's loop, and each slope's."""
 
-NODE = np.dtype([(name, np.int64) for name in ("entry", "end", "place", "adjoint", "constants_onward")])
+NODE = np.dtype(
+    [(name, np.int64) for name in ("entry", "end", "place", "source", "adjoint", "constants_onward")]
+)
 
 # The first lines of a machine's memory. The columns follow, then the nodes' values, then their adjoints.
-TARGET, WEIGHT, RESIDUAL, FIRST_COLUMN = range(4)
+# They are NumPy integers because Numba compiles a function anew for each Python one passed to it.
+TARGET, WEIGHT, RESIDUAL, FIRST_COLUMN = cast("list[int]", np.arange(4))
 
-ADD, SUB, MUL, POW = (OPCODES[name] for name in ("add", "sub", "mul", "pow"))
+ADD, SUB, MUL, POW, MAX = (OPCODES[name] for name in ("add", "sub", "mul", "pow", "max"))
 
 
 class Machine(NamedTuple):
@@ -39,19 +42,19 @@ class Machine(NamedTuple):
 
 @kernel(no_cpython_wrapper=True)
 def new_machine(table: Array, example: Array, width: int, features: int, rows: int) -> Machine:
-    """Room for programs of up to `width` nodes, at the precision of `example`."""
+    """Room for programs of up to `width` nodes and blocks of `rows`, at the precision of `example`."""
     lanes = VECTOR_BYTES // example.itemsize
-    block = min(BLOCK_BYTES // example.itemsize, (rows // lanes + 1) * lanes)
+    block = max(-(-rows // lanes), 1) * lanes
     memory = np.empty((FIRST_COLUMN + features + 2 * width) * block + (width + 1) * lanes, example.dtype)
     aligned = memory[-np.int64(memory.ctypes.data) % VECTOR_BYTES // example.itemsize :]
     loaded = np.empty(FIRST_COLUMN + features, np.int64)
     for line in range(len(loaded)):
         loaded[line] = -1
-    return Machine(table, aligned, np.empty(width + 1, NODE), np.empty(2 * width + 2, STEP), loaded, block)
+    return Machine(table, aligned, np.empty(width + 1, NODE), np.empty(2 * width + 3, STEP), loaded, block)
 
 
 @inner
-def link(machine: Machine, codes: Array, values: Floats, length: int, keep: bool) -> int:
+def link(machine: Machine, codes: Array, values: Floats, length: int, keep: np.bool_) -> int:
     """Write the steps that compute a program, and count them. Only `keep` preserves every node's values."""
     table, memory, nodes, steps, loaded, block = machine
     if not 0 < length <= len(codes):
@@ -62,13 +65,19 @@ def link(machine: Machine, codes: Array, values: Floats, length: int, keep: bool
     count = depth = 0
     for index in range(length - 1, -1, -1):
         node, code = nodes[index], codes[index]
-        node.constants_onward = nodes[index + 1].constants_onward + (code == CONSTANT)
+        node.constants_onward = nodes[index + 1].constants_onward + ((code == CONSTANT) | (code == REPEAT))
         node.end, node.place, node.entry = index + 1, first_single + index * lanes, code
         depth += 1
         if code == VARIABLE:
             if not 0 <= values[index] < len(loaded) - FIRST_COLUMN:
                 raise FormulaError("a formula uses a column that the table does not have")
-            node.place = (FIRST_COLUMN + int(values[index])) * block
+            node.source = int(values[index])
+            node.place = (FIRST_COLUMN + node.source) * block
+        elif code == REPEAT:
+            if not 0 < values[index] < length - index or codes[index + int(values[index])] != CONSTANT:
+                raise FormulaError("a program repeats a constant that is not there")
+            node.source = index + int(values[index])
+            node.place = nodes[node.source].place
         elif code < 0:
             spread(memory, node.place, values[index])
         else:
@@ -96,46 +105,55 @@ def link(machine: Machine, codes: Array, values: Floats, length: int, keep: bool
 @inner
 def link_residual(machine: Machine, count: int) -> int:
     """Add the steps that put `(target - output) * weight` in the RESIDUAL line."""
-    subtract, weigh, block = machine.steps[count], machine.steps[count + 1], machine.block
-    subtract.loop, subtract.a, subtract.b = (
-        machine.table[SUB].loops[0],
-        TARGET * block,
-        machine.nodes[0].place,
-    )
-    weigh.loop, weigh.a, weigh.b = machine.table[MUL].loops[0], RESIDUAL * block, WEIGHT * block
-    subtract.target = weigh.target = RESIDUAL * block
+    block, residual = machine.block, RESIDUAL * machine.block
+    _arithmetic(machine.steps[count], machine.table[SUB], residual, TARGET * block, machine.nodes[0].place)
+    _arithmetic(machine.steps[count + 1], machine.table[MUL], residual, residual, WEIGHT * block)
     return count + 2
 
 
 @inner
-def link_adjoints(machine: Machine, count: int, everywhere: bool) -> int:
-    """Add the steps that find `weight * d output / d node`, everywhere or on the way to tunable constants."""
+def link_adjoints(machine: Machine, count: int, everywhere: np.bool_) -> int:
+    """Add the steps that find `weight * d output / d node`, everywhere or on the way to tunable constants.
+
+    Each tunable constant gets a line of its own. Other terms of a sum share the sum's.
+    """
     table, _, nodes, steps, loaded, block = machine
+    first_line, length = len(loaded) + len(nodes) - 1, nodes[0].end
     nodes[0].adjoint = WEIGHT * block
-    for index in range(nodes[0].end):
+    if nodes[0].entry == CONSTANT:
+        nodes[0].adjoint = first_line * block
+        _arithmetic(steps[count], table[MAX], nodes[0].adjoint, WEIGHT * block, WEIGHT * block)  # a copy
+        count += 1
+    for index in range(length):
         node, position = nodes[index], index + 1
         if node.entry < 0:
             continue
-        arity, a = table[node.entry].arity, nodes[position]
-        b = nodes[a.end] if arity > 1 else a
-        c = nodes[b.end] if arity > 2 else b
-        for slope in range(1, arity + 1):
+        entry, a = table[node.entry], nodes[position]
+        b = nodes[a.end] if entry.arity > 1 else a
+        c = nodes[b.end] if entry.arity > 2 else b
+        for slope in range(1, entry.arity + 1):
             child = nodes[position]
-            if node.entry == ADD or (node.entry == SUB and slope == 1):
+            if child.entry != CONSTANT and (node.entry == ADD or (node.entry == SUB and slope == 1)):
                 child.adjoint = node.adjoint
             elif everywhere or child.constants_onward > nodes[child.end].constants_onward:
-                child.adjoint = (len(loaded) + len(nodes) - 1 + position) * block
-                step, entry = steps[count], table[node.entry]
-                step.loop, step.function, step.target = (
-                    entry.loops[slope],
-                    entry.functions[slope],
-                    child.adjoint,
-                )
+                step = steps[count]
+                step.target = child.adjoint = (first_line + position) * block
+                step.loop, step.function = entry.loops[slope], entry.functions[slope]
                 step.a, step.b, step.c = a.place, b.place, c.place
                 step.value, step.adjoint = node.place, node.adjoint
                 count += 1
             position = child.end
+    for index in range(length):
+        if nodes[index].entry == REPEAT:
+            total = nodes[nodes[index].source].adjoint
+            _arithmetic(steps[count], table[ADD], total, total, nodes[index].adjoint)
+            count += 1
     return count
+
+
+@inner
+def _arithmetic(step: Any, entry: Any, target: int, a: int, b: int) -> None:
+    step.loop, step.target, step.a, step.b = entry.loops[0], target, a, b
 
 
 @inner
@@ -154,10 +172,9 @@ def load(machine: Machine, line: int, source: Array, start: int) -> None:
 def run(machine: Machine, count: int, columns: Array, start: int) -> int:
     """Take the steps on the block of rows that begins at `start`, and count its rows."""
     for index in range(machine.nodes[0].end):
-        if machine.nodes[index].entry == VARIABLE:
-            line = machine.nodes[index].place // machine.block
-            if machine.loaded[line] != start:
-                load(machine, line, columns[line - FIRST_COLUMN], start)
+        node = machine.nodes[index]
+        if node.entry == VARIABLE and machine.loaded[FIRST_COLUMN + node.source] != start:
+            load(machine, FIRST_COLUMN + node.source, columns[node.source], start)
     rows = min(machine.block, columns.shape[1] - start)
     for index in range(count):
         take_step(machine.memory, machine.steps[index], rows)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba.core.cgutils import get_or_insert_function
+from numba.core.cgutils import alloca_once_value, get_or_insert_function, true_bit
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 VECTOR_BYTES = 64
@@ -52,6 +52,16 @@ class Trace:
     def raw(self, operand: Any) -> Any:
         return operand.raw if isinstance(operand, Lanes) else self.numbers([float(operand)] * self.width)
 
+    def load(self, pointer: Any) -> "Lanes":
+        return Lanes(self, self.builder.load(pointer, align=1))
+
+    def store(self, operand: Any, pointer: Any) -> None:
+        self.builder.store(self.raw(operand), pointer, align=1)
+
+    def spread(self, number: Any) -> "Lanes":
+        first = self.builder.insert_element(self.numbers(None), number, _INT32(0))
+        return Lanes(self, self.builder.shuffle_vector(first, first, ir.VectorType(_INT32, self.width)(None)))
+
     def emit(self, instruction: str, *operands: Any) -> "Lanes":
         return Lanes(self, getattr(self.builder, instruction)(*map(self.raw, operands)))
 
@@ -64,14 +74,26 @@ class Trace:
     def declare(self, name: str, signature: Any) -> Any:
         return get_or_insert_function(self.builder.module, signature, name)
 
-    def lane_by_lane(self, function: Any, *operands: Any) -> "Lanes":
-        """Call a C function of doubles on each lane."""
-        builder, result = self.builder, self.numbers(ir.Undefined)
-        for lane in map(_INT32, range(self.width)):
+    def lane_by_lane(self, function: Any, *operands: Any, where: Any = None, otherwise: Any = 0) -> "Lanes":
+        """Call a C function of doubles on each lane, or only on some."""
+        builder, bits = self.builder, ir.IntType(self.width)
+        waiting = alloca_once_value(builder, bits(-1) if where is None else builder.bitcast(where.raw, bits))
+        result = alloca_once_value(builder, self.raw(otherwise))
+        test, body, end = (builder.append_basic_block() for _ in range(3))
+        builder.branch(test)
+        with builder.goto_block(test):
+            any_waiting = builder.icmp_unsigned("!=", mask := builder.load(waiting), bits(0))
+            builder.cbranch(any_waiting, body, end).set_weights([1, 1000])  # keeps the usual path lean
+        with builder.goto_block(body):
+            lane = builder.cttz(mask, true_bit)
             numbers = [builder.extract_element(self.raw(operand), lane) for operand in operands]
             value = builder.call(function, [builder.fpext(number, ir.DoubleType()) for number in numbers])
-            result = builder.insert_element(result, builder.fptrunc(value, self.number), lane)
-        return Lanes(self, result)
+            value = builder.fptrunc(value, self.number)
+            builder.store(builder.insert_element(builder.load(result), value, lane), result)
+            builder.store(builder.and_(mask, builder.sub(mask, bits(1))), waiting)
+            builder.branch(test)
+        builder.position_at_end(end)
+        return self.load(result)
 
     @staticmethod
     def key(function: Any, *operands: Any) -> tuple[Any, ...]:
@@ -129,14 +151,3 @@ class Lanes(NDArrayOperatorsMixin):
             halves = (ir.VectorType(_INT32, half)(list(range(at, at + half))) for at in (0, half))
             sums = builder.fadd(*(builder.shuffle_vector(sums, sums, lanes) for lanes in halves))
         return builder.extract_element(sums, _INT32(0))
-
-    def mend(self, wrong: "Lanes", right: Callable[[], "Lanes"]) -> "Lanes":
-        """Replace the wrong lanes. `right` runs only if there are any."""
-        builder, before = self.trace.builder, self.trace.builder.block
-        mask = builder.bitcast(wrong.raw, ir.IntType(self.trace.width))
-        with builder.if_then(builder.icmp_unsigned("!=", mask, mask.type(0)), likely=False):
-            mended, inside = self.trace.emit("select", wrong, right(), self), builder.block
-        merged = builder.phi(self.trace.numbers)
-        merged.add_incoming(self.raw, before)
-        merged.add_incoming(mended.raw, inside)
-        return Lanes(self.trace, merged)

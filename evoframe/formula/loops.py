@@ -7,10 +7,10 @@ A loop reads a STEP, whose places are offsets into one array. An odd place holds
 stands for every row, such as a constant; it starts at the even offset before it.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
@@ -24,9 +24,8 @@ from evoframe.formula.lanes import Lanes, Trace
 from evoframe.formula.primitives import BUILT_INS, OPCODES, Primitive
 from evoframe.formula.vector_maths import RULES
 
-STEP = np.dtype(
-    [(name, np.int64) for name in ("loop", "function", "target", "a", "b", "c", "value", "adjoint")]
-)
+_FIELDS = ("loop", "function", "target", "a", "b", "c", "value", "adjoint")
+STEP = np.dtype([(name, np.int64) for name in _FIELDS])
 """`function` is a user's own. Loops for slopes also read the node's `value` and `adjoint`."""
 
 LARGEST_SMALL_POWER = 6
@@ -39,43 +38,42 @@ _LOOP = ir.FunctionType(ir.VoidType(), [_BYTES, _BYTES, _INT])
 _USERS_FUNCTION = ir.FunctionType(ir.DoubleType(), [ir.DoubleType()] * 3)
 
 
-class _Row:
-    """What a loop's body can read at one position of the block."""
+class _Operands(NamedTuple):
+    """What a loop's body can read."""
 
-    def __init__(self, trace: Trace, step: dict[str, Any], memory: Any, position: Any) -> None:
-        self.trace, self.step = trace, step
-        places = (step[name] for name in ("a", "b", "c", "value", "adjoint"))
-        *self.arguments, self.value, self.adjoint = (
-            _load(trace, memory, place, position) for place in places
-        )
+    function: Any
+    arguments: list[Lanes]
+    value: Lanes
+    adjoint: Lanes
 
-    def users_function(self, *arguments: Any) -> Any:
-        function = self.trace.builder.inttoptr(self.step["function"], _USERS_FUNCTION.as_pointer())
-        return self.trace.lane_by_lane(function, *arguments)
+    def call_users_function(self) -> Lanes:
+        trace = self.value.trace
+        function = trace.builder.inttoptr(self.function, _USERS_FUNCTION.as_pointer())
+        return trace.lane_by_lane(function, *self.arguments)
 
     def chain(self, slope: Any) -> Any:
         """The chain rule. An unused branch counts for nothing even if NaN, and so does a vertical slope."""
-        product = self.adjoint * slope
-        return np.where((self.adjoint == 0) | (abs(product) == np.inf), 0, product)
+        chained = self.adjoint * slope
+        return np.where((self.adjoint == 0) | (abs(chained) == np.inf), 0, chained)
 
 
-def _value(primitive: Primitive, exponent: float | None, row: _Row) -> Any:
-    return primitive.value(*_arguments(primitive, exponent, row))
+def _value(primitive: Primitive, exponent: float | None, operands: _Operands) -> Any:
+    return primitive.value(*_arguments(primitive, exponent, operands))
 
 
-def _slope(primitive: Primitive, exponent: float | None, argument: int, row: _Row) -> Any:
+def _slope(primitive: Primitive, exponent: float | None, argument: int, operands: _Operands) -> Any:
     assert primitive.derivative
-    arguments = _arguments(primitive, exponent, row)
-    row.trace.known[row.trace.key(primitive.value, *arguments)] = row.value
+    arguments, trace = _arguments(primitive, exponent, operands), operands.value.trace
+    trace.known[trace.key(primitive.value, *arguments)] = operands.value
     slopes = primitive.derivative(*arguments)
-    return row.chain(slopes[argument] if primitive.arity > 1 else slopes)
+    return operands.chain(slopes[argument] if primitive.arity > 1 else slopes)
 
 
-def _arguments(primitive: Primitive, exponent: float | None, row: _Row) -> list[Any]:
-    return row.arguments[: primitive.arity] if exponent is None else [row.arguments[0], exponent]
+def _arguments(primitive: Primitive, exponent: float | None, operands: _Operands) -> list[Any]:
+    return operands.arguments[: primitive.arity] if exponent is None else [operands.arguments[0], exponent]
 
 
-def _bodies() -> Iterator[list[Callable[[_Row], Any]]]:
+def _bodies() -> Iterator[list[Callable[[_Operands], Any]]]:
     """Value first, then slopes: for each built-in, for each small power, and for users' primitives."""
     for primitive in BUILT_INS:
         slopes = (partial(_slope, primitive, None, argument) for argument in range(primitive.arity))
@@ -83,46 +81,40 @@ def _bodies() -> Iterator[list[Callable[[_Row], Any]]]:
     power = BUILT_INS[OPCODES["pow"]]
     for exponent in np.linspace(-LARGEST_SMALL_POWER, LARGEST_SMALL_POWER, SMALL_POWERS).tolist():
         yield [partial(_value, power, exponent), partial(_slope, power, exponent, 0)]
-    yield [
-        lambda row: row.users_function(*row.arguments),
-        lambda row: row.chain(row.users_function(*row.arguments)),
-    ]
+    yield [_Operands.call_users_function, lambda operands: operands.chain(operands.call_users_function())]
 
 
-def _write_loop(module: Any, precision: np.finfo[Any], body: Callable[[_Row], Any]) -> Any:
+def _write_loop(module: Any, precision: np.finfo[Any], body: Callable[[_Operands], Any]) -> Any:
     loop = ir.Function(module, _LOOP, module.get_unique_name("loop"))
     loop.linkage = "internal"
-    loop.attributes.add("optsize")  # unrolling would only slow compiling down
+    loop.attributes.add("optsize")  # unrolling gains nothing on blocks this short
     builder = ir.IRBuilder(loop.append_basic_block())
-    trace, (memory, record, rows) = Trace(builder, precision, RULES), loop.args
-    fields = builder.bitcast(record, _INT.as_pointer())
-    step = {name: builder.load(builder.gep(fields, [_INT(i)])) for i, name in enumerate(STEP.names or ())}
-    with _positions(trace, builder.select(_is_single(builder, step["target"]), _INT(1), rows)) as position:
-        result = trace.raw(body(_Row(trace, step, memory, position)))
-        builder.store(result, _pointer(trace, memory, step["target"], position), align=1)
+    trace, (memory, step, rows) = Trace(builder, precision, RULES), loop.args
+    fields = builder.bitcast(step, _INT.as_pointer())
+    _, function, *places = (builder.load(builder.gep(fields, [_INT(i)])) for i in range(len(_FIELDS)))
+    rows = builder.select(builder.trunc(places[0], ir.IntType(1)), _INT(1), rows)
+    with _scan(trace, memory, places, rows) as (target, *sources):
+        *arguments, value, adjoint = map(trace.load, sources)
+        trace.store(body(_Operands(function, arguments, value, adjoint)), target)
     builder.ret_void()
     return loop
 
 
 @contextmanager
-def _positions(trace: Trace, rows: Any) -> Iterator[Any]:
-    with cgutils.for_range_slice(trace.builder, _INT(0), rows, _INT(trace.width)) as (position, _):
-        yield position
+def _scan(trace: Trace, memory: Any, places: Sequence[Any], rows: Any) -> Iterator[list[Any]]:
+    """Write a loop over whole vectors, and give its body a pointer into each place."""
+    builder = trace.builder
+    cursors = [cgutils.alloca_once_value(builder, _pointer(trace, memory, place)) for place in places]
+    with cgutils.for_range_slice(builder, _INT(0), rows, _INT(trace.width)):
+        yield (pointers := [builder.load(cursor) for cursor in cursors])
+        for place, pointer, cursor in zip(places, pointers, cursors, strict=True):
+            builder.store(builder.gep(pointer, [builder.and_(builder.not_(place), _INT(1))]), cursor)
 
 
-def _is_single(builder: Any, place: Any) -> Any:
-    return builder.trunc(place, ir.IntType(1))
-
-
-def _pointer(trace: Trace, memory: Any, place: Any, position: Any) -> Any:
+def _pointer(trace: Trace, memory: Any, place: Any) -> Any:
     builder = trace.builder
     start = builder.gep(builder.bitcast(memory, trace.number.as_pointer()), [builder.and_(place, _INT(-2))])
-    moving = builder.sub(builder.and_(place, _INT(1)), _INT(1))
-    return builder.bitcast(builder.gep(start, [builder.and_(position, moving)]), trace.numbers.as_pointer())
-
-
-def _load(trace: Trace, memory: Any, place: Any, position: Any) -> Lanes:
-    return Lanes(trace, trace.builder.load(_pointer(trace, memory, place, position), align=1))
+    return builder.bitcast(start, trace.numbers.as_pointer())
 
 
 def _open(context: Any, builder: Any, signature: Any, arguments: Any) -> tuple[Trace, Any]:
@@ -169,23 +161,38 @@ def spread(_: Any, memory: Any, place: Any, number: Any) -> Any:
 
     def write(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         trace, start = _open(context, builder, signature, arguments)
-        first = builder.insert_element(trace.numbers(None), arguments[2], ir.IntType(32)(0))
-        vector = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), trace.width)(None))
-        builder.store(vector, _pointer(trace, start, arguments[1], _INT(0)), align=1)
+        trace.store(trace.spread(arguments[2]), _pointer(trace, start, arguments[1]))
 
     return types.void(memory, types.int64, memory.dtype), write
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def dot(_: Any, memory: Any, first: Any, second: Any, rows: Any) -> Any:
-    """The sum of the products of two places, over whole vectors."""
+def dots(_: Any, memory: Any, line: Any, others: Any, rows: Any) -> Any:
+    """The dot products of one line with a tuple of others, over whole vectors."""
+    results = types.UniTuple(memory.dtype, len(others))
 
     def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         trace, start = _open(context, builder, signature, arguments)
-        total = cgutils.alloca_once_value(builder, trace.numbers(None))
-        with _positions(trace, arguments[3]) as position:
-            a, b = (_load(trace, start, place, position) for place in arguments[1:3])
-            builder.store(a.times_plus(b, Lanes(trace, builder.load(total))).raw, total)
-        return Lanes(trace, builder.load(total)).total()
+        lines = [
+            builder.and_(at, _INT(-2)) for at in (arguments[1], *cgutils.unpack_tuple(builder, arguments[2]))
+        ]
+        totals = [cgutils.alloca_once_value(builder, trace.numbers(None)) for _ in others]
+        with _scan(trace, start, lines, arguments[3]) as (first, *pointers):
+            for total, pointer in zip(totals, pointers, strict=True):
+                trace.store(trace.load(first).times_plus(trace.load(pointer), trace.load(total)), total)
+        return context.make_tuple(builder, results, [trace.load(total).total() for total in totals])
 
-    return memory.dtype(memory, types.int64, types.int64, types.int64), write
+    return results(memory, types.int64, others, types.int64), write
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def subtract_multiple(_: Any, memory: Any, line: Any, other: Any, factor: Any, rows: Any) -> Any:
+    """`line -= factor * other`, over whole vectors."""
+
+    def write(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        trace, start = _open(context, builder, signature, arguments)
+        lines, negated = [builder.and_(at, _INT(-2)) for at in arguments[1:3]], -trace.spread(arguments[3])
+        with _scan(trace, start, lines, arguments[4]) as (target, source):
+            trace.store(trace.load(source).times_plus(negated, trace.load(target)), target)
+
+    return types.void(memory, types.int64, types.int64, memory.dtype, types.int64), write

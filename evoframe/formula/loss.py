@@ -69,6 +69,7 @@ class Huber(Loss):
 
     By default the scale is the error that four rows in five stay within, which for normal noise is close to
     the customary 1.345 standard deviations. Wild values in fewer than a fifth of the rows cannot inflate it.
+    Errors then count only up to 10,000 scales, so that a formula that is exact on the rest shows as exact.
     """
 
     scale: float | None = None
@@ -80,20 +81,22 @@ class Huber(Loss):
 
     def __call__(self, y: Floats, prediction: Floats) -> Floats:
         errors = np.abs(prediction - y)
-        capped = np.minimum(errors, self._scale(y, errors))
-        return capped * (2 * errors - capped)
+        scale, limit = self._bounds(y, errors)
+        near = np.minimum(errors, scale)
+        return np.asarray(near * (2 * np.minimum(errors, limit) - near))
 
     def weights(self, y: Floats, prediction: Floats) -> Floats:
         errors = np.abs(prediction - y)
-        scale = self._scale(y, errors)
-        return scale / np.maximum(errors, scale)
+        scale, limit = self._bounds(y, errors)
+        return np.where(errors > limit, 0, scale / np.maximum(errors, scale))
 
-    def _scale(self, y: Floats, errors: Floats) -> Floats:
+    def _bounds(self, y: Floats, errors: Floats) -> tuple[Any, Any]:
         if self.scale is not None:
-            return np.array(self.scale)
+            return self.scale, np.inf
         rank = 4 * len(y) // 5
-        typical: Floats = np.partition(errors, rank)[..., rank, None]
-        return np.maximum(typical, _TINY)
+        rounding = _EPSILON * np.partition(np.abs(y), rank)[rank] + _TINY
+        scale = np.maximum(np.partition(errors, rank)[..., rank, None], rounding)
+        return scale, 1e4 * scale
 
 
 class Relative(Loss):

@@ -19,9 +19,9 @@ class Primitive:
 
     name: str
     arity: int
-    value: Callable[..., Any]
+    value: Callable[..., Any] = field(hash=False)
     """Takes `arity` numbers and returns one."""
-    derivative: Callable[..., Any] | None = None
+    derivative: Callable[..., Any] | None = field(default=None, hash=False)
     """Takes the same numbers and returns the slope, or a tuple with one slope for each argument.
     Without it, central differences are used."""
     forms: Mapping[str, str] = field(default_factory=dict, hash=False)

@@ -15,6 +15,8 @@ from evoframe.formula.tree import Call, Constant, Tree, Variable, walk
 VARIABLE = -1
 CONSTANT = -2
 LITERAL = -3
+REPEAT = -4
+"""The same tunable constant as the node that is `value` places further on."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +24,7 @@ class Programs:
     """One formula in each row, in prefix order. What lies past a row's length is ignored."""
 
     codes: NDArray[np.int16]
-    """Shape `(n, width)`: an opcode, VARIABLE, CONSTANT (which fitting tunes) or LITERAL (which it leaves)."""
+    """Shape `(n, width)`: an opcode or a leaf's code. Fitting tunes a CONSTANT and leaves a LITERAL alone."""
     values: Floats
     """Shape `(n, width)`: a variable's column, or a number's value."""
     lengths: Indices
@@ -73,9 +75,12 @@ class Programs:
         length = self.lengths[index]
         codes, values = self.codes[index, :length].tolist(), self.values[index, :length].tolist()
         stack: list[Tree] = []
-        for code, value in zip(reversed(codes), reversed(values), strict=True):
+        for node in reversed(range(length)):
+            code, value = codes[node], values[node]
             if code == VARIABLE:
                 stack.append(Variable(int(value)))
+            elif code == REPEAT:
+                stack.append(Constant(values[node + int(value)]))
             elif code < 0:
                 stack.append(Constant(value, fixed=code == LITERAL))
             else:

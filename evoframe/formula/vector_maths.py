@@ -18,17 +18,18 @@ from evoframe.formula.lanes import Lanes
 
 _PI = Fraction("3.14159265358979323846264338327950288419716939937510582097")
 _LOG_2 = Fraction(Decimal(2).ln())
+where: Callable[..., Any] = np.where
 
 
 def exp(x: Any, correction: Any = None) -> Any:
-    limit = x.trace.precision.maxexp * 0.75  # past both overflow and underflow
-    twos, excess = _exp_parts(np.where(x > limit, limit, np.where(x < -limit, -limit, x)), correction)
+    limit = x.trace.precision.maxexp * 0.9  # past both overflow and underflow
+    twos, excess = _exp_parts(where(x > limit, limit, where(x < -limit, -limit, x)), correction)
     half = np.rint(twos * 0.5)  # in two steps, because 2**twos itself may be out of range
     return excess.times_plus(scale := half.two_to_the(), scale) * (twos - half).two_to_the()
 
 
 def tanh(x: Any) -> Any:
-    twos, excess = _exp_parts(np.where(abs(x) > 20, 40, 2 * abs(x)))
+    twos, excess = _exp_parts(where(abs(x) > 20, 40, 2 * abs(x)))
     grown = excess.times_plus(scale := twos.two_to_the(), scale - 1)
     return np.copysign(grown / (grown + 2), x)
 
@@ -50,8 +51,8 @@ def _log_parts(x: Any) -> tuple[Any, Any]:
     """The logarithm and its rounding error, from `log(m) = 2 atanh((m - 1) / (m + 1))`."""
     precision = x.trace.precision
     subnormal = x < precision.smallest_normal
-    mantissa, twos = np.where(subnormal, x * 2.0**precision.nmant, x).split()  # type: ignore[attr-defined]
-    twos = np.where(subnormal, twos - precision.nmant, twos)
+    mantissa, twos = where(subnormal, x * 2.0**precision.nmant, x).split()
+    twos = where(subnormal, twos - precision.nmant, twos)
     above, below = mantissa - 1, mantissa + 1
     inverse = 2 / below
     ratio = above * inverse
@@ -65,8 +66,8 @@ def _log_parts(x: Any) -> tuple[Any, Any]:
     long_log_2, last_digits = _parts(x, _LOG_2 - short_log_2, 2)
     tail = twos.times_plus(long_log_2, twos.times_plus(last_digits, tail))
     total = head + tail
-    special = np.where(x == 0, -inf, np.where(x < 0, nan, x))
-    return np.where((x > 0) & (x < inf), total, special), tail - (total - head)
+    special = where(x == 0, -inf, where(x < 0, nan, x))
+    return where((x > 0) & (x < inf), total, special), tail - (total - head)
 
 
 def power(x: Any, y: Any) -> Any:
@@ -75,10 +76,10 @@ def power(x: Any, y: Any) -> Any:
     logarithm, error = _log_parts(abs(x))
     product = y * logarithm
     correction = y.times_plus(error, y.times_plus(logarithm, -product))
-    size = exp(product, np.where(abs(product) < 1000, correction, 0))
-    whole, even = np.rint(y) == y, np.rint(y * 0.5) == y * 0.5
-    signed = np.where(whole, np.copysign(size, x), np.where((x < 0) & (x > -inf), nan, size))
-    return np.where((y == 0) | (x == 1) | ((x == -1) & even), 1, np.where(even, size, signed))
+    size = exp(product, where(abs(product) < 1000, correction, 0))
+    whole, even = np.rint(y) == y, 2 * np.rint(y * 0.5) == y
+    signed = where(whole, np.copysign(size, x), where((x < 0) & (x > -inf), nan, size))
+    return where((y == 0) | (x == 1) | ((x == -1) & even), 1, where(even, size, signed))
 
 
 def _small_power(x: Any, exponent: float) -> Any:
@@ -97,18 +98,29 @@ def _wave(name: str, phase: float, x: Any) -> Any:
     """`sin(x + phase * pi)`. The C library takes over for arguments too large to reduce here."""
     turns = np.rint(x.times_plus(1 / pi, phase))
     rest = _reduce(x, turns - phase, _PI, parts=3)
-    rest = np.where(np.rint(turns * 0.5) == turns * 0.5, rest, -rest)
+    rest = where(np.rint(turns * 0.5) == turns * 0.5, rest, -rest)
     squared = rest * rest
     series = _series(squared, [(-1) ** n / factorial(2 * n + 1) for n in range(1, _terms(x, 7, 11))])
     wave = (rest * squared).times_plus(series, rest)
-    wave = np.where(abs(wave) > 1, np.copysign(1, wave), wave)
-    return wave.mend(
-        (abs(x) > 2.0 ** (x.trace.precision.nmant - 6)) & (abs(x) < inf), lambda: _from_c(name, x)
-    )
+    wave = where(abs(wave) > 1, np.copysign(1, wave), wave)
+    huge = (abs(x) > 2.0 ** (x.trace.precision.nmant - 6)) & (abs(x) < inf)
+    return _from_c(name, x, where=huge, otherwise=wave)
 
 
-def _from_c(name: str, x: Lanes) -> Lanes:
-    return x.trace.lane_by_lane(x.trace.declare(name, ir.FunctionType(ir.DoubleType(), [ir.DoubleType()])), x)
+def atan(x: Any) -> Any:
+    """As 0, 1 or 2 times `pi/4`, plus the arctangent of a number below `tan(pi/8)`."""
+    size = abs(x)
+    small, large = size < 2**0.5 - 1, size > 2**0.5 + 1
+    above = where(small, size, where(large, -1, size - 1))
+    rest = above / where(small, 1, where(large, size, size + 1))
+    series = _series(rest * rest, [(-1) ** n / (2 * n + 1) for n in range(1, _terms(x, 9, 21))])
+    angle = (rest * rest * rest).times_plus(series, rest)
+    return np.copysign(_reduce(angle, where(small, 0, where(large, -2, -1)), _PI / 4, parts=2), x)
+
+
+def _from_c(name: str, x: Lanes, **lanes: Any) -> Lanes:
+    function = x.trace.declare(name, ir.FunctionType(ir.DoubleType(), [ir.DoubleType()]))
+    return x.trace.lane_by_lane(function, x, **lanes)
 
 
 def _reduce(x: Any, multiple: Any, constant: Fraction, parts: int) -> Any:
@@ -145,10 +157,10 @@ RULES: dict[Any, Callable[..., Any]] = {
     np.sin: lambda x: _wave("sin", 0, x),
     np.cos: lambda x: _wave("cos", 0.5, x),
     np.tan: lambda x: np.sin(x) / np.cos(x),
-    np.minimum: lambda a, b: np.where((a < b) | ~(a == a), a, b),
-    np.maximum: lambda a, b: np.where((a > b) | ~(a == a), a, b),
+    np.minimum: lambda a, b: where((a < b) | ~(a == a), a, b),
+    np.maximum: lambda a, b: where((a > b) | ~(a == a), a, b),
     np.cbrt: partial(_from_c, "cbrt"),
-    np.arcsin: partial(_from_c, "asin"),
-    np.arccos: partial(_from_c, "acos"),
-    np.arctan: partial(_from_c, "atan"),
+    np.arcsin: lambda x: atan(x / np.sqrt((1 - x) * (1 + x))),
+    np.arccos: lambda x: 2 * atan(np.sqrt((1 - x) / (1 + x))),
+    np.arctan: atan,
 }
