@@ -23,6 +23,8 @@ HELD_OUT = "Held out: the loss on each row with the constants fitted to the othe
 
 @dataclass
 class FormulaModel(Model):
+    """A front of formulas, and the one chosen from it."""
+
     name = "formula"
 
     front: list[Formula]

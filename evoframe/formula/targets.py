@@ -16,6 +16,8 @@ from evoframe.parts.problem import Model
 
 @dataclass
 class FormulaModels(Model):
+    """A front of formulas for each of several targets."""
+
     name = "formulas"
 
     models: list[FormulaModel]
