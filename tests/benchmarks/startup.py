@@ -1,11 +1,8 @@
 """Times start-up, reading and predicting, each beside its target or a peer.
 
-    python tests/benchmarks/startup.py [--first-fit]
-
-`--first-fit` also times a fit with nothing compiled yet.
+python tests/benchmarks/startup.py [starting] [compiling] [reading] [predicting]
 """
 
-import argparse
 import os
 import statistics
 import subprocess
@@ -18,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from evoframe import FormulaRegressor
+import evoframe
 
 PLANETS = Path(__file__).parents[2] / "docs" / "examples" / "planets.csv"
 EVOFRAME = [sys.executable, "-m", "evoframe"]
@@ -30,7 +27,7 @@ READERS = {
 }
 
 
-def measure(command, repeats=5, **environment):
+def measure(command, repeats=3, **environment):
     """A whole process's median seconds and peak megabytes."""
     seconds = []
     for _ in range(repeats):
@@ -42,18 +39,29 @@ def measure(command, repeats=5, **environment):
         if status:
             raise SystemExit(f"failed: {command}")
         seconds.append(time.perf_counter() - started)
-    return f"{statistics.median(seconds):.2f} s | {usage.ru_maxrss / 1024:.0f} MB"
+    return statistics.median(seconds), usage.ru_maxrss / 1024
 
 
-def starting(folder, first_fit):
-    print("| Command | Time | Memory | Target |\n|---|---|---|---|")
+def starting(folder):
+    exact = folder / "exact.csv"
+    exact.write_text(
+        "m,v,energy\n" + "".join(f"{m},{v},{m * v**2 / 2}\n" for m in range(1, 6) for v in range(1, 6))
+    )
     measure([*FIT, "--out", folder / "run"], repeats=1)
-    print(f"| `evoframe --help` | {measure([*EVOFRAME, '--help'])} | 0.3 s |")
-    print(f"| `evoframe fit` on the planets | {measure(FIT)} | 2 s |")
-    print(f"| the same with `--out` | {measure([*FIT, '--out', folder / 'run', '--overwrite'], 3)} | |")
-    print(f"| `evoframe predict` | {measure([*EVOFRAME, 'predict', folder / 'run', PLANETS])} | |")
-    if first_fit:
-        print(f"| the very first fit | {measure(FIT, 1, NUMBA_CACHE_DIR=str(folder / 'cache'))} | 30 s |")
+    commands = {
+        "`evoframe --help`": ([*EVOFRAME, "--help"], "0.3 s"),
+        "`evoframe fit`, 25 exact rows": ([*EVOFRAME, "fit", exact], "2 s"),
+        "`evoframe fit`, the planets": (FIT, "2 s"),
+        "`evoframe predict`, the planets": ([*EVOFRAME, "predict", folder / "run", PLANETS], ""),
+    }
+    print("| Command | Time | Target |\n|---|---|---|")
+    for name, (command, target) in commands.items():
+        print(f"| {name} | {measure(command)[0]:.2f} s | {target} |")
+
+
+def compiling(folder):
+    seconds, _ = measure(FIT, repeats=1, NUMBA_CACHE_DIR=str(folder / "cache"))
+    print(f"| The very first fit, the planets | {seconds:.1f} s | 30 s |")
 
 
 def reading(folder):
@@ -65,15 +73,16 @@ def reading(folder):
     print(f"\n| A million rows by ten columns, {path.stat().st_size / 1e6:.0f} MB | Time | Memory |")
     print("|---|---|---|")
     for name, code in READERS.items():
-        print(f"| {name} | {measure([sys.executable, '-c', f'path = {str(path)!r}; {code}'], 3)} |")
+        seconds, megabytes = measure([sys.executable, "-c", f"path = {str(path)!r}; {code}"])
+        print(f"| {name} | {seconds:.1f} s | {megabytes:.0f} MB |")
 
 
-def predicting():
+def predicting(folder):
     def by_hand(X):
         return 0.5 * X[:, 0] * X[:, 1] ** 2
 
     X = np.random.default_rng(0).uniform(1, 5, (10**6, 2))
-    model = FormulaRegressor(random_state=0).fit(X[:100], by_hand(X[:100]))
+    model = evoframe.FormulaRegressor(random_state=0).fit(X[:100], by_hand(X[:100]))
     print(f"\n| Predicting `{model.formula_}` | One row | A million rows |\n|---|---|---|")
     ways = {"NumPy": by_hand, "`Formula`": model.formula_.predict, "`FormulaRegressor`": model.predict}
     for name, predict in ways.items():
@@ -85,9 +94,7 @@ def predicting():
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--first-fit", action="store_true")
+    parts = {part.__name__: part for part in (starting, compiling, reading, predicting)}
     with tempfile.TemporaryDirectory() as scratch:
-        starting(Path(scratch), parser.parse_args().first_fit)
-        reading(Path(scratch))
-    predicting()
+        for name in sys.argv[1:] or parts:
+            parts[name](Path(scratch))
