@@ -17,7 +17,6 @@ from evoframe.formula.primitives import Primitive
 
 _CALLBACK = ctypes.CFUNCTYPE(*[ctypes.c_double] * 4)
 _PROBES = ((0.7, 0.4, 0.9), (2.0, 3.0, 1.0), (-1.5, 2.5, -0.5), (300.0, 200.0, 400.0))
-_DIFFERENCE = 6e-6  # the cube root of the precision balances rounding against curvature
 
 Function = Callable[[float, float, float], float]
 
@@ -30,7 +29,7 @@ class NativeFunction(NamedTuple):
 
 @lru_cache(maxsize=256)
 def native_functions(primitive: Primitive) -> list[NativeFunction]:
-    """The value, then the slope for each argument. Where the user's function raises, they give NaN."""
+    """The value, then any slopes that the user gave. Where the user's function raises, they give NaN."""
     check_primitive(primitive)
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -80,8 +79,7 @@ def _functions(primitive: Primitive, prepare: Callable[[Any], Any]) -> list[Func
     """Written in the Python that Numba understands, so that they serve either way."""
     arity, value = primitive.arity, _guarded(prepare(primitive.value), primitive.arity, None)
     if primitive.derivative is None:
-        inner = prepare(value)
-        return [value, *(_central_difference(inner, argument) for argument in range(arity))]
+        return [value]
     slopes = prepare(primitive.derivative)
     return [value, *(_guarded(slopes, arity, argument if arity > 1 else None) for argument in range(arity))]
 
@@ -100,19 +98,3 @@ def _guarded(function: Callable[..., Any], arity: int, item: int | None) -> Func
             return math.nan
 
     return whole if item is None else part
-
-
-def _central_difference(function: Function, argument: int) -> Function:
-    along_a, along_b, along_c = (float(argument == other) for other in range(3))
-
-    def slope(a: float, b: float, c: float) -> float:
-        size = abs((a, b, c)[argument])
-        # A step in proportion to a tiny argument can be lost in rounding. Then try an absolute one.
-        for step in (_DIFFERENCE * size, _DIFFERENCE):
-            above = function(a + step * along_a, b + step * along_b, c + step * along_c)
-            below = function(a - step * along_a, b - step * along_b, c - step * along_c)
-            if abs(above - below) > (1e-10 if step < _DIFFERENCE else 0) * abs(above):
-                return (above - below) / (2 * step)
-        return 0.0
-
-    return slope

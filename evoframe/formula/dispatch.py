@@ -49,19 +49,19 @@ def dispatch(primitives: PrimitiveSet, precision: type = np.float64) -> Dispatch
     table = np.zeros(len(primitives.by_code) + SMALL_POWERS, ENTRY)
     table["arity"] = [*primitives.arity_by_code, *[2] * SMALL_POWERS]
     table["loops"][: len(BUILT_INS)] = loops[: len(BUILT_INS)]
-    table["loops"][-SMALL_POWERS:] = loops[len(BUILT_INS) : -1]
+    table["loops"][-SMALL_POWERS:] = loops[len(BUILT_INS) : -2]
     table["loops"][-SMALL_POWERS:, 2] = loops[POW, 2]
     functions = []
     for code, primitive in enumerate(primitives.custom, len(BUILT_INS)):
         functions += (natives := native_functions(primitive))
-        table["loops"][code] = loops[-1, [0, 1, 1, 1]]
-        table["functions"][code, : len(natives)] = [native.address for native in natives]
+        table["loops"][code] = loops[-2 if primitive.derivative else -1]
+        table["functions"][code, : primitive.arity + 1] = [native.address for native in natives]
     return Dispatch(table, functions, any(function.calls_python for function in functions))
 
 
 @cache
 def _loops(precision: type) -> Array:
-    addresses = np.zeros((len(BUILT_INS) + SMALL_POWERS + 1, 4), np.int64)
+    addresses = np.zeros((len(BUILT_INS) + SMALL_POWERS + 2, 4), np.int64)
     list_loops(np.empty(0, precision), addresses)
     return addresses
 

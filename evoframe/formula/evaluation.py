@@ -24,8 +24,8 @@ from evoframe.formula.interpreter import (
     read,
     run,
 )
-from evoframe.formula.loops import dots
 from evoframe.formula.loss import SQUARED, Loss
+from evoframe.formula.places import dots
 from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.programs import CONSTANT, Programs
 
@@ -42,6 +42,8 @@ def evaluate(
     """
     precision = np.float32 if columns.dtype == np.float32 else np.float64
     columns = np.asarray(columns, precision)
+    if columns.ndim != 2:
+        raise DataError(f"the columns must have shape (features, rows), not {columns.shape}")
     if not columns.flags.forc:
         columns = np.ascontiguousarray(columns)
     flat = columns.ravel("K")  # flat and read-only, so that one compiled kernel serves every layout

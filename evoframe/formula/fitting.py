@@ -1,6 +1,6 @@
 """Tuning the constants of programs."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,8 @@ from evoframe.formula.tree import Tree
 
 STEPS_PER_WEIGHTING = 3
 HALVINGS = 5
+EVALUATIONS_PER_STEP, USUAL_STEPS = 4, 20
+"""Rough figures, by which a job is shared among threads."""
 
 
 def fit_constants(
@@ -34,15 +36,15 @@ def fit_constants(
     while searching, and 0 for every digit. With no iterations, only linear constants are solved for.
     """
     fitted = Programs(programs.codes, programs.values.copy(), programs.lengths)
+    fitter = _Fitter(data, primitives, int(iterations), float(tolerance), n_jobs)
     if type(loss) is Loss:
-        sums = _minimise(
-            fitted, data, primitives, data.target[None], data.weights[None], iterations, tolerance, n_jobs
-        )
-        return fitted, sums / data.weights.sum()
+        return fitted, fitter.least_squares(
+            fitted, data.target[None], data.weights[None]
+        ) / data.weights.sum()
     reached = np.empty(len(programs))
     with np.errstate(all="ignore"):
         for batch in batches(len(programs), data.rows, n_jobs):
-            reached[batch] = _reweight(fitted[batch], data, primitives, loss, iterations, tolerance, n_jobs)
+            reached[batch] = fitter.reweight(fitted[batch], loss)
     return fitted, reached
 
 
@@ -72,88 +74,65 @@ def scale_linearly(programs: Programs, data: Dataset, primitives: PrimitiveSet, 
     count, width = programs.codes.shape
     codes, values = np.full((count, width + 4), CONSTANT, np.int16), np.zeros((count, width + 4))
     codes[:, :2], values[:, 2] = (ADD, MUL), 1
-    codes[:, 3:-1], values[:, 3:-1] = (
-        np.where(programs.codes == CONSTANT, LITERAL, programs.codes),
-        programs.values,
-    )
+    codes[:, 3:-1] = np.where(programs.codes == CONSTANT, LITERAL, programs.codes)
+    values[:, 3:-1] = programs.values
     offsets = np.arange(count), programs.lengths + 3
     codes[offsets], values[offsets] = CONSTANT, 0
-    scaled = Programs(codes, values, programs.lengths + 4)
-    _minimise(scaled, data, primitives, data.target[None], data.weights[None], 2, 1e-12, n_jobs)
+    unscaled = Programs(codes, values, programs.lengths + 4)
+    scaled, _ = fit_constants(unscaled, data, primitives, iterations=2, n_jobs=n_jobs)
     scaled.codes[:, 3:-1][programs.tunable] = CONSTANT
     return scaled
 
 
-def _minimise(
-    programs: Programs,
-    data: Dataset,
-    primitives: PrimitiveSet,
-    targets: Floats,
-    weights: Floats,
-    iterations: int,
-    tolerance: float,
-    n_jobs: int,
-) -> Floats:
-    """Least squares in place, with one row of targets and weights for all programs or one for each."""
-    loops, codes, values, lengths = dispatch(primitives), programs.codes, programs.values, programs.lengths
-    columns, targets, roots = least_squares_problem(data.columns, targets, weights)
-    sums, limits = np.empty(len(codes)), (int(iterations), float(tolerance))
+class _Fitter(NamedTuple):
+    """Its methods tune the programs in place."""
 
-    def task(part: slice) -> None:
-        own = part if len(targets) > 1 else slice(1)
-        program = codes[part], values[part], lengths[part]
-        fit_each(loops.table, *program, columns, targets[own], roots[own], *limits, sums[part])
+    data: Dataset
+    primitives: PrimitiveSet
+    iterations: int
+    tolerance: float
+    n_jobs: int
 
-    loops.share(task, len(codes), codes.size * data.rows * 4 * min(iterations + 2, 20), n_jobs)
-    return sums
+    def least_squares(self, programs: Programs, targets: Floats, weights: Floats) -> Floats:
+        """The sums of squares, given one row of targets and weights for all programs or one for each."""
+        columns, targets, roots = least_squares_problem(self.data.columns, targets, weights)
+        loops, sums = dispatch(self.primitives), np.empty(len(programs))
 
+        def task(part: slice) -> None:
+            own = part if len(targets) > 1 else slice(1)
+            some = programs.codes[part], programs.values[part], programs.lengths[part]
+            problem = columns, targets[own], roots[own]
+            fit_each(loops.table, *some, *problem, self.iterations, self.tolerance, sums[part])
 
-def _reweight(
-    programs: Programs,
-    data: Dataset,
-    primitives: PrimitiveSet,
-    loss: Loss,
-    iterations: int,
-    tolerance: float,
-    n_jobs: int,
-) -> Floats:
-    """Minimise any loss in place, by solving the least-squares problem that matches it, again and again."""
-    predictions = evaluate(programs, data.columns, primitives, n_jobs)
-    reached: Floats = loss.mean(data.target, predictions, data.weights)
-    active = np.flatnonzero(np.isfinite(predictions).all(axis=1))
-    for _ in range(max(iterations, 1)):
-        if not len(active):
-            break
-        trials, before = programs[active], reached[active]
-        targets, weights = np.broadcast_arrays(*loss.least_squares(data.target, predictions[active]))
-        # Outside the loss's domain, plain least squares may lead back in.
-        known = np.isfinite(before)[:, None]
-        targets, weights = np.where(known, targets, data.target), np.where(known, weights, 1) * data.weights
-        _minimise(
-            trials,
-            data,
-            primitives,
-            targets,
-            weights,
-            min(iterations, STEPS_PER_WEIGHTING),
-            tolerance,
-            n_jobs,
-        )
-        pending = active
-        for _ in range(HALVINGS):
-            predicted = evaluate(trials, data.columns, primitives, n_jobs)
-            found = loss.mean(data.target, predicted, data.weights)
-            better = found < reached[pending]
-            kept = pending[better]
-            programs.values[kept], predictions[kept], reached[kept] = (
-                trials.values[better],
-                predicted[better],
-                found[better],
-            )
-            trials, pending = trials[~better], pending[~better]
-            if not len(pending):
+        evaluations = EVALUATIONS_PER_STEP * min(self.iterations + 2, USUAL_STEPS)
+        loops.share(task, len(programs), programs.codes.size * self.data.rows * evaluations, self.n_jobs)
+        return sums
+
+    def reweight(self, programs: Programs, loss: Loss) -> Floats:
+        """Minimise any loss by solving the least-squares problem that matches it, again and again."""
+        data, briefly = self.data, self._replace(iterations=min(self.iterations, STEPS_PER_WEIGHTING))
+        predictions = evaluate(programs, data.columns, self.primitives, self.n_jobs)
+        reached: Floats = loss.mean(data.target, predictions, data.weights)
+        active = np.flatnonzero(np.isfinite(predictions).all(axis=1))
+        for _ in range(max(self.iterations, 1)):
+            if not len(active):
                 break
-            trials.values[:] += (programs.values[pending] - trials.values) / 2
-        excess = loss.deviance(data.target, predictions[active]) @ data.weights / data.weights.sum()
-        active = active[before - reached[active] > tolerance * np.nan_to_num(excess)]
-    return reached
+            trials, before, pending = programs[active], reached[active], active
+            targets, weights = loss.least_squares(data.target, predictions[active])
+            inside = np.isfinite(before)[:, None]  # from outside the loss's domain, squares may lead back in
+            targets, weights = np.where(inside, targets, data.target), np.where(inside, weights, 1)
+            briefly.least_squares(trials, targets, weights * data.weights)
+            for _ in range(HALVINGS):
+                predicted = evaluate(trials, data.columns, self.primitives, self.n_jobs)
+                found = loss.mean(data.target, predicted, data.weights)
+                better = found < reached[pending]
+                kept, pending = pending[better], pending[~better]
+                programs.values[kept] = trials.values[better]
+                predictions[kept], reached[kept] = predicted[better], found[better]
+                if not len(pending):
+                    break
+                trials = trials[~better]
+                trials.values[:] += (programs.values[pending] - trials.values) / 2
+            excess = np.average(loss.deviance(data.target, predictions[active]), axis=1, weights=data.weights)
+            active = active[before - reached[active] > self.tolerance * np.nan_to_num(excess)]
+        return reached

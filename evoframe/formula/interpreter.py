@@ -8,7 +8,8 @@ from evoframe.arrays import Array, Floats
 from evoframe.compiling import inner, kernel
 from evoframe.errors import FormulaError
 from evoframe.formula.lanes import VECTOR_BYTES
-from evoframe.formula.loops import LARGEST_SMALL_POWER, SMALL_POWERS, STEP, spread, take_step
+from evoframe.formula.loops import LARGEST_SMALL_POWER, SMALL_POWERS, STEP, take_step
+from evoframe.formula.places import spread
 from evoframe.formula.primitives import OPCODES
 from evoframe.formula.programs import CONSTANT, LITERAL, REPEAT, VARIABLE
 

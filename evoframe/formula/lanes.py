@@ -38,7 +38,7 @@ class Trace:
     """Where instructions go, at which precision, and how to write the functions that LLVM lacks."""
 
     builder: Any
-    precision: np.finfo[Any]
+    precision: "np.finfo[Any]"
     rules: Mapping[Any, Callable[..., Any]] = field(default_factory=dict)
     known: dict[tuple[Any, ...], "Lanes"] = field(default_factory=dict)
     """Results that need no computing, by `key`."""

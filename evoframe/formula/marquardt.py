@@ -24,7 +24,7 @@ from evoframe.formula.interpreter import (
     run,
 )
 from evoframe.formula.linearity import list_constants
-from evoframe.formula.loops import spread
+from evoframe.formula.places import spread
 from evoframe.formula.triangles import SPARE, SQUARES, absorb, penalise, solve
 
 CONSTANTS = -1

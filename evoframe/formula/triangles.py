@@ -10,7 +10,7 @@ import numpy as np
 from evoframe.arrays import Floats, Indices
 from evoframe.compiling import inner
 from evoframe.formula.lanes import VECTOR_BYTES
-from evoframe.formula.loops import dots, spread, subtract_multiple
+from evoframe.formula.places import dots, spread, subtract_multiple
 
 SQUARES = -2
 SPARE = 4

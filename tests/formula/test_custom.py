@@ -18,6 +18,7 @@ from evoframe.formula import (
     fit_parameters,
     parse,
     parse_with_parameters,
+    sensitivities,
 )
 from evoframe.formula.dispatch import dispatch
 
@@ -58,6 +59,13 @@ def test_users_primitives_are_evaluated_and_fitted(primitive, text, y, compiles)
     found, _ = fit_parameters(model, [1, 1], Dataset.of(X, y), primitives)
     np.testing.assert_allclose(found[0], [0.7, 2], rtol=1e-10)
     assert dispatch(primitives).calls_python != compiles
+
+
+@pytest.mark.parametrize(("value", "slope"), [(np.log, np.reciprocal), (math.exp, np.exp)])
+def test_missing_slopes_are_measured_at_any_scale(value, slope):
+    primitives, x = PrimitiveSet([Primitive("f", 1, value)]), np.array([1e-30, 1e-7, 1e-3, 1, 50])
+    programs = Programs.from_trees([parse("f(x)", "x", primitives)], primitives)
+    np.testing.assert_allclose(sensitivities(programs, 0, x[None], primitives)[1][1], slope(x), rtol=1e-6)
 
 
 @pytest.mark.parametrize("value", [positive_root, lambda a: statistics.fmean([a]) ** 0.5])
