@@ -8,8 +8,7 @@ recovery/problems.py describes them, and recovery/judge.py has the rule.
 
 import os
 
-for pool in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
-    os.environ[f"{pool}_NUM_THREADS"] = "1"
+os.environ.update({f"{pool}_NUM_THREADS": "1" for pool in ("OMP", "OPENBLAS", "MKL", "NUMBA")})
 
 import argparse
 import time
@@ -99,7 +98,7 @@ if __name__ == "__main__":
     cli.add_argument("--rows", type=int, default=ROWS, help="to fit; a table gives three quarters of its own")
     cli.add_argument("--noise", type=float, default=0.0, help="as a share of the target's root mean square")
     cli.add_argument(
-        "--irrelevant", type=int, nargs="?", const=5, default=0, help="add 5 such columns, or so many"
+        "--irrelevant", type=int, nargs="?", const=5, default=0, help="add columns: 5 unless told"
     )
     cli.add_argument("--units", action="store_true", help="change the unit of every column and the target")
     cli.add_argument("--recipe", default="default", help="a recipe's name or file")

@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 import sympy as sp
-from scipy.optimize import least_squares
-
 from recovery.expressions import nodes, parse, symbols, values
+from scipy.optimize import least_squares
 
 PATIENCE = 20
 """Seconds that one formula may take to judge."""

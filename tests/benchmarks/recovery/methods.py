@@ -1,6 +1,7 @@
 """evoframe and its peers, each on one thread.
 
 A method returns its chosen formula and the others on its front, as text in x0, x1 and so on.
+The peers are the packages pyoperon, HROCH and rils-rols.
 """
 
 import contextlib
@@ -11,7 +12,8 @@ def evoframe(problem, seconds, **settings):
 
     model = FormulaRegressor(max_time=seconds, n_jobs=1, random_state=problem.seed, **settings)
     model.fit(problem.X, problem.y)
-    return str(model.formula_.to_sympy()), (str(formula.to_sympy()) for formula in model.front_)
+    front = (str(formula.to_sympy()) for formula in model.front_)  # written later, off the clock
+    return str(model.formula_.to_sympy()), front
 
 
 def operon(problem, seconds):

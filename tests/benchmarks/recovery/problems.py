@@ -14,11 +14,10 @@ from pathlib import Path
 
 import numpy as np
 import sympy as sp
-from scipy.integrate import solve_ivp
-
 from recovery.expressions import parse, symbols, values
 from recovery.random_formulas import random_laws
 from recovery.ranges import draw
+from scipy.integrate import solve_ivp
 
 ROWS, FRESH_ROWS, TRAJECTORIES = 500, 1000, 4
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 import sympy as sp
-
 from recovery.expressions import nodes, parse, symbols
 from recovery.ranges import draw
 

@@ -1,0 +1,52 @@
+"""Draw the share of formulas recovered against time, from the results files of recover.py.
+
+python tests/benchmarks/plot_recovery.py --curve LABEL FILE [--point LABEL SECONDS 58/120] [--out FILE]
+
+An exact answer returns at once, so the times of one run give a whole curve. Each problem counts from when
+its fit returned: under noise, where fits use all their time, run once for each limit and mark points.
+"""
+
+import argparse
+from fractions import Fraction
+from itertools import cycle
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+from recovery import results
+
+PICTURE = Path(__file__).parents[2] / "docs" / "images" / "recovery.png"
+
+
+def draw_curve(axes, label, run):
+    times = sorted(result["seconds"] for result in run if result["recovered"])
+    ends = [result["seconds"] for result in run]
+    seconds = [min(ends), *times, max(run[0]["settings"]["seconds"], *ends)]
+    counts = np.r_[: len(times) + 1, len(times)]
+    axes.step(seconds, counts / len(run), where="post", label=f"{label}: {len(times)}/{len(run)}")
+
+
+def main(curves, points, out):
+    figure = Figure(figsize=(8, 4), layout="constrained")
+    axes = figure.subplots()
+    for label, path in curves:
+        draw_curve(axes, label, results.read(Path(path)))
+    for (label, seconds, share), marker in zip(points, cycle("os^Dv")):
+        axes.plot(float(seconds), float(Fraction(share)), marker, fillstyle="none", label=f"{label}: {share}")
+    axes.set(xscale="log", xlabel="Seconds on one core", ylim=(0, 1.02), ylabel="Formulas recovered")
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.3)
+    figure.legend(loc="outside right upper", frameon=False)
+    figure.savefig(out, dpi=150)
+
+
+if __name__ == "__main__":
+    cli = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    cli.add_argument("--curve", nargs=2, action="append", required=True, metavar=("LABEL", "FILE"))
+    cli.add_argument("--point", nargs=3, action="append", default=[], metavar=("LABEL", "SECONDS", "SHARE"))
+    cli.add_argument("--out", type=Path, default=PICTURE)
+    arguments = cli.parse_args()
+    main(arguments.curve, arguments.point, arguments.out)
