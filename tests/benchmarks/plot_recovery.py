@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import LogLocator, NullLocator, PercentFormatter
 from recovery import results
 
 PICTURE = Path(__file__).parents[2] / "docs" / "images" / "recovery.png"
@@ -35,6 +35,7 @@ def main(curves, points, out):
     for (label, seconds, share), marker in zip(points, cycle("os^Dv")):
         axes.plot(float(seconds), float(Fraction(share)), marker, fillstyle="none", label=f"{label}: {share}")
     axes.set(xscale="log", xlabel="Seconds on one core", ylim=(0, 1.02), ylabel="Formulas recovered")
+    axes.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_locator=NullLocator())
     axes.xaxis.set_major_formatter("{x:g}")
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.spines[["top", "right"]].set_visible(False)
