@@ -13,7 +13,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from evoframe import Count, Operator, Positive, Probability
+from evoframe import Array, Count, Operator, Positive, Probability
 
 _VECTORS, _SEQUENCES = ("vector",), ("vector", "permutation")
 
@@ -54,7 +54,7 @@ _SETTINGS: dict[str, tuple[Any, Any]] = {
 }
 _FROM_REPRESENTATION: dict[str, Callable[[Any], Any]] = {
     "low": lambda representation: representation.low.tolist(),
-    "up": lambda representation: representation.high.tolist(),
+    "up": lambda representation: _open_top(representation.low, representation.high).tolist(),
     "pset": lambda representation: representation.pset,
     "expr": lambda representation: representation.grow_branch,
 }
@@ -102,6 +102,11 @@ def _stock_operator(name: str, role: Any, suits: tuple[str, ...]) -> Operator:
         ]
     )
     return operator
+
+
+def _open_top(low: Array, high: Array) -> Array:
+    """DEAP divides by a real gene's range, so a fixed gene gets a tiny one. The loop clips it back."""
+    return np.maximum(high, np.nextafter(low, np.inf)) if high.dtype.kind == "f" else high
 
 
 def _select(function: Any, _: Any, individuals: list[Any], k: int, **keywords: Any) -> list[Any]:

@@ -62,7 +62,7 @@ def divide(rng: Generator, points: Floats, subsets: int, split: str) -> Indices:
 
 
 def family(rng: Generator, subsets: int) -> Mask:
-    """The unions, each a row that marks its subsets, from the empty set to the whole. Of too many, a sample."""
+    """The unions, from the empty set to the whole, as rows that mark subsets. Of too many, a sample."""
     whole = 2 ** int(subsets) - 1
     between = (
         np.arange(1, whole)

@@ -21,7 +21,7 @@ HELD_OUT_SAY = 0.632
 
 
 class NetworkProblem(Problem):
-    """Train a feed-forward network. Trainers do not see the share `held_out` of the rows, but the cost does."""
+    """Train a feed-forward network. Only the cost sees the share `held_out` of the rows, not the trainers."""
 
     def __init__(
         self,

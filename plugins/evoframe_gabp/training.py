@@ -23,7 +23,7 @@ MAX_CURVED_WEIGHTS = 2000
 AFFORDABLE = 2_000_000
 """Rows times weights, over the networks that one stretch trains."""
 NEGLIGIBLE_NOISE = 0.002
-"""Up to this share of the target's variance there is little to overfit, and decay would only cost accuracy."""
+"""Up to this share of the target's variance there is little to overfit, and decay costs accuracy."""
 
 
 @operator("improve", suits="network")
@@ -64,8 +64,8 @@ def train_network(
 ) -> Floats:
     """Train for a stretch, with a weight decay that follows the held-out error and drops idle inputs.
 
-    On a large problem only some are trained: the best, and others at random. With `all_rows`, the held-out rows
-    are trained on too, which suits the last step of a run.
+    On a large problem only some are trained: the best, and others at random. With `all_rows`, the held-out
+    rows are trained on too, which suits the last step of a run.
     """
     weights, objective = (
         representation.decode(genomes, memory),
@@ -74,10 +74,10 @@ def train_network(
     affordable = AFFORDABLE // (objective.rows * weights.shape[1])
     chosen = [0, *1 + rng.permutation(len(weights) - 1)[: max(0, affordable - 1)]]
     start = weights[chosen]
-    noise = (problem.checking.errors(start) - NEGLIGIBLE_NOISE).clip(0, 1)
+    noise = np.clip(problem.checking.errors(start).min() - NEGLIGIBLE_NOISE, 0, 1)
     # Each network tries another strength, and selection keeps what generalises.
-    strengths = decay * noise * (0.5 if all_rows else 10 ** rng.uniform(-1.5, 0, len(start)))
-    decays = strengths[:, None] / (objective.rows * _typical_squares(problem.architecture, start))
+    strengths = decay * noise * (0.5 if all_rows else 10 ** rng.uniform(-1.25, 0.25, (len(start), 1)))
+    decays = strengths / (objective.rows * _typical_squares(problem.architecture, start))
     objective = replace(objective, decay=decays, expired=lambda: clock.expired)
     weights[chosen] = train(rng, objective, start, representation.limit(memory), method, iterations)
     return representation.encode(weights, memory)
@@ -109,16 +109,17 @@ def _quickest(objective: Objective, weights: Floats) -> tuple[Method, int]:
     size = weights.shape[1]
     if objective.rows > 2000 and objective.rows * size > 5_000_000:
         return "adam", 50
-    # Levenberg-Marquardt's dear steps pay in a small network, and in a larger one when the fit is nearly exact.
+    # Second derivatives pay in a small network, and in a larger one when the fit is nearly exact.
     if size <= 60 or (size <= 200 and replace(objective, expired=bool).errors(weights).min() < 0.01):
         return "levenberg-marquardt", 1
     return "l-bfgs", 10
 
 
 def _typical_squares(architecture: Architecture, weights: Floats) -> Floats:
-    """For each weight, the mean square of its kind: those from one input, those of a later layer, or biases."""
-    squares = np.square(weights)
-    for depth, layer in enumerate(architecture.layers(squares)):
-        layer[:, :, :-1] = layer[:, :, :-1].mean(axis=(1, 2) if depth else 1, keepdims=True)
-        layer[:, :, -1] = layer[:, :, -1].mean(axis=1, keepdims=True) + 1
-    return squares + 1e-3
+    """The square to expect of each weight. For those from one input it is their mean, so idle inputs fade."""
+    squares = np.tile(architecture.start_scales**2, (len(weights), 1))
+    layers = architecture.layers(squares)
+    layers[0][...] = np.square(architecture.layers(weights)[0]).mean(axis=1, keepdims=True) + 1e-3
+    for layer in layers:
+        layer[:, :, -1] += 1  # biases are held only loosely
+    return squares
