@@ -1,5 +1,6 @@
 """`evoframe run`: optimise a Python function."""
 
+import math
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
@@ -10,6 +11,7 @@ import click
 
 from evoframe.cli import options
 from evoframe.cli.terminal import note, print_json, print_table, strict_json
+from evoframe.errors import EvoframeError
 
 if TYPE_CHECKING:
     from evoframe.engine.result import Result
@@ -49,10 +51,10 @@ def run(
     from evoframe.engine.run import run
     from evoframe.recipe.resolve import load_recipe
 
+    if fitness:
+        overrides = {"fitness.use": fitness} | overrides
     with users_code(Path(recipe).parent), live_progress() as callback:
-        checked = load_recipe(
-            recipe, {"fitness.use": fitness} | overrides if fitness else overrides, max_time
-        )
+        checked = load_recipe(recipe, overrides, max_time)
         if out:
             claim_folder(out, overwrite)
         folder = out and RunFolder(out, overwrite, modules=[Path(recipe).parent, Path()])
@@ -78,6 +80,8 @@ def deliver_optimum(result: "Result", out: Path | None, as_json: bool) -> None:
     from evoframe.recipe.resolve import plain
     from evoframe.saving import write_atomically
 
+    if (result.population.costs == math.inf).all() and not math.isfinite(result.value):
+        raise EvoframeError(f"the fitness gave no usable value in {result.evaluations:,} evaluations")
     genomes, values = map(plain, result.front)
     front = [{"values": row, "genome": genome} for row, genome in zip(values, genomes, strict=True)]
     summary = {"best": plain(result.best), "value": result.value, "front": front} | run_record(result)

@@ -8,12 +8,12 @@ import functools
 import pkgutil
 from collections.abc import Callable, Iterator, Mapping
 from inspect import Parameter, Signature, signature
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
-from evoframe import Array, Count, Operator, Positive, Probability
+from evoframe import Array, Count, Operator, Positive, Probability, wheel_shares
 
 _VECTORS, _SEQUENCES = ("vector",), ("vector", "permutation")
 
@@ -116,6 +116,8 @@ def _select(function: Any, _: Any, individuals: list[Any], k: int, **keywords: A
         tools.selNSGA2(individuals, len(individuals))
         pool = individuals * 4 * (k // (4 * len(individuals)) + 1)
         return list(function(pool, len(pool))[:k])
+    if function in (tools.selRoulette, tools.selStochasticUniversalSampling):
+        return _spin(function, individuals, k)
     objectives = len(individuals[0].fitness.values)
     if objectives == 1 and (function is tools.selNSGA3 or keywords.get("nd") == "log"):
         function, keywords = tools.selBest, {}  # one objective has no fronts, and these two assume some
@@ -127,6 +129,23 @@ def _select(function: Any, _: Any, individuals: list[Any], k: int, **keywords: A
     while len(chosen) < k:  # those that pick without replacement give no more than there are
         chosen += function(individuals, min(k - len(chosen), len(individuals)), **keywords)
     return chosen
+
+
+def _spin(function: Any, individuals: list[Any], k: int) -> list[Any]:
+    """These read a value as a share of the wheel, which suits only a positive value that is maximised."""
+    scores = np.array([individual.fitness.wvalues[:1] for individual in individuals])
+    shares = scores[:, 0] if (scores > 0).all() else wheel_shares(np.fmin(-scores, np.inf))
+    wheel = [_Slice(_Share((share,)), one) for share, one in zip(shares.tolist(), individuals, strict=True)]
+    return [chosen.individual for chosen in function(wheel, k)]
+
+
+class _Share(NamedTuple):
+    values: tuple[float]
+
+
+class _Slice(NamedTuple):
+    fitness: _Share
+    individual: Any
 
 
 def _vary(function: Any, _: Any, *parents: list[Any], **keywords: Any) -> Any:
