@@ -28,7 +28,10 @@ def supplied(part: Part) -> frozenset[str]:
     if isinstance(part, type) or (isinstance(part, Fitness) and not part.batch):
         return frozenset()
     # In DEAP's style it is registered as it is, so it can have only what stays fixed through the run.
-    return (SUPPLIED if part.batch else frozenset({"representation", "problem"})) & _keywords(part).keys()
+    offered = SUPPLIED if part.batch else frozenset({"representation", "problem"})
+    if isinstance(part, Fitness) or part.role == "immigrate":
+        offered -= {"costs"}  # nothing has been scored for it, so the name is free for a recipe to set
+    return offered & _keywords(part).keys()
 
 
 def help_line(part: Part) -> str:

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from evoframe.arrays import Array, Floats
 from evoframe.dataset import Dataset
 from evoframe.engine.search import Search
+from evoframe.errors import FormulaError, RecipeError
 from evoframe.parts.operator import Fitness
 from evoframe.parts.problem import Problem
 from evoframe.parts.representation import Representation
@@ -50,7 +51,10 @@ class Case:
         recipe = load_recipe({**tables, "stop": {"generations": GENERATIONS}})
         if data is None and recipe.problem.part is not Problem:
             data = self._data()
-        search = Search(recipe, data, self.seed, n_jobs=1)
+        try:
+            search = Search(recipe, data, self.seed, n_jobs=1)
+        except FormulaError as error:  # before a search, it turns the settings down
+            raise RecipeError(str(error)) from None
         search.state.generation = self.generation
         return search
 

@@ -1,3 +1,5 @@
+from importlib.metadata import distribution
+
 import pytest
 from click.testing import CliRunner
 
@@ -6,8 +8,10 @@ from evoframe.cli import main
 from evoframe.registry import registry
 from evoframe.testing import ContractError, check_plugin
 
+OURS = sorted(distribution("evoframe").entry_points.select(group="evoframe").names)
 
-@pytest.mark.parametrize("name", ["assembly", "classic", "formula", "gabp", "gep", "ifda"])
+
+@pytest.mark.parametrize("name", OURS)
 def test_our_plugins_keep_their_contracts(name):
     check_plugin(name, examples=5 if name == "classic" else 10)
 

@@ -97,3 +97,8 @@ def test_sound_parts_pass():
 def test_a_broken_primitive_is_caught(changes, complaint):
     with pytest.raises(ContractError, match=complaint):
         check(replace(SINH, **changes))
+
+
+def test_a_fitness_may_have_costs_of_its_own():
+    total_price = fitness()(lambda rows, *, costs: rows @ costs)
+    check(total_price, "bits", settings={"size": 2}, parameters={"costs": [3, 4]}, examples=3)
