@@ -7,7 +7,8 @@ from itertools import product
 import numpy as np
 
 from evoframe.arrays import Floats
-from evoframe.formula.primitives import PrimitiveSet
+from evoframe.formula.plausibility import Build
+from evoframe.formula.primitives import OPCODES, PrimitiveSet
 from evoframe.formula.programs import CONSTANT, LITERAL, VARIABLE, Programs
 
 DECIMAL_NATS = 13.0
@@ -17,9 +18,10 @@ _BUILDING_BLOCKS = ((2.0, 0.6, 7), (3.0, 1.4, 3), (5.0, 2.4, 2), (7.0, 4.0, 1), 
 """Simple numbers are products of these: the factor, its nats and its highest power."""
 _NUMBER_NATS, _MIXED_PI_NATS, _ROOT_NATS = 2.8, 1.5, 3.0
 """For any number but 1; for pi beside an odd factor; for a square root. Any cheaper, and chance finds them."""
-_PRIMITIVE_NATS = {"add": 1.2, "sub": 1.2, "mul": 0.7, "div": 1.0, "pow": 1.0, "square": 1.5, "sqrt": 2.2}
-_PRIMITIVE_NATS |= {"exp": 3.8, "log": 4.0, "sin": 4.0, "cos": 4.0}
-_RARE_NATS = 5.5
+_PRIMITIVE_NATS = {"add": 1.2, "sub": 1.2, "mul": 0.7, "div": 1.0, "pow": 1.0, "square": 1.5, "sqrt": 1.8}
+_PRIMITIVE_NATS |= {"exp": 3.8, "log": 3.3, "sin": 4.8, "cos": 4.8}
+_RARE_NATS = 6.0
+_FURTHER_SQUARE_NATS, _FITTED_POWER_NATS, _MISMATCH_NATS = 0.6, 3.5, 3.0
 _READABLE_SIZE = 38
 _FREELY_WILD = 2
 """With this few fitted constants, a formula's extremes are a law's and not a fit's."""
@@ -45,7 +47,9 @@ def number_nats(numbers: Floats) -> Floats:
     values, nats = simple_numbers()
     sizes = np.abs(numbers)
     nearest = values.searchsorted(sizes * (1 - 1e-12)).clip(max=len(values) - 1)
-    return np.where(np.abs(values[nearest] - sizes) <= 1e-12 * sizes, nats[nearest], DECIMAL_NATS * (sizes > 0))
+    return np.where(
+        np.abs(values[nearest] - sizes) <= 1e-12 * sizes, nats[nearest], DECIMAL_NATS * (sizes > 0)
+    )
 
 
 def constant_nats(rows: int) -> float:
@@ -58,15 +62,30 @@ def variable_nats(features: int) -> float:
 
 
 def formula_nats(programs: Programs, primitives: PrimitiveSet, features: int, rows: int) -> Floats:
-    own = (p.cost * _PRIMITIVE_NATS.get(p.name, _RARE_NATS) if p.name in primitives else np.inf for p in primitives.by_code)
+    own = (
+        p.cost * _PRIMITIVE_NATS.get(p.name, _RARE_NATS) if p.name in primitives else np.inf
+        for p in primitives.by_code
+    )
     by_code = np.array([*own, 0.0, 0.0, 0.0])
     by_code[VARIABLE], by_code[CONSTANT] = variable_nats(features), constant_nats(rows)
     used = programs.used
     nats = np.where(used, by_code[programs.codes * used], 0.0)
     literals = used & (programs.codes == LITERAL)
     nats[literals] = number_nats(programs.values[literals])
+    squares = used & (programs.codes == OPCODES["square"])
+    nats[squares & (squares.cumsum(axis=1) > 1)] *= _FURTHER_SQUARE_NATS / _PRIMITIVE_NATS["square"]
     total: Floats = nats.sum(axis=1)
     return total
+
+
+def doubt_nats(build: Build, unexplained: Floats, rows: int) -> Floats:
+    """What speaks against a formula besides its length.
+
+    A few rows seldom have independent errors, so there a line that fits well yields only to strong evidence.
+    """
+    benefit = 10 * max(0.0, 1 - rows / 100) * (build.is_line & (unexplained < 0.2))
+    nats: Floats = _MISMATCH_NATS * build.mismatches + _FITTED_POWER_NATS * build.fitted_powers - benefit
+    return nats
 
 
 def error_nats(unexplained: Floats, constants: Floats, rows: int, floor: float) -> Floats:

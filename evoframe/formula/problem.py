@@ -1,18 +1,21 @@
 """The search for a formula: its data, what is known about it, and the front of the best found."""
 
+import warnings
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import Field
 
-from evoframe.arrays import Floats, Memory
+from evoframe.arrays import Floats, Mask, Memory
 from evoframe.dataset import Dataset
 from evoframe.errors import DataError
 from evoframe.formula import front
-from evoframe.formula.description import error_nats, formula_nats, wildness_nats
+from evoframe.formula.description import doubt_nats, error_nats, formula_nats, wildness_nats
 from evoframe.formula.evaluation import evaluate, losses
-from evoframe.formula.finishing import choose
+from evoframe.formula.finishing import choose, finishing_seconds
 from evoframe.formula.fitting import fit_constants
 from evoframe.formula.formula import Formula
 from evoframe.formula.knowledge.constraints import Constraints
@@ -22,8 +25,9 @@ from evoframe.formula.knowledge.unit_rule import UnitRule
 from evoframe.formula.knowledge.units import read_units
 from evoframe.formula.knowledge.vocabulary import PrimitiveSource, read_primitives
 from evoframe.formula.loss import SQUARED, Loss, as_loss
-from evoframe.formula.misfit import Misfit
+from evoframe.formula.misfit import EXACT, Misfit, are_ordinary
 from evoframe.formula.model import FormulaModel
+from evoframe.formula.plausibility import build_of
 from evoframe.formula.primitives import STANDARD, PrimitiveSet
 from evoframe.formula.programs import Programs
 from evoframe.formula.recall import Recall
@@ -32,14 +36,17 @@ from evoframe.formula.tree import Constant, Tree, primitives_in
 from evoframe.formula.wildness import Wildness
 from evoframe.parts.parameters import Count
 from evoframe.parts.problem import Problem
+from evoframe.tables import read_table
 
 USUAL_PRIMITIVES = ("add", "sub", "mul", "div", "pow", "square", "sqrt", "exp", "log", "sin", "cos")
+REWEIGHTED_ROWS = 100_000
 
 
 class FormulaProblem(Problem):
     """Find a formula for the target.
 
-    `search_rows` limits the rows that the search sees; the final constants are fitted to all of them.
+    `search_rows` limits the rows that the search sees; the chosen formula's constants are fitted to all of them,
+    or under a loss other than the squared one to 100,000 at most.
     """
 
     always_allowed: ClassVar[tuple[str, ...]] = ()
@@ -59,6 +66,7 @@ class FormulaProblem(Problem):
         required: Sequence[str] = (),
         units: Mapping[str, Any] | bool = True,
         dimensionless_constants: bool = False,
+        validation: Path | None = None,
         search_rows: Count | None = None,
     ) -> None:
         super().__init__(data, n_jobs)
@@ -70,6 +78,7 @@ class FormulaProblem(Problem):
         self.primitives = read_primitives([*primitives, *self.always_allowed], costs)
         self.recall, self._wildness = Recall(self.data.rows), Wildness(self.data)
 
+        self.validation = validation and _read_like(data, validation)
         self.units = read_units(data, units, dimensionless_constants)
         rule = self.units and UnitRule(self.units, self.primitives)
         columns = [find_column(name, data.names, "problem.required") for name in required]
@@ -87,6 +96,9 @@ class FormulaProblem(Problem):
         self.misfit = Misfit(self.reported_loss, self.data)
         self.loss = self.misfit.loss
         """The user's loss, less that of a perfect fit: never negative."""
+        self.final_data = data if self.loss is SQUARED or self.data is data else data.sample(REWEIGHTED_ROWS)
+        """The rows that the chosen formula's constants are fitted to."""
+        self.finishing_seconds = finishing_seconds(self)
         self.constant = self._best_constant(self.data)
         spread = self._mean(self.programs([self.constant]), self.misfit.measure)[0]
         self.exact_loss = self.misfit.floor
@@ -108,6 +120,7 @@ class FormulaProblem(Problem):
         rows, floor = self.data.rows, self.exact_loss / self.baseline
         unexplained, constants = misfits / self.baseline, programs.tunable.sum(axis=1)
         errors = error_nats(unexplained, constants, rows, floor)
+        errors += doubt_nats(build_of(programs, self.primitives), unexplained, rows)
         errors += wildness_nats(self._wildness(programs, self.primitives), unexplained, constants, rows)
         return errors + formula_nats(programs, self.primitives, len(self.data.names), rows)
 
@@ -138,6 +151,15 @@ class FormulaProblem(Problem):
     def found(self, memory: Memory) -> Programs:
         """The programs that cost less than every shorter one, shortest first."""
         return front.members(memory)[0]
+
+    def ordinary_rows(self, memory: Memory) -> Mask:
+        """The rows of `data` that are no outliers to the best formula so far; all, unless the loss is robust."""
+        if not self.misfit.robust:
+            return np.ones(self.data.rows, np.bool_)
+        found = self.found(memory)
+        best = found[-1:] if len(found) else self.programs([self.constant])
+        errors = evaluate(best, self.data.columns, self.primitives)[0] - self.data.target
+        return are_ordinary(np.maximum(np.abs(errors) - 10 * EXACT * np.abs(self.data.target), 0))
 
     def describe(self, memory: Memory) -> str:
         programs = self.found(memory)
@@ -170,3 +192,11 @@ class FormulaProblem(Problem):
             return start
         fitted, reached = fit_constants(self.programs([start, Constant(middle)]), data, STANDARD, self.loss)
         return Constant(float(fitted.values[reached.argmin(), 0]))
+
+
+def _read_like(data: Dataset, path: Path) -> Dataset:
+    table = read_table(path)
+    rows = table.dataset(data.target_name, data.names)
+    for note in table.notes:
+        warnings.warn(f"{path}: {note}", stacklevel=2)
+    return replace(rows, names=data.names)
