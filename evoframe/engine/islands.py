@@ -58,12 +58,14 @@ def _epoch(
     search: Search, crew: Crew[Leg, tuple[PackedState, bool]], save: Callable[[Search], object], until: int
 ) -> None:
     clock = search.clock
-    legs = deque(_leg(search, island, until) for island in range(len(search.islands)))
+    legs = deque(_leg(search, island, until) for island in range(len(search.islands)) if not clock.expired)
     try:
         for leg, outcome in crew.work(legs, give_up=lambda: clock.remaining < -HOMECOMING_SECONDS):
             state, over = outcome.result()
             search.islands[leg.island] = unpack(state, search.representation)
-            if not over:
+            if clock.expired:
+                legs.clear()
+            elif not over:
                 legs.append(_leg(search, leg.island, until))
             save(search)
     except KeyboardInterrupt:

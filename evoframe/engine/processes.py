@@ -1,6 +1,7 @@
 """Local worker processes that survive a crash, leave Ctrl-C to their parent and never outlive it."""
 
 import os
+import pickle
 import signal
 import threading
 import time
@@ -25,8 +26,11 @@ class Processes(ThreadPoolExecutor):
     """
 
     def __init__(self, count: int, prepare: Callable[..., object] = int, *arguments: Any) -> None:
+        import cloudpickle
+
         super().__init__(count)
-        self._preparation = (os.getpid(), prepare, *arguments)
+        # As plain bytes, so that starting a process need not wait for the imports that reading them sets off.
+        self._preparation = (os.getpid(), cloudpickle.dumps((prepare, arguments)))
         self._closed, self._starting = False, threading.Lock()
         self._processes: list[Any] = [None] * count
         self._idle: SimpleQueue[int] = SimpleQueue()
@@ -77,9 +81,10 @@ class Processes(ThreadPoolExecutor):
             return self._processes[slot].submit(function, *args, **kwargs)
 
 
-def _start(parent: int, prepare: Callable[..., object], *arguments: Any) -> None:
+def _start(parent: int, preparation: bytes) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+    prepare, arguments = pickle.loads(preparation)
     prepare(*arguments)
 
 

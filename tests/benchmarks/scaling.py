@@ -37,9 +37,14 @@ def exactly(generations):
     return {"stop.generations": generations, "stop.stagnation": None}
 
 
+def warm_up(recipe):
+    """Compile or load the kernels, those for large tables too."""
+    for rows in (1000, 100_000):
+        evoframe.run(recipe, table(rows), max_time=1, seed=0)
+
+
 def generations_a_second(recipe, data):
-    """This also compiles the recipe's kernels."""
-    evoframe.run(recipe, data, overrides=exactly(3), seed=0)
+    warm_up(recipe)
     result = evoframe.run(recipe, data, max_time=1, seed=0)
     return result.generations / result.seconds
 
@@ -89,8 +94,8 @@ def checkpoints(recipes, seconds=8):
 
     heading("Recipe", "Rows", "Checkpoint, kB", "Share of the time")
     for recipe in recipes:
+        warm_up(recipe)
         for rows in (1000, 1_000_000):
-            evoframe.run(recipe, table(100), overrides=exactly(3))
             with tempfile.TemporaryDirectory(dir=".") as path:
                 folder = Timed(path)
                 _, whole = timed(evoframe.run, recipe, table(rows), max_time=seconds, seed=0, out=folder)
@@ -101,7 +106,7 @@ def checkpoints(recipes, seconds=8):
 def stopping(recipes, seconds=2):
     heading("Recipe", "Rows", "Islands and jobs", f"Past a limit of {seconds} s, s", "After Ctrl-C, s")
     for recipe in recipes:
-        evoframe.run(recipe, table(100), overrides=exactly(3))
+        warm_up(recipe)
         for rows, jobs in ((1000, 1), (1000, 2), (1_000_000, 1), (1_000_000, 2)):
             settings = {"data": table(rows), "overrides": {"islands.count": jobs}, "n_jobs": jobs, "seed": 0}
             _, limited = timed(evoframe.run, recipe, max_time=seconds, **settings)
