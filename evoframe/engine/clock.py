@@ -45,6 +45,11 @@ class Clock:
         """Once this is true, an operator should return what it has."""
         return self.remaining <= 0
 
+    def keep_back(self, seconds: float) -> None:
+        """Leave time for what follows the search: half the limit at most."""
+        seconds = min(seconds, self.limit / 2)
+        self.limit, self._deadline = self.limit - seconds, self._deadline - seconds
+
     def interrupt(self) -> None:
         self.interrupted, self._deadline = True, -math.inf
 

@@ -54,6 +54,7 @@ class Search:
         """Turn the fitness's values into costs, and back."""
         self.clock = Clock(recipe.stop.time)
         self.problem = recipe.problem.part(data, n_jobs, **recipe.problem.parameters)
+        self.clock.keep_back(self.problem.finishing_seconds)
         self.representation = recipe.representation.part(self.problem, **recipe.representation.parameters)
         self.state = self.fresh_state(np.random.default_rng(seed))
         self.islands: list[State] = []

@@ -11,12 +11,11 @@ from evoframe.arrays import Floats, Mask
 from evoframe.dataset import Dataset
 from evoframe.formula.formula import Formula
 from evoframe.formula.loss import Huber, Loss
+from evoframe.formula.misfit import are_ordinary
 from evoframe.formula.uncertainty import Uncertainty, fitted_values, parameter_slopes
 
 _RANK = 1e-11
 """A direction that is this much weaker than the strongest is not fixed by the data."""
-_OUTLIER = 2.7
-"""Times the error that four rows in five stay within: 3.5 deviations of normal noise."""
 
 
 @np.errstate(all="ignore")
@@ -97,7 +96,7 @@ def _robust_pulls(errors: Floats, roots: Floats, loss: Loss) -> tuple[Floats, fl
     scale = (loss.scale or np.quantile(sizes, 0.8)) if isinstance(loss, Huber) else np.quantile(sizes, narrow)
     pulls = errors.clip(-scale, scale) / max(np.mean(sizes <= scale), 1 / len(sizes))
     weighted = sizes * roots
-    return pulls, float(np.mean(weighted[weighted <= _OUTLIER * np.quantile(weighted, 0.8)] ** 2))
+    return pulls, float(np.mean(weighted[are_ordinary(weighted)] ** 2))
 
 
 def _fresh_names(taken: Sequence[str], needed: int) -> list[str]:

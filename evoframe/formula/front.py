@@ -16,9 +16,14 @@ def offer(memory: Memory, programs: Programs, costs: Floats) -> bool:
     """Keep each program that costs less than the one of its length so far. Tells whether one is a new best."""
     kept = _shelves(memory)
     if (growth := programs.codes.shape[1] - len(kept[0])) > 0:
-        kept = [np.pad(array, (0, growth), constant_values=fill) for array, fill in zip(kept, (0, 0, np.inf), strict=True)]
+        kept = [
+            np.pad(array, (0, growth), constant_values=fill)
+            for array, fill in zip(kept, (0, 0, np.inf), strict=True)
+        ]
         memory.update(zip(_KEYS, kept, strict=True))
-    return _keep_cheaper(kept[0], kept[1], kept[2], programs.codes, programs.values, programs.lengths, costs.copy())
+    return _keep_cheaper(
+        kept[0], kept[1], kept[2], programs.codes, programs.values, programs.lengths, costs.copy()
+    )
 
 
 def contenders(memory: Memory, programs: Programs, costs: Floats) -> Indices:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from evoframe.arrays import Floats
+from evoframe.arrays import Floats, Mask
 from evoframe.dataset import Dataset
 from evoframe.formula.loss import Loss
 
@@ -78,6 +78,12 @@ class Misfit:
         if self.robust:
             return bool(_quantile((prediction - data.target) ** 2, 0.9) <= self._rounding)
         return bool(self.measure.mean(data.target, prediction, data.weights) <= self.floor)
+
+
+def are_ordinary(sizes: Floats) -> Mask:
+    """Which errors are within 3.5 standard deviations, judging those by the smaller four in five."""
+    ordinary: Mask = sizes <= 2.7 * _quantile(sizes, 0.8)
+    return ordinary
 
 
 def _quantile(values: Floats, share: float) -> Floats:

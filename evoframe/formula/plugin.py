@@ -39,7 +39,9 @@ def levenberg_marquardt(
 ) -> Programs:
     """Score each formula with its constants fitted to the data, using exact derivatives."""
     data, primitives = problem.data, problem.primitives
-    return fit_constants(programs, data, primitives, problem.loss, iterations=iterations, n_jobs=problem.n_jobs)[0]
+    return fit_constants(
+        programs, data, primitives, problem.loss, iterations=iterations, n_jobs=problem.n_jobs
+    )[0]
 
 
 @operator("tune", suits="formula")

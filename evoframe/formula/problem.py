@@ -45,8 +45,8 @@ REWEIGHTED_ROWS = 100_000
 class FormulaProblem(Problem):
     """Find a formula for the target.
 
-    `search_rows` limits the rows that the search sees; the chosen formula's constants are fitted to all of them,
-    or under a loss other than the squared one to 100,000 at most.
+    `search_rows` limits the rows that the search sees; the chosen formula's constants are fitted to all
+    of them, or under a loss other than the squared one to 100,000 at most.
     """
 
     always_allowed: ClassVar[tuple[str, ...]] = ()
@@ -153,7 +153,7 @@ class FormulaProblem(Problem):
         return front.members(memory)[0]
 
     def ordinary_rows(self, memory: Memory) -> Mask:
-        """The rows of `data` that are no outliers to the best formula so far; all, unless the loss is robust."""
+        """The rows of `data` that are no outliers to the best formula so far: all, but for a robust loss."""
         if not self.misfit.robust:
             return np.ones(self.data.rows, np.bool_)
         found = self.found(memory)

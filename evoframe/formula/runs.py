@@ -1,4 +1,4 @@
-"""Fits a table as the command line and the estimator do: a run for each target, warm started and validated."""
+"""Fits a table as the command line and the estimator do: a run for each target."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

@@ -54,6 +54,9 @@ class Problem:
     in the run's memory and turns it into a model. Its keyword parameters are the recipe's `[problem]` table.
     """
 
+    finishing_seconds = 0.0
+    """About how long `model` takes. A time limit keeps it back from the search."""
+
     def __init__(self, data: Dataset | None, n_jobs: int) -> None:
         self.n_jobs = n_jobs
 

@@ -1,5 +1,6 @@
 """The rule that units lay on formulas: checking it, mending a breach, and finding the constants' units."""
 
+import math
 from itertools import count
 
 import numpy as np
@@ -13,6 +14,8 @@ from evoframe.formula.prediction import predictor
 from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.programs import VARIABLE, Programs
 from evoframe.formula.tree import Call, Constant, Tree, Variable, call, chain, columns_in, exactly, fold
+
+_LARGEST_EXPONENT = 200
 
 
 class UnitRule:
@@ -45,7 +48,7 @@ class UnitRule:
             node = call(node.primitive, *arguments)
             return _with_coefficient(node) if breach and not has_mended_terms else node
 
-        return fold(tree, mend)
+        return _offset_in_logarithm(fold(tree, mend)) if breaches.any() else tree
 
     def simplest(self) -> Tree:
         """A constant times the powers of the columns that give the target's unit."""
@@ -101,9 +104,26 @@ def _settle(program: Programs, exponents: Floats, primitives: PrimitiveSet, free
     return bool(forced.any())
 
 
-def _with_coefficient(tree: Tree) -> Tree:
+def _offset_in_logarithm(tree: Tree) -> Tree:
+    """`b*log(1*x) + a` as `b*log(c*x)`, in which no constant is idle."""
+    match tree:
+        case Call("add" | "sub" as operation, (left, right)):
+            sign = 1 if operation == "add" else -1
+        case _:
+            return tree
+    for offset, term, a, b in ((right, left, sign, 1), (left, right, 1, sign)):
+        match offset, _with_coefficient(term):
+            case Constant(number), Call("mul", (Constant(slope), Call("log", (argument,)))):
+                ratio = a * number / (b * slope) if slope else math.inf
+                if abs(ratio) < _LARGEST_EXPONENT:
+                    logarithm = call("log", _with_coefficient(argument, math.exp(ratio)))
+                    return call("mul", Constant(b * slope), logarithm)
+    return tree
+
+
+def _with_coefficient(tree: Tree, factor: float = 1.0) -> Tree:
     if isinstance(tree, Constant):
-        return Constant(tree.value)
+        return Constant(factor * tree.value)
     if isinstance(tree, Call) and tree.primitive in ("mul", "div"):
-        return call(tree.primitive, _with_coefficient(tree.arguments[0]), tree.arguments[1])
-    return call("mul", Constant(1.0), tree)
+        return call(tree.primitive, _with_coefficient(tree.arguments[0], factor), tree.arguments[1])
+    return call("mul", Constant(factor), tree)

@@ -92,10 +92,11 @@ def _strictly(unit: _Unit | None, header: str) -> _Unit:
 
 
 def _read(text: str | None) -> _Unit | None:
-    if text is None or len(text) > LONGEST_UNIT or (text.isdigit() and text != "1"):
-        return None
     if text in _PLAIN_NUMBERS:
         return _Unit({}, 0.0, {})
+    # `x[0]` is an index, and Pint would take the `a.u.` of arbitrary units for years times daltons.
+    if text is None or len(text) > LONGEST_UNIT or text.isdigit() or text.endswith("."):
+        return None
     pint = _pint()
     text = re.sub(r"(?<=[A-Za-z])(-?[1-4])\b", r"^\1", text)  # `kg/m3`, `m s-1`
     text = re.sub(r"(?<![\w.])(\d+)(?![\w.])", r"\1.0", text)  # floats overflow where 9^9^9 would never end

@@ -1,0 +1,145 @@
+"""A piecewise formula is an ordinary tree whose top is made of splits: `where(x - c, above, below)`."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from functools import wraps
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evoframe import Array, Clock, Dataset, Memory, Representation, run
+from evoframe.formula import (
+    Call,
+    Constant,
+    FormulaModel,
+    FormulaProblem,
+    Programs,
+    Tree,
+    Variable,
+    call,
+    write,
+)
+
+Path = tuple[int, ...]
+"""The way down from the root: 1 leads above a break, and 2 below it."""
+
+
+class Split(NamedTuple):
+    column: int
+    threshold: float
+    above: Tree
+    below: Tree
+
+    @classmethod
+    def of(cls, tree: Tree) -> "Split | None":
+        match tree:
+            case Call("where", (Call("sub", (Variable(column), Constant(threshold, _))), above, below)):
+                return cls(column, threshold, above, below)
+        return None
+
+    @property
+    def tree(self) -> Tree:
+        condition = call("sub", Variable(self.column), Constant(self.threshold))
+        return call("where", condition, self.above, self.below)
+
+    def sides(self, data: Dataset) -> tuple[Dataset, Dataset]:
+        """The rows above the break, and the others."""
+        above = data.columns[self.column] > self.threshold
+        return data.take(above), data.take(~above)
+
+
+class Piece(NamedTuple):
+    path: Path
+    formula: Tree
+    data: Dataset
+
+
+def pieces_of(tree: Tree, data: Dataset, path: Path = ()) -> Iterator[Piece]:
+    if split := Split.of(tree):
+        above, below = split.sides(data)
+        yield from pieces_of(split.above, above, (*path, 1))
+        yield from pieces_of(split.below, below, (*path, 2))
+    else:
+        yield Piece(path, tree, data)
+
+
+def replaced(tree: Tree, path: Path, new: Tree) -> Tree:
+    if not path or not isinstance(tree, Call):
+        return new
+    arguments = [replaced(a, path[1:], new) if i == path[0] else a for i, a in enumerate(tree.arguments)]
+    return call(tree.primitive, *arguments)
+
+
+class PiecewiseProblem(FormulaProblem):
+    """Find a formula in pieces. The settings hold for the whole, and so for each piece."""
+
+    always_allowed = ("where", "sub")
+
+    @wraps(FormulaProblem.__init__)  # for its signature, which is the schema
+    def __init__(self, data: Dataset | None, n_jobs: int, **settings: Any) -> None:
+        super().__init__(data, n_jobs, **settings)
+        primitives = [primitive for primitive in self.primitives if primitive.name != "where"]
+        self.piece_settings = settings | {
+            "primitives": primitives,
+            "costs": {},
+            "required": (),
+            "validation": None,
+        }
+
+
+class Pieces(Representation):
+    """Formulas joined at breakpoints. The formula of each piece comes from a short run of `recipe`."""
+
+    name = "pieces"
+    kinds = frozenset({"formula"})
+    problem_type = PiecewiseProblem
+
+    def __init__(self, problem: PiecewiseProblem, *, recipe: str = "default") -> None:
+        self.problem, self._recipe = problem, recipe
+
+    def searched(
+        self, rng: np.random.Generator, data: Dataset, starts: Sequence[Tree], generations: int, clock: Clock
+    ) -> FormulaModel:
+        """Search these rows for one formula. Under a time limit, it takes a fifth of what is left at most."""
+        problem = self.problem
+        texts = [write(start, data.names, problem.primitives) for start in starts]
+        seconds = max(clock.remaining / 5, 1e-3) if clock.remaining < math.inf else None
+        overrides = {
+            "problem": problem.piece_settings | {"warm_start": texts},
+            "stop": {"generations": generations, "time": seconds},
+        }
+        options = {"overrides": overrides, "n_jobs": problem.n_jobs, "seed": int(rng.integers(2**32))}
+        model = run(self._recipe, data, callback=lambda _: clock.expired, **options).model  # type: ignore[arg-type]
+        assert isinstance(model, FormulaModel)
+        return model
+
+    def sample(self, rng: np.random.Generator, count: int, memory: Memory) -> Array:
+        """The earlier fit's formulas, largest first, then the best constant."""
+        return to_genomes([*reversed(self.problem.earlier), *[self.problem.constant] * count][:count])
+
+    def decode(self, genomes: Array, memory: Memory) -> Programs:
+        return self.problem.programs(list(genomes))
+
+    def to_individual(self, genome: Tree) -> list[Any]:
+        return [genome]
+
+    def from_individuals(self, individuals: Sequence[Any]) -> Array:
+        return to_genomes(individual[0] for individual in individuals)
+
+    def pack(self, genomes: Array) -> Memory:
+        return dict(vars(self.decode(genomes, {})))
+
+    def unpack(self, arrays: Memory) -> Array:
+        programs = Programs(arrays["codes"], arrays["values"], arrays["lengths"])
+        return to_genomes(programs.tree(row, self.problem.primitives) for row in range(len(programs)))
+
+    def violations(self, genome: Any, memory: Memory) -> Iterator[str]:
+        if not isinstance(genome, Call | Constant | Variable):
+            yield "a genome is a tree"
+
+    def describe(self, genome: Tree, memory: Memory) -> str:
+        return write(genome, self.problem.data.names, self.problem.primitives)
+
+
+def to_genomes(trees: Iterable[Tree]) -> Array:
+    return np.fromiter(trees, object)

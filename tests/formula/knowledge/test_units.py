@@ -1,0 +1,146 @@
+"""Units as a hard rule, and the units that constants carry."""
+
+import numpy as np
+import pytest
+
+from evoframe import Formula, FormulaError, RecipeError
+from evoframe.formula import Constant, parse, replace_leaves
+from random_formulas import random_trees
+from small_fits import agrees, fit, given, problem_for, table
+
+MOTION = {"names": ("x [m]", "t [s]"), "target": "v [m/s]"}
+
+
+def permits(text, names, target, **settings):
+    """Numbers with a 7 in them are fitted, and the others exact."""
+    problem = problem_for(table("x", names=names, target=target), **settings)
+    tree = replace_leaves(
+        parse(text, "xzw"[: len(names)]),
+        lambda leaf: Constant(leaf.value) if isinstance(leaf, Constant) and "7" in str(leaf.value) else leaf,
+    )
+    return bool(problem.constraints.permit(problem.programs([tree]))[0])
+
+
+@pytest.mark.parametrize(
+    ("text", "with_free_constants", "with_dimensionless_ones"),
+    [
+        ("x/z", True, True),
+        ("7*x/z + x/z/2", True, True),
+        ("sqrt(x^2/z^2)", True, True),
+        ("(x^3/z^3)^(1/3)", True, True),
+        ("x/z*exp(x/x)", True, True),
+        ("7*x", True, False),
+        ("7*x^1.7", True, False),
+        ("x/z + 7", True, False),
+        ("7*sin(7*z)", True, False),
+        ("7*(x + 7*z)", True, False),
+        ("x", False, False),
+        ("2*x", False, False),
+        ("7*(x + z)", False, False),
+        ("7*sin(z)", False, False),
+        ("7*log(x)", False, False),
+        ("7*x^(7*z)", False, False),
+        ("7/(1 + z)", False, False),
+    ],
+)
+def test_the_rule(text, with_free_constants, with_dimensionless_ones):
+    assert permits(text, **MOTION) == with_free_constants
+    assert permits(text, **MOTION, dimensionless_constants=True) == with_dimensionless_ones
+
+
+def test_kilometres_and_degrees_need_a_factor():
+    lengths = {"names": ("a [km]", "b [m]"), "target": "c [m]", "dimensionless_constants": True}
+    assert permits("1000*x + z", **lengths)
+    assert not permits("x + z", **lengths)
+    angle = {"names": ("a [deg]", "b [m]"), "target": "c [m]", "dimensionless_constants": True}
+    assert permits("z*sin(pi*x/180)", **angle)
+    assert not permits("z*sin(x)", **angle)
+
+
+def test_mending_keeps_the_values_and_satisfies_the_rule():
+    problem = problem_for(table("x", names=("x [m]", "t [s]", "a [km]"), target="v [m/s]"))
+    rule, X = problem.constraints.units, problem.data.columns.T
+    trees = random_trees(150, depth=3)
+    mended = [rule.mended(tree) for tree in trees]
+    assert rule.permits(problem.programs(mended)).all()
+    for before, after in zip(trees, mended, strict=True):
+        np.testing.assert_allclose(Formula(after, "xzw").predict(X), Formula(before, "xzw").predict(X), 1e-9)
+
+
+def test_a_constant_of_one_stays_to_carry_its_unit():
+    formula = fit(table("x + z", names=("x [m]", "t [s]"), target="y [m]")).formula
+    assert formula.template == "`x [m]` + c1*`t [s]`"
+    assert "1*`t [s]`" in str(formula)
+    assert [(c.value, c.unit) for c in formula.constants] == [(pytest.approx(1), "m/s")]
+
+
+def test_a_logarithm_takes_in_the_offset():
+    formula = fit(
+        table("3.3*log(x) + 1.7", names=("x [m]",), target="y [K]", noise=0.01), hints=["a*log(x) + b"]
+    ).formula
+    assert formula.template == "c1*log(c2*`x [m]`)"
+    assert [(c.unit, c.standard_error > 0) for c in formula.constants] == [("K", True), ("1/m", True)]
+
+
+@pytest.mark.parametrize("recipe", ["default", "ifda-tuned", "gep"])
+@pytest.mark.parametrize("dimensionless", [False, True])
+def test_every_member_keeps_the_rule(recipe, dimensionless):
+    data = table("x/z + sin(x)", **MOTION, noise=0.1)
+    model = fit(data, recipe, dimensionless_constants=dimensionless)
+    problem = problem_for(data, dimensionless_constants=dimensionless)
+    assert problem.constraints.permit(problem.programs([formula.tree for formula in model.front])).all()
+
+
+def test_units_as_an_option_and_a_name_with_a_dot():
+    data = table("0.5*x*z^2", names=("body.mass", "v"))
+    units = {"body.mass": "kg", "v": "m s-1", "y": "J"}
+    assert agrees(fit(data, units=units, dimensionless_constants=True).formula, "0.5*x*z^2")
+
+
+@pytest.mark.parametrize(
+    ("formula", "names", "target", "units"),
+    [
+        ("a*x/(b + x)", ["x [mmol/L]"], "y [mg/h]", ["mg/h", "mmol/l"]),
+        ("a*exp(-b*x)", ["x [min]"], "y [kPa]", ["kPa", "1/min"]),
+        ("a*x^b", ["x [m]"], "y [s]", ["s/m^2", ""]),
+        ("a/b*exp(-((x - c)/b)^2)", ["x [nm]"], "y [V]", ["V*nm", "nm", "nm"]),
+        ("a*(0.001*z + x)", ["x [km]", "z [m]"], "y [s]", ["s/km"]),
+        ("a*(x + b)", ["x [°C]"], "y [Pa]", ["Pa/°C", "°C"]),
+        ("a*x*z", ["x [USD]", "z [kg/m3]"], "y [kg]", ["m^3/[USD]"]),
+    ],
+)
+def test_constants_show_their_units(formula, names, target, units):
+    fitted = given(formula, table("3*x^2", names=names, target=target))
+    assert [constant.unit for constant in fitted.constants] == units
+
+
+@pytest.mark.parametrize("unit", ["a.u.", "apples/day", "0", "9^9^9^9", "m^9^9^9^9", "(", "$", "m" * 200])
+def test_a_header_that_is_no_unit_leaves_a_plain_fit(unit):
+    assert problem_for(table("x", names=(f"x [{unit}]", "z"))).units is None
+
+
+def test_units_can_be_switched_off():
+    assert problem_for(table("x", **MOTION), units=False).units is None
+
+
+def test_a_given_formula_overrules_headers_but_not_given_units():
+    data = table("2*log(x)", names=["x [m]"], target="y [s]")
+    assert given("a*log(x)", data).constants[0].unit is None
+    with pytest.raises(FormulaError, match="agree"):
+        given("a*log(x)", data, units={"x": "m"})
+
+
+@pytest.mark.parametrize(
+    ("names", "settings", "message"),
+    [
+        (("x", "z"), {"units": {"x": "metres per sec0nd"}}, "cannot read"),
+        (("x", "z"), {"units": {"xx": "m"}}, "did you mean 'x'"),
+        (("x", "z"), {"dimensionless_constants": True}, "need units"),
+        (("x [USD]", "z [m]"), {"dimensionless_constants": True}, "cannot read 'USD'"),
+        (("x [degC]", "z [m]"), {"dimensionless_constants": True}, "absolute zero"),
+        (("x [m]", "z [m]"), {"dimensionless_constants": True, "units": {"y": "kg"}}, "no product"),
+    ],
+)
+def test_mistakes_are_refused(names, settings, message):
+    with pytest.raises(RecipeError, match=message):
+        problem_for(table("x", names=names), **settings)
