@@ -9,11 +9,13 @@ from evoframe.registry import registry
 from evoframe.testing import ContractError, check_plugin
 
 OURS = sorted(distribution("evoframe").entry_points.select(group="evoframe").names)
+# One has hundreds of pairs to check, and the other runs whole searches inside its operators.
+FEWER_EXAMPLES = {"classic": 4, "piecewise": 1}
 
 
 @pytest.mark.parametrize("name", OURS)
 def test_our_plugins_keep_their_contracts(name):
-    check_plugin(name, examples=5 if name == "classic" else 10)
+    check_plugin(name, examples=FEWER_EXAMPLES.get(name, 10))
 
 
 @operator("mutate", suits="bits")
