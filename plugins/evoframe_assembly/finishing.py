@@ -11,10 +11,11 @@ from evoframe_assembly.refining import Refinery
 from evoframe_assembly.relaxing import Freedom, relaxed
 from evoframe_assembly.representation import Forms, to_genomes
 from evoframe_assembly.rewriting import rewrites
+from evoframe_assembly.workbench import at_work
 
 
 @operator("breed", suits="forms")
-@np.errstate(all="ignore")
+@at_work()
 def simplify(
     rng: np.random.Generator,
     genomes: Array,

@@ -16,13 +16,13 @@ from evoframe_assembly.parts import Part, part_of, whole
 from evoframe_assembly.refining import Refinery, is_noisy
 from evoframe_assembly.relaxing import Freedom
 from evoframe_assembly.representation import Forms, to_genomes
-from evoframe_assembly.workbench import Workbench
+from evoframe_assembly.workbench import Workbench, at_work
 
 MOST_FREE_COLUMNS = 16
 
 
 @operator("breed", suits="forms")
-@np.errstate(all="ignore")
+@at_work()
 def assemble_factors(
     rng: np.random.Generator,
     genomes: Array,
@@ -49,7 +49,7 @@ def assemble_factors(
 
 
 @operator("breed", suits="forms")
-@np.errstate(all="ignore")
+@at_work()
 def assemble_terms(
     rng: np.random.Generator,
     genomes: Array,
@@ -105,7 +105,7 @@ def _part(
 
 
 @operator("breed", suits="forms")
-@np.errstate(all="ignore")
+@at_work()
 def grow(
     rng: np.random.Generator,
     genomes: Array,
@@ -144,7 +144,7 @@ def grow(
 
 
 @operator("breed", suits="forms")
-@np.errstate(all="ignore")
+@at_work()
 def edit(
     rng: np.random.Generator,
     genomes: Array,

@@ -16,6 +16,8 @@ _POWERS = {1: 0.0, 2: 1.8, 1 / 2: 2.3, 3: 3.2, 4: 3.6, 3 / 2: 4.2, 1 / 3: 4.6, 5
 _POWERS |= {1 / 4: 5.0, 3 / 4: 5.0, 5 / 2: 5.0, 4 / 3: 5.0, 5 / 3: 5.0} | dict.fromkeys(range(7, 15), 5.0)
 _POWER_VALUES, _POWER_NATS = np.array(sorted(_POWERS.items())).T.copy()
 _NATS_PER_NODE = 1.5
+_CAUTION_NATS = 2.0
+"""A wrong exact coefficient misleads, and a fitted one that could be exact does not."""
 _COARSE_ROWS, _COARSE_POWER_ERROR = 20, 0.03
 _POWER, _COEFFICIENT, _SCALE = range(3)
 """What a slot holds. A scale is the coefficient of a term whose powers are still fitted: it can only vanish."""
@@ -41,7 +43,8 @@ def snapped(fit: Fit, bench: Workbench, data: Dataset, coarse: bool) -> Sum:
         return ()
     values, exact = np.array(fit.values), np.zeros(len(slots), np.bool_)
     kinds, dropped = np.array([_stakes(slot, bench) for slot in slots]).T.copy()
-    tables = _POWER_VALUES, _POWER_NATS, *simple_numbers()
+    numbers, nats = simple_numbers()
+    tables = _POWER_VALUES, _POWER_NATS, numbers, nats + _CAUTION_NATS * (nats > 0)
     slack = _COARSE_POWER_ERROR**2 * coarse
     _snap(values, exact, _covariance(information), kinds, dropped + constant_nats(data.rows), slack, *tables)
     if exact.any():

@@ -14,11 +14,11 @@ from evoframe_assembly.refining import Refinery
 from evoframe_assembly.relaxing import Freedom
 from evoframe_assembly.representation import Forms, to_genomes
 from evoframe_assembly.tuning import term_log_scale
-from evoframe_assembly.workbench import Workbench
+from evoframe_assembly.workbench import Workbench, at_work
 
 
 @operator("breed", suits="forms")
-@np.errstate(all="ignore")
+@at_work()
 def assemble_linear(
     rng: np.random.Generator, genomes: Array, *, representation: Forms, terms: Count = 40
 ) -> Array:
@@ -28,7 +28,7 @@ def assemble_linear(
 
 
 @operator("breed", suits="forms")
-@np.errstate(all="ignore")
+@at_work()
 def try_hints(
     rng: np.random.Generator,
     genomes: Array,

@@ -1,9 +1,12 @@
 """What the operators know about the data. It depends on nothing else, so checkpoints leave it out."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from evoframe import Dataset
 from evoframe.formula import FormulaProblem
@@ -41,3 +44,15 @@ class Workbench:
         if relative:
             return replace(data, weights=data.weights / (1 + (data.target / self._typical) ** 2))
         return data
+
+
+@contextmanager
+def at_work() -> Iterator[None]:
+    """Most guesses overflow somewhere, and the matrices are too small to gain from threads."""
+    with np.errstate(all="ignore"), _thread_pools().limit(limits=1, user_api="blas"):
+        yield
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
