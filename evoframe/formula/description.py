@@ -54,7 +54,7 @@ def number_nats(numbers: Floats) -> Floats:
 
 def constant_nats(rows: int) -> float:
     """A fitted constant: the more rows, the more digits it needs."""
-    return 2.0 + 0.5 * math.log(rows)
+    return min(2.0, rows / 25) + 0.5 * math.log(rows)
 
 
 def variable_nats(features: int) -> float:
@@ -94,7 +94,7 @@ def error_nats(unexplained: Floats, constants: Floats, rows: int, floor: float) 
     Each fitted constant uses up a row, so a formula that passes through every row gains nothing by it.
     """
     spare = rows - constants
-    nats = 0.5 * spare * np.log(np.maximum(unexplained, floor) * rows / np.maximum(spare, 1))
+    nats = 0.5 * np.maximum(spare, 1e-9) * np.log(np.maximum(unexplained, floor) * rows / np.maximum(spare, 1))
     return np.where((spare >= 2) | (constants <= 1), nats, np.inf)
 
 
