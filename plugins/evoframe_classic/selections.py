@@ -41,7 +41,7 @@ def geometric(
     rng: Generator, costs: Floats, count: int, *, q: Annotated[float, Field(gt=0, le=1)] = 0.08
 ) -> Indices:
     """Normalised geometric ranking: each rank has `1 - q` times the share of the one before it."""
-    return standings(costs)[_spin(rng, (1 - q) ** np.arange(len(costs)), count)]
+    return standings(costs)[_spin(rng, np.float_power(1 - q, np.arange(len(costs))), count)]
 
 
 @operator("select")
@@ -62,4 +62,5 @@ def _spin(rng: Generator, shares: Floats, count: int) -> Indices:
 
 def _read_wheel(shares: Floats, pointers: Floats) -> Indices:
     edges = shares.cumsum()
-    return edges[:-1].searchsorted(pointers * edges[-1], side="right")
+    picks: Indices = edges[:-1].searchsorted(pointers * edges[-1], side="right")
+    return picks

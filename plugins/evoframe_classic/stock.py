@@ -88,9 +88,9 @@ def _stock_operator(name: str, role: Any, suits: tuple[str, ...]) -> Operator:
     call = _select if role in ("select", "survive") else _vary_trees if "tree" in suits else _vary
 
     @functools.wraps(function)
-    def adapted(*arguments: Any, representation: Any, k: int | None = None, **given: Any) -> Any:
+    def adapted(*arguments: Any, representation: Any, **given: Any) -> Any:
         keywords = defaults | {key: read(representation) for key, read in derived.items()} | given
-        return call(function, representation, *arguments, *([] if k is None else [k]), **keywords)
+        return call(function, representation, *arguments, **keywords)
 
     operator = Operator(adapted, frozenset(suits), batch=False, role=role)
     adapted.__signature__ = Signature(  # type: ignore[attr-defined]

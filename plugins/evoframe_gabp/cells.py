@@ -47,4 +47,4 @@ class Grid:
 
 
 def _among(keys: Array, visited: Array) -> Array:
-    return visited.searchsorted(keys) != visited.searchsorted(keys, side="right")
+    return np.asarray(visited.searchsorted(keys) != visited.searchsorted(keys, side="right"))

@@ -41,9 +41,8 @@ def sample_division(
     objective = replace(objective, expired=lambda: clock.elapsed > deadline or clock.expired)
     is_first = "network" not in memory  # later, wider bounds would change what every genome means
     bound = np.inf if is_first else representation.limit(memory)
-    networks = train(
-        rng, objective, problem.architecture.small_weights(rng, len(unions)), bound, method, iterations
-    )
+    untrained = problem.architecture.small_weights(rng, len(unions))
+    networks = train(rng, objective, untrained, bound, method, iterations)
     if is_first:
         representation.widen_for(networks, memory)
     parts = [np.flatnonzero(labels == label) for label in range(unions.shape[1])]
@@ -64,12 +63,10 @@ def divide(rng: Generator, points: Floats, subsets: int, split: str) -> Indices:
 def family(rng: Generator, subsets: int) -> Mask:
     """The unions, from the empty set to the whole, as rows that mark subsets. Of too many, a sample."""
     whole = 2 ** int(subsets) - 1
-    between = (
-        np.arange(1, whole)
-        if whole < MAX_FAMILY
-        else 1 + rng.choice(whole - 1, MAX_FAMILY - 2, replace=False)
-    )
-    return (np.array([0, *between, whole])[:, None] >> np.arange(subsets) & 1).astype(bool)
+    between = np.arange(1, min(whole, MAX_FAMILY))
+    if whole >= MAX_FAMILY:
+        between = 1 + rng.choice(whole - 1, MAX_FAMILY - 2, replace=False)
+    return np.asarray(np.array([0, *between, whole])[:, None] >> np.arange(subsets) & 1, bool)
 
 
 def choose(overall: Floats, by_subset: Floats, count: int) -> list[int]:

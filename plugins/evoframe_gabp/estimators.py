@@ -87,10 +87,12 @@ class GeneticBPClassifier(ClassifierMixin, NetworkEstimator):  # type: ignore[mi
         self.classes_, codes = np.unique(labels, return_inverse=True)
         self.run_recipe(X, codes, sample_weight, _target_name(y))
         self._fitted_classes = np.array(self.network_.classes, int)  # a class of weight 0 has no output
-        if self.classes_.dtype.kind in "biuf":
-            self.model_ = replace(
-                self.network_, classes=tuple(map(float, self.classes_[self._fitted_classes]))
-            )
+        fitted = self.classes_[self._fitted_classes]
+        if fitted.dtype.kind in "biuf":
+            self.model_ = replace(self.network_, classes=tuple(map(float, fitted)))
+        else:
+            headings = ", ".join(f"P({label})" for label in fitted)
+            self.model_ = replace(self.network_, classes=tuple(map(str, fitted)), target_name=headings)
         return self
 
     def predict_proba(self, X: Any) -> Floats:
@@ -101,7 +103,7 @@ class GeneticBPClassifier(ClassifierMixin, NetworkEstimator):  # type: ignore[mi
 
     def predict(self, X: Any) -> Array:
         likeliest = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[likeliest]
+        return np.asarray(self.classes_[likeliest])
 
 
 def _target_name(y: Any) -> str:

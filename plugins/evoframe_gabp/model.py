@@ -52,12 +52,15 @@ class Network(Model):
     output_scaling: Scaling
     names: tuple[str, ...]
     target_name: str
-    classes: tuple[float, ...] = ()
+    classes: tuple[float | str, ...] = ()
     """The label that each output stands for; empty for regression."""
     loss: float = np.nan
     """On the data it was fitted to: the mean squared error, or for classes the cross-entropy."""
 
     def predict(self, X: ArrayLike) -> Floats:
+        """Values, or the likeliest class. Where the classes are words, it gives their probabilities."""
+        if any(isinstance(label, str) for label in self.classes):
+            return self.probabilities(X)
         outputs = self._outputs(X)
         if self.classes:
             return np.where(np.isnan(outputs[0]), np.nan, np.take(self.classes, outputs.argmax(axis=0)))
@@ -115,7 +118,8 @@ class Network(Model):
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
-        names, classes = tuple(map(str, saved["names"])), tuple(map(float, saved["classes"]))
+        names = tuple(map(str, saved["names"]))
+        classes = tuple(label if isinstance(label, str) else float(label) for label in saved["classes"])
         tables = [
             np.array(table, float)
             for table in (*saved["layers"], saved["input_scaling"], saved["output_scaling"])

@@ -45,7 +45,7 @@ class Objective:
 
     @property
     def rows(self) -> int:
-        return self.inputs.shape[1]
+        return len(self.inputs[0])
 
     def on(self, rows: Array) -> "Objective":
         """The same on some of the rows."""

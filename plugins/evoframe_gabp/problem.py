@@ -17,7 +17,7 @@ MAX_CLASSES = 1000
 MIN_ROWS_TO_HOLD_OUT = 25
 MAX_HELD_OUT = 5000
 HELD_OUT_SAY = 0.632
-"""The held-out rows' part in the cost. They alone would be fitted by selection; this is Efron's blend."""
+"""The held-out rows' part in the cost. Were it all, selection would overfit those few rows."""
 
 
 class NetworkProblem(Problem):
@@ -45,19 +45,17 @@ class NetworkProblem(Problem):
             columns = data.target.reshape(data.rows, -1).T
             self._output_scaling = Scaling.of(columns, data.weights)
             targets = self._output_scaling.apply(columns)[:-1]
-        self.architecture = Architecture(
-            (len(data.names), *np.ravel(hidden).tolist(), len(targets)), activation
-        )
+        sizes = len(data.names), *np.ravel(hidden).tolist(), len(targets)
+        self.architecture = Architecture(sizes, activation)
         if (size := self.architecture.weight_count) > MAX_WEIGHTS:
             raise RecipeError(f"problem.hidden: that is {size:,} weights, and the limit is {MAX_WEIGHTS:,}")
         inputs, shares = self._input_scaling.apply(data.columns), data.weights[None] / data.weights.sum()
         self.whole = Objective(self.architecture, inputs, targets, shares, bool(len(self.classes)), n_jobs)
         self.training = self.checking = self.judging = self.whole
+        """The rows that trainers see, those held out, and the blend of both that gives the cost."""
         if (held := _held_rows(data, held_out)).any():
-            self.training, self.checking = (
-                self.whole.on(np.flatnonzero(~held)),
-                self.whole.on(np.flatnonzero(held)),
-            )
+            self.training = self.whole.on(np.flatnonzero(~held))
+            self.checking = self.whole.on(np.flatnonzero(held))
             seen = self.training.sample(np.random.default_rng(0), MAX_HELD_OUT)
             self.judging = _blend(self.checking, seen)
 
@@ -106,9 +104,8 @@ def _held_rows(data: Dataset, share: float) -> Mask:
     """Evenly spaced in the order of the target, so that every class and every range has its part."""
     held, count = np.zeros(data.rows, bool), min(MAX_HELD_OUT, int(share * data.rows))
     if count and data.rows >= MIN_ROWS_TO_HOLD_OUT:
-        order = np.lexsort(
-            (np.random.default_rng(0).random(data.rows), data.target.reshape(data.rows, -1)[:, 0])
-        )
+        tie_breakers = np.random.default_rng(0).random(data.rows)
+        order = np.lexsort((tie_breakers, data.target.reshape(data.rows, -1)[:, 0]))
         held[order[((np.arange(count) + 0.5) * data.rows / count).astype(int)]] = True
     return held
 

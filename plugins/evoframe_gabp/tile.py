@@ -19,7 +19,10 @@ class Tile:
         self._architecture, self._layers = architecture, architecture.layers(weights)
         self._signals = architecture.forward(self._layers, inputs)
         self._targets, self._shares = targets, shares
-        self._outputs, self._logs = softmax(self._signals[-1]) if classifies else (self._signals[-1], None)
+        self._outputs = self._signals[-1]
+        self._logs: Floats | None = None
+        if classifies:
+            self._outputs, self._logs = softmax(self._outputs)
 
     def errors(self) -> Floats:
         losses = (

@@ -40,10 +40,8 @@ def bp_plus(
     momentum: Annotated[float, Field(ge=0, lt=1)] = 0.9,
 ) -> Floats:
     """Back-propagation with momentum and an adaptive step."""
-    objective, weights = (
-        replace(problem.training, expired=lambda: clock.expired),
-        representation.decode(genomes, memory),
-    )
+    objective = replace(problem.training, expired=lambda: clock.expired)
+    weights = representation.decode(genomes, memory)
     steps = trainers.bp_plus(objective, weights, representation.limit(memory), step, momentum)
     return representation.encode(trainers.after(iterations, steps, weights), memory)
 
@@ -67,10 +65,8 @@ def train_network(
     On a large problem only some are trained: the best, and others at random. With `all_rows`, the held-out
     rows are trained on too, which suits the last step of a run.
     """
-    weights, objective = (
-        representation.decode(genomes, memory),
-        problem.whole if all_rows else problem.training,
-    )
+    objective = problem.whole if all_rows else problem.training
+    weights = representation.decode(genomes, memory)
     affordable = AFFORDABLE // (objective.rows * weights.shape[1])
     chosen = [0, *1 + rng.permutation(len(weights) - 1)[: max(0, affordable - 1)]]
     start = weights[chosen]

@@ -60,6 +60,13 @@ def test_a_saved_classifier_gives_the_numeric_labels(tmp_path):
     assert np.array_equal(load_model(save_model(model.model_, tmp_path)).predict(FRESH), model.predict(FRESH))
 
 
+def test_a_saved_classifier_of_words_gives_their_probabilities(tmp_path):
+    model = brief(GeneticBPClassifier).fit(X, np.where(X[:, 0] > 0, "right", "left"))
+    saved = load_model(save_model(model.model_, tmp_path))
+    assert saved.target_name == "P(left), P(right)"
+    assert np.array_equal(saved.predict(FRESH), model.predict_proba(FRESH))
+
+
 def test_a_damaged_network_is_refused(tmp_path):
     file = save_model(brief().fit(X, X[:, 0]).model_, tmp_path)
     saved = json.loads(file.read_text())
