@@ -30,6 +30,9 @@ WIDTH = 4
 """The most atoms in one fragment."""
 _POWERS = np.array([1, -1, 2, -2, 0.5, -0.5, 3, -3, 4, -4])
 _POWER_CHANCES = np.array([44, 28, 12, 7, 2, 1.5, 2, 1.5, 1, 1]) / 100
+_RATIOS = np.array([(0, 1, -1, -1), (0, 1, -1, -1), (2, 3, -1, -1), (0, 0, 3, -1), (0, 0, 1, 1)])
+"""Indices into the powers; -1 is a blank."""
+_RATIO_SHARE = 0.25
 _WIDTH_CHANCES = (0.25, 0.35, 0.25, 0.15)
 _ROUND_COEFFICIENTS = np.array([1, 1, 1, 1, 1, 1, 2, 0.5, 2 * math.pi, 0.5 / math.pi])
 _FITTED_NATS = 2.5
@@ -151,6 +154,12 @@ def _draw(
     chances = np.exp(-entry_nats[:-1]) + 1e-300
     entries = _choices(rng, chances, count * WIDTH).reshape(count, WIDTH)
     entries[np.arange(WIDTH) > _choices(rng, np.array(_WIDTH_CHANCES), count)[:, None]] = blank
+    # Laws are full of ratios of like quantities: `x/y`, `(x/y)^2`, `x*y/z^2`, `x*y/(z*w)`.
+    ratios = np.flatnonzero(rng.random(count) < _RATIO_SHARE)
+    patterns = _RATIOS[rng.integers(len(_RATIOS), size=len(ratios))]
+    atoms = _choices(rng, chances[:: len(_POWERS)], patterns.size).reshape(patterns.shape)
+    drawn = np.where(patterns < 0, blank, atoms * len(_POWERS) + patterns)
+    entries[ratios] = np.where(np.isfinite(entry_nats[drawn]), drawn, blank)
     shapes = _choices(rng, grammar.weights + 1e-300, count) * (rng.random(count) >= plain)
     # Each atom alone is always on offer.
     singles = np.arange(0, blank, len(_POWERS))[: count // 4]

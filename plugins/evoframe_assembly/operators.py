@@ -19,6 +19,7 @@ from evoframe_assembly.representation import Forms, to_genomes
 from evoframe_assembly.workbench import Workbench, at_work
 
 MOST_FREE_COLUMNS = 16
+NOISY_ROWS = 512
 
 
 @operator("breed", suits="forms")
@@ -39,9 +40,9 @@ def assemble_factors(
 ) -> Array:
     """Assemble a product, powers of the columns times a few fragments, for the target or a part of a form."""
     bench = representation.bench
-    view = bench.view(rng, rows, relative=rng.random() < 0.5)
+    view = _view(rng, bench, memory, rows)
     guesses: list[Sum] = []
-    for part in _part(rng, genomes, population, view, bench, afresh):
+    for part in _part(rng, genomes, population, view, bench, afresh, is_noisy(memory)):
         library = Library(rng, representation.grammar, memory, view, fragments, 0.05, part.old)
         columns = _likeliest(rng, bench, memory, part, min(MOST_FREE_COLUMNS, view.rows // 3))
         guesses += as_factors(part, view, columns, library, rng.random() < 0.5, depth)
@@ -67,9 +68,9 @@ def assemble_terms(
 ) -> Array:
     """Assemble sums and ratios of fragments, for the target, a function of it, or a part of a form."""
     bench = representation.bench
-    view = bench.view(rng, rows, relative=rng.random() < 0.5)
+    view = _view(rng, bench, memory, rows)
     guesses: list[Sum] = []
-    for part in _part(rng, genomes, population, view, bench, afresh):
+    for part in _part(rng, genomes, population, view, bench, afresh, is_noisy(memory)):
         library = Library(rng, representation.grammar, memory, view, fragments, 0.8, part.old)
         if not is_noisy(memory):
             guesses += as_polynomial(
@@ -87,6 +88,13 @@ def _likeliest(
     return sorted(np.argsort(-chances)[:count].tolist())
 
 
+def _view(rng: np.random.Generator, bench: Workbench, memory: Memory, rows: int) -> Dataset:
+    """A few rows will do to test an exact law, but under noise the evidence is in their number."""
+    if is_noisy(memory):
+        return bench.view(rng, max(rows, NOISY_ROWS))
+    return bench.view(rng, rows, relative=rng.random() < 0.45)
+
+
 def _part(
     rng: np.random.Generator,
     parents: Array,
@@ -94,14 +102,16 @@ def _part(
     view: Dataset,
     bench: Workbench,
     afresh: float,
+    noisy: bool,
 ) -> Iterator[Part]:
     """The whole target, or a part of a parent or of one of the best; nothing if its numbers overflow."""
-    if rng.random() < afresh:
-        yield whole(view)
-        return
-    hosts = [*parents, *population.genomes[ranking(population.costs)[: len(parents)]]]
+    best = (population.genomes[ranking(population.costs)] if len(population) else parents)[: len(parents)]
+    hosts = [*parents, *best]
     with suppress(ArithmeticError):
-        yield part_of(rng, hosts[rng.integers(len(hosts))].terms, view, bench)
+        if rng.random() < afresh:
+            yield whole(view, best[0].terms if noisy else (), bench)
+        else:
+            yield part_of(rng, hosts[rng.integers(len(hosts))].terms, view, bench, noisy)
 
 
 @operator("breed", suits="forms")
@@ -158,11 +168,10 @@ def edit(
 ) -> Array:
     """Change each parent's structure at random: drop, shift, wrap, reshape, multiply out."""
     bench, editor = representation.bench, Editor(rng, representation.grammar)
-    noisy = is_noisy(memory)
     guesses = []
     for genome in genomes:
         for _ in range(edits):
             with suppress(ArithmeticError):
                 guesses.append(editor.edited(genome.terms))
-    view = bench.view(rng, 512 if noisy else rows, relative=rng.random() < (0.1 if noisy else 0.4))
+    view = _view(rng, bench, memory, rows)
     return to_genomes(Refinery(rng, bench, memory, clock).refine(guesses, view, keep))

@@ -14,6 +14,8 @@ from evoframe_assembly.workbench import Workbench
 
 class Part(NamedTuple):
     target: Floats
+    smooth: Floats
+    """The target as far as a form explains it: without its noise, for taking logarithms and the like."""
     roots: Floats
     """How much an error in each row matters to the whole."""
     old: Sum
@@ -22,11 +24,21 @@ class Part(NamedTuple):
     """Gives the whole form, with a new part."""
 
 
-def whole(view: Dataset) -> Part:
-    return Part(view.target, np.sqrt(view.weights), (), lambda form: form)
+def whole(view: Dataset, guide: Sum, bench: Workbench) -> Part:
+    """The target itself. A `guide` tells which rows are outliers, and stands in where noise would mislead."""
+    if not guide:
+        return Part(view.target, view.target, np.sqrt(view.weights), (), lambda form: form)
+    smooth = values_of(guide, view, bench)
+    weights = view.weights * bench.problem.loss.weights(view.target, smooth)
+    return Part(view.target, smooth, np.sqrt(weights), (), lambda form: form)
 
 
-def part_of(rng: np.random.Generator, form: Sum, view: Dataset, bench: Workbench) -> Part:
+def values_of(form: Sum, view: Dataset, bench: Workbench) -> Floats:
+    values: Floats = evaluate(to_programs([Layout(form, bench)]), view.columns, bench.primitives)[0]
+    return values
+
+
+def part_of(rng: np.random.Generator, form: Sum, view: Dataset, bench: Workbench, noisy: bool) -> Part:
     """Some terms of one of the form's sums, or some factors of one of its terms."""
     layout = Layout(form, bench)
     values, slopes = sensitivities(to_programs([layout]), 0, view.columns, bench.primitives)
@@ -35,9 +47,7 @@ def part_of(rng: np.random.Generator, form: Sum, view: Dataset, bench: Workbench
     host = terms[index]
     if host.factors and (len(terms) == 1 or rng.random() < 0.5):
         inside, kept = _split(rng, host.factors)
-        multiplier = evaluate(
-            to_programs([Layout((Term(factors=kept),), bench)]), view.columns, bench.primitives
-        )[0]
+        multiplier = values_of((Term(factors=kept),), view, bench)
         others, old = without(terms, index), (Term(factors=inside),)
         present = values[site.term_nodes[index]]
     else:
@@ -52,7 +62,7 @@ def part_of(rng: np.random.Generator, form: Sum, view: Dataset, bench: Workbench
         )
 
     correction = (view.target - values[0]) / slopes[site.node]
-    if site.path:  # the slope holds only nearby
+    if site.path and not noisy:  # the slope holds only nearby
         reach = np.abs(values[site.node]).mean()
         correction = correction.clip(-reach, reach)
     target = (present + correction) / multiplier
@@ -63,7 +73,8 @@ def part_of(rng: np.random.Generator, form: Sum, view: Dataset, bench: Workbench
         return with_sum(form, site.path, (*others, Term(factors=(*kept, Factor(group(*new))))))
 
     known = np.isfinite(target * roots)
-    return Part(np.where(known, target, 0), np.where(known, roots, 0), old, put)
+    target, smooth, roots = np.where(known, [target, present / multiplier if noisy else target, roots], 0)
+    return Part(target, smooth, roots, old, put)
 
 
 def _split(

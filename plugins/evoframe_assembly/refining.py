@@ -40,10 +40,11 @@ class Refinery:
         """Each guess is tried with each of the `freedoms`, or with a random one."""
         forms, sizes, groups = [], [], []
         choices = _FREEDOMS_IF_NOISY if self._noisy else _FREEDOMS
+        always = [Freedom.NONE] * self._noisy
         for guess in guesses:
             with suppress(ArithmeticError):
                 if (whole := group(*(form := normal(guess)))).size <= self._largest:
-                    for freedom in freedoms or (choices[int(self._rng.random() * len(choices))],):
+                    for freedom in freedoms or {choices[int(self._rng.random() * len(choices))], *always}:
                         forms.append(relaxed(form, freedom, self._bench))
                         sizes.append(whole.size + 2 * freedom)
                         groups.append(whole)
@@ -58,7 +59,12 @@ class Refinery:
         beaten = dominators(
             [groups[t.index] for t in trials], losses, np.array([sizes[t.index] for t in trials])
         )
-        return self.polish([trials[row].form() for row in np.lexsort((losses, beaten))[:keep]])
+        promising = np.lexsort((losses, beaten))[:keep].tolist()
+        if self._noisy:  # a form with round numbers may fit a little worse and still be the better one
+            nats = [1.3 * groups[trial.index].size + 4 * len(trial.layout.slots) for trial in trials]
+            shortest = (0.5 * view.rows * np.log(losses) + nats).argsort()[:keep].tolist()
+            promising = list(dict.fromkeys(shortest + promising[: (keep + 1) // 2]))
+        return self.polish([trials[row].form() for row in promising])
 
     def about_as_good(self, forms: Sequence[Sum], rival: Sum) -> list[Sum]:
         """Those that, once fitted, lose so little against the rival that being shorter could repay it."""
