@@ -18,6 +18,16 @@ _CERTAINLY_TEXT = 1000
 """After this many words and no number, the rest of a column is not looked at."""
 
 
+def plain_numbers(texts: "pl.DataFrame", notation: Notation) -> Floats:
+    """Shape `(columns, rows)`, with NaN wherever Polars does not see a number."""
+    import polars as pl
+
+    cells = pl.all().str.strip_chars()
+    if notation.decimal == ",":
+        cells = cells.str.replace_many([",", "."], [".", ","])
+    return texts.select(cells.cast(pl.Float64, strict=False)).to_numpy(writable=True).T
+
+
 class Column:
     """Collects a column's numbers, and remembers the first cell that is not one."""
 
@@ -55,22 +65,14 @@ class Column:
         """Append cells, which stand in the given rows of the file."""
         self._add(np.array([self._read(row, cell) for row, cell in zip(rows.tolist(), cells, strict=True)]))
 
-    def add_series(self, rows: Indices, series: "pl.Series") -> None:
-        """The same, many times faster: Polars converts the plain numbers, and leaves only the rest."""
-        import polars as pl
-
+    def add_series(self, rows: Indices, series: "pl.Series", values: Floats) -> None:
+        """The same, many times faster: `values` has the plain numbers, and only the other cells are read."""
+        others = np.flatnonzero(~np.isfinite(values))
         if not self.numbers and self.words >= _CERTAINLY_TEXT:
-            self._add(np.full(len(rows), np.nan))
-            return
-        plain = series
-        if series.dtype == pl.String:
-            plain = series.str.strip_chars()
-            if self.notation.decimal == ",":
-                plain = plain.str.replace_many([",", "."], [".", ","])
-        values = plain.cast(pl.Float64, strict=False).to_numpy(writable=True)
-        others = np.flatnonzero(~np.isfinite(values) & series.is_not_null().to_numpy())
-        cells = series.gather(others).cast(pl.String).to_list()
-        values[others] = [self._read(r, c.strip()) for r, c in zip(rows[others].tolist(), cells, strict=True)]
+            values[:] = np.nan
+        elif len(others):
+            cells = ["" if cell is None else str(cell).strip() for cell in series.gather(others).to_list()]
+            values[others] = list(map(self._read, rows[others].tolist(), cells))
         self._add(values)
 
     def _add(self, values: Floats) -> None:

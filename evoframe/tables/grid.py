@@ -11,7 +11,7 @@ import numpy as np
 from evoframe.arrays import Indices
 from evoframe.errors import DataError
 from evoframe.tables.cells import Notation
-from evoframe.tables.column import Column
+from evoframe.tables.column import Column, plain_numbers
 from evoframe.tables.layout import Row, column_names, find_layout, is_comment, uncommented
 from evoframe.tables.reading import Reading, check_size
 from evoframe.tables.table import Table, count_rows
@@ -68,8 +68,9 @@ class Grid:
     def add_frame(self, frame: "pl.DataFrame") -> None:
         """Append rows that are known to be of the right width, and neither blank nor comments."""
         numbers = np.arange(frame.height, dtype=np.intp) + self.rows_seen + 1
-        for column, series in zip(self.columns, frame, strict=True):
-            column.add_series(numbers, series)
+        plain = plain_numbers(frame, self.columns[0].notation)
+        for column, series, values in zip(self.columns, frame, plain, strict=True):
+            column.add_series(numbers, series, values)
         self._row_numbers.append(numbers)
         self._tail.extend(zip(numbers[-_TAIL_ROWS:].tolist(), frame.tail(_TAIL_ROWS).rows(), strict=True))
         self.rows_seen += frame.height

@@ -7,7 +7,7 @@ import polars as pl
 
 from evoframe.errors import DataError
 from evoframe.tables.cells import Notation
-from evoframe.tables.column import Column
+from evoframe.tables.column import Column, plain_numbers
 from evoframe.tables.layout import column_names
 from evoframe.tables.reading import Reading, check_size
 from evoframe.tables.table import Table
@@ -27,10 +27,11 @@ def read_parquet(content: bytes, reading: Reading) -> Table:
     columns = []
     for name, series in zip(column_names(frame.columns, frame.width), frame, strict=True):
         if series.dtype.is_numeric():
-            column = Column(name, Notation())
+            column, values = Column(name, Notation()), series.cast(pl.Float64).to_numpy(writable=True)
         else:
             series = pl.Series([None if cell is None else str(cell) for cell in series], dtype=pl.String)
             column = Column(name, Notation.of(series.drop_nulls().head(1000), reading.decimal))
-        column.add_series(rows, series)
+            (values,) = plain_numbers(series.to_frame(), column.notation)
+        column.add_series(rows, series, values)
         columns.append(column)
     return Table(columns, rows)

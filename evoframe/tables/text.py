@@ -25,7 +25,7 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _DELIMITERS = "\t;|, "
 _FEWEST_HEAD_LINES = 20
 _HEAD_SIZE = 2**17
-_BLOCK_SIZE = 2**22
+_BLOCK_SIZE = 2**23
 _WORTH_POLARS = 2**19
 """Below this many characters, importing Polars takes longer than it saves."""
 _SPACED_CELL = re.compile(r'"[^"]*"|\S+(?: \[[^]]*\]| \([^)]*\))?')
@@ -70,7 +70,8 @@ def _whole_rows(text: str, stream: TextIO) -> str:
     while quotes % 2 and lines[-1] and len(lines) < HEAD_ROWS:
         lines.append(stream.readline())
         quotes += lines[-1].count('"')
-    return "".join(lines).removesuffix("\n") + "\n"
+    whole = "".join(lines)
+    return whole if whole.endswith("\n") else whole + "\n"
 
 
 def _blocks(stream: TextIO) -> Iterator[str]:
@@ -131,11 +132,9 @@ def _plain_frame(block: str, delimiter: str, width: int) -> "pl.DataFrame | None
         frame = pl.read_csv(block.encode(), has_header=False, separator=delimiter, schema=schema)
     except pl.exceptions.PolarsError:
         return None
-    first, last = frame.to_series(0), frame.to_series(width - 1)
-    irregular = (
-        ('"' in block and f'{delimiter} "' in block)
-        or first.str.contains(r"^\s*(#|%|//)").any()
-        or frame.select(pl.all_horizontal(pl.all().fill_null("").str.strip_chars() == "").any()).item()
-        or (delimiter == " " and last.has_nulls())
-    )
-    return None if irregular else frame
+    is_blank = pl.all_horizontal(pl.all().fill_null("").str.strip_chars() == "")
+    is_odd = is_blank | pl.first().str.contains(r"^\s*(#|%|//)")
+    if delimiter == " ":
+        is_odd |= pl.last().is_null()
+    has_padded_quotes = '"' in block and f'{delimiter} "' in block
+    return None if has_padded_quotes or frame.select(is_odd.any()).item() else frame
