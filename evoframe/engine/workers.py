@@ -17,6 +17,8 @@ from evoframe.engine.processes import Processes
 
 WORTH_SENDING = 0.004
 """Seconds of work in one call. Handing less than this over would cost more than it saves."""
+WORTH_STARTING = 0.2
+"""Seconds spent in such calls, so that one stall of a quick function starts no process."""
 WORTH_WAITING = 0.5
 """Seconds of work in one call. For less, the work goes on here while the processes start."""
 PATIENCE = 8
@@ -29,12 +31,13 @@ class Spreader:
     def __init__(self, n_jobs: int, function: Callable[[Any], Any]) -> None:
         self._n_jobs, self._function = n_jobs, function
         self._processes: Processes | None = None
-        self._seconds_each, self._setbacks = 0.0, 0
+        self._seconds_each, self._slow_seconds, self._setbacks = 0.0, 0.0, 0
 
     def __call__(self, rows: Any) -> list[Any]:
         """The function's result for each share of the rows, in order."""
         work = self._seconds_each * len(rows)
-        if len(rows) > 1 and work > WORTH_SENDING and self._setbacks < PATIENCE:
+        is_slow = work > WORTH_SENDING and (self._processes or self._slow_seconds > WORTH_STARTING)
+        if is_slow and len(rows) > 1 and self._setbacks < PATIENCE:
             try:
                 self._processes = self._processes or self._start()
                 if work > WORTH_WAITING or self._processes.ready:
@@ -46,6 +49,7 @@ class Spreader:
                 )
         result, seconds = _timed(self._function, rows)
         self._seconds_each = seconds / max(1, len(rows))
+        self._slow_seconds = max(0.0, self._slow_seconds + seconds - WORTH_SENDING)
         return [result]
 
     def close(self) -> None:

@@ -49,10 +49,8 @@ def non_uniform_mutation(
     """Move one gene towards either bound, by a share of the distance that shrinks as the run goes on."""
     rows, genes = np.arange(len(genomes)), rng.integers(genomes.shape[1], size=len(genomes))
     side, draws = rng.random((2, len(rows)))
-    values, bounds = (
-        genomes[rows, genes],
-        np.where(side < 0.5, representation.low[genes], representation.high[genes]),
-    )
+    values = genomes[rows, genes]
+    bounds = np.where(side < 0.5, representation.low[genes], representation.high[genes])
     return _changed(genomes, rows, genes, values + (bounds - values) * (draws * (1 - progress)) ** shape)
 
 

@@ -75,22 +75,17 @@ class Network(Model):
         rows = rows[:, None] if rows.ndim == 1 and len(self.names) == 1 else rows
         if rows.shape[1:] != (len(self.names),):
             raise DataError(f"the network takes rows of {len(self.names)} columns, not shape {rows.shape}")
-        layers, outputs = (
-            self.architecture.layers(self.weights[None]),
-            np.empty((self.architecture.sizes[-1], len(rows))),
-        )
+        layers = self.architecture.layers(self.weights[None])
+        outputs = np.empty((self.architecture.sizes[-1], len(rows)))
         for start in range(0, len(rows), _BLOCK_ROWS):
             block = slice(start, start + _BLOCK_ROWS)
-            outputs[:, block] = self.architecture.forward(layers, self.input_scaling.apply(rows[block].T))[
-                -1
-            ][0]
+            inputs = self.input_scaling.apply(rows[block].T)
+            outputs[:, block] = self.architecture.forward(layers, inputs)[-1][0]
         return self.output_scaling.means + self.output_scaling.deviations * outputs
 
     def __str__(self) -> str:
-        shape, measure = (
-            "-".join(map(str, self.architecture.sizes)),
-            "cross-entropy" if self.classes else "mean squared error",
-        )
+        shape = "-".join(map(str, self.architecture.sizes))
+        measure = "cross-entropy" if self.classes else "mean squared error"
         return (
             f"{self.target_name} = {shape} {self.architecture.activation} network, {measure} {self.loss:.4g}"
         )

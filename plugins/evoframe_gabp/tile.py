@@ -25,11 +25,10 @@ class Tile:
             self._outputs, self._logs = softmax(self._outputs)
 
     def errors(self) -> Floats:
-        losses = (
-            np.square(self._outputs - self._targets)
-            if self._logs is None
-            else -2 * self._targets * self._logs
-        )
+        if self._logs is None:
+            losses = np.square(self._outputs - self._targets)
+        else:
+            losses = -2 * self._targets * self._logs
         errors: Floats = np.vecdot(losses, self._shares).sum(axis=1)
         return errors
 

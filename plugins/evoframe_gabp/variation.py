@@ -28,11 +28,9 @@ def renew_unit(rng: Generator, genomes: Floats, *, representation: Weights, memo
     """Give one hidden unit random inputs and almost no say, so that training finds it a new task."""
     architecture = representation.architecture
     weights, fresh = representation.decode(genomes, memory), architecture.small_weights(rng, len(genomes))
-    layers, fresh_layers, networks = (
-        architecture.layers(weights),
-        architecture.layers(fresh),
-        np.arange(len(genomes)),
-    )
+    layers = architecture.layers(weights)
+    fresh_layers = architecture.layers(fresh)
+    networks = np.arange(len(genomes))
     if len(layers) > 1:
         depth = rng.integers(len(layers) - 1)
         units = rng.integers(layers[depth].shape[1], size=len(genomes))

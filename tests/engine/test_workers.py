@@ -1,5 +1,6 @@
 import os
 import threading
+from itertools import chain, repeat
 
 import numpy as np
 import psutil
@@ -13,7 +14,12 @@ OVERRIDES = {"representation": {"size": 3, "low": -1, "high": 1}, "population.si
 
 @pytest.fixture
 def always_worth_it(monkeypatch):
-    for name, value in {"WORTH_SENDING": 0, "WORTH_WAITING": 0, "PATIENCE": 1000}.items():
+    for name, value in {
+        "WORTH_SENDING": 0,
+        "WORTH_STARTING": 0,
+        "WORTH_WAITING": 0,
+        "PATIENCE": 1000,
+    }.items():
         monkeypatch.setattr(workers, name, value)
 
 
@@ -34,9 +40,10 @@ def test_a_local_function_gives_the_same_result_on_processes_that_then_end(alway
     assert not any(map(psutil.pid_exists, others))
 
 
-def test_a_quick_function_starts_no_process(monkeypatch):
+def test_a_quick_function_starts_no_process_even_after_a_stall(monkeypatch):
+    seconds = chain([0.1], repeat(0.001))
     monkeypatch.setattr(workers, "Processes", None)
-    monkeypatch.setattr(workers, "_timed", lambda function, rows: (function(rows), 1e-5 * len(rows)))
+    monkeypatch.setattr(workers, "_timed", lambda function, rows: (function(rows), next(seconds)))
     assert run(sum, 2).value == run(sum, 1).value
 
 
