@@ -58,6 +58,10 @@ class FormulaRegressor(RegressorMixin, RecipeEstimator):  # type: ignore[misc]
     With several targets, each of these but `model_` is a list with an entry for each.
     """
 
+    formula_: Any
+    front_: Any
+    result_: Any
+
     def __init__(
         self,
         recipe: RecipeSource = "default",
@@ -135,12 +139,12 @@ class FormulaRegressor(RegressorMixin, RecipeEstimator):  # type: ignore[misc]
     def _validation_data(self, validation: tuple[Any, ...], data: Dataset) -> Dataset:
         if not isinstance(validation, tuple | list) or len(validation) not in (2, 3):
             raise DataError("validation must be (X, y) or (X, y, weights)")
-        X, y, weights = (*validation, None)[:3]
+        X, y, weights = validation[0], validation[1], validation[2] if validation[2:] else None
         if data.target_names and set(data.target_names) <= set(getattr(y, "columns", ())):
             y = y[list(data.target_names)]
         return Dataset.of(self.matched_rows(X), y, weights, data.names)
 
 
 def _target_names(y: Any) -> list[str]:
-    names = list(y.columns) if hasattr(y, "columns") else [getattr(y, "name", None)]
+    names: list[Any] = list(y.columns) if hasattr(y, "columns") else [getattr(y, "name", None)]
     return names if names and all(name and isinstance(name, str) for name in names) else ["y"]

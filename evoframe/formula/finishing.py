@@ -73,7 +73,7 @@ def measured(problem: "FormulaProblem", trees: Sequence[Tree]) -> tuple[list[For
     means = losses(programs, data, primitives, loss, problem.n_jobs)
     squared = means if loss is SQUARED else losses(programs, data, primitives)
     variance = np.cov(data.target, aweights=data.weights, ddof=0)
-    r2 = 1 - squared / variance if variance > 0 else np.ones(len(trees))
+    r2 = 1 - squared / variance if variance > 0 else 1.0 * (squared <= (EXACT * data.target[0]) ** 2)
     *formulas, baseline = (
         Formula(tree, data.names, primitives, float(mean), float(score))
         for tree, mean, score in zip(trees, means, r2, strict=True)
@@ -118,7 +118,7 @@ def _candidates(problem: "FormulaProblem", found: Programs, data: Dataset) -> li
     trees = [problem.constant, *(found.tree(row, primitives) for row in range(len(found)))]
     if others:
         fitted, reached = fit_constants(problem.programs(others), problem.data, primitives, problem.loss)
-        trees += [fitted.tree(row, primitives) for row in np.isfinite(reached).nonzero()[0]]
+        trees += [fitted.tree(row, primitives) for row in np.flatnonzero(np.isfinite(reached)).tolist()]
     if problem.misfit.robust and problem.data.rows <= OTHER_ROWS:
         # Outliers keep the loss high, so a search's fits stop short of the last digits.
         fitted, _ = fit_constants(problem.programs(trees), problem.data, primitives, problem.loss, 20, 0)
@@ -127,6 +127,7 @@ def _candidates(problem: "FormulaProblem", found: Programs, data: Dataset) -> li
     return [tree for tree in finished if tree]
 
 
+@np.errstate(all="ignore")
 def _ranked(problem: "FormulaProblem", trees: list[Tree], data: Dataset) -> list[Tree]:
     """The shortest description first."""
     programs, sizes = problem.programs(trees), np.array([size(tree) for tree in trees])

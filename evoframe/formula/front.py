@@ -13,7 +13,7 @@ _KEYS = ("front.codes", "front.values", "front.costs")
 
 
 def offer(memory: Memory, programs: Programs, costs: Floats) -> bool:
-    """Keep each program that costs less than the one of its length so far. Tells whether one is a new best."""
+    """Keep each program that costs less than the one of its length so far. True if one is a new best."""
     kept = _shelves(memory)
     if (growth := programs.codes.shape[1] - len(kept[0])) > 0:
         kept = [
@@ -31,7 +31,7 @@ def contenders(memory: Memory, programs: Programs, costs: Floats) -> Indices:
     kept = np.r_[_shelves(memory)[2], np.full(programs.codes.shape[1], np.inf)]
     rows = (costs < kept[programs.lengths - 1]).nonzero()[0]
     rows = rows[costs[rows].argsort(kind="stable")]
-    return rows[np.unique(programs.lengths[rows], return_index=True)[1]]
+    return np.take(rows, np.unique(programs.lengths[rows], return_index=True)[1])
 
 
 def members(memory: Memory) -> tuple[Programs, Floats]:

@@ -50,7 +50,7 @@ def carry_units(rng: np.random.Generator, programs: Programs, *, problem: Formul
     rule, primitives = problem.constraints.units, problem.primitives
     if rule is None or not len(broken := (~rule.permits(programs)).nonzero()[0]):
         return programs
-    mended = problem.programs([rule.mended(programs.tree(row, primitives)) for row in broken])
+    mended = problem.programs([rule.mended(programs.tree(row, primitives)) for row in broken.tolist()])
     mended, _ = fit_constants(mended, problem.data, primitives, problem.loss, iterations=10, tolerance=1e-6)
     rows = np.arange(len(programs))
     rows[broken] = len(programs) + np.arange(len(broken))

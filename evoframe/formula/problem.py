@@ -40,6 +40,7 @@ from evoframe.tables import read_table
 
 USUAL_PRIMITIVES = ("add", "sub", "mul", "div", "pow", "square", "sqrt", "exp", "log", "sin", "cos")
 REWEIGHTED_ROWS = 100_000
+TARGET_RANGE = 1e142
 
 
 class FormulaProblem(Problem):
@@ -74,13 +75,15 @@ class FormulaProblem(Problem):
             raise DataError("a formula needs data with a target and at least one other column")
         if data.target.ndim != 1:
             raise DataError("a run finds a formula for one target; evoframe.run_each takes several")
+        if (largest := np.abs(data.target).max()) and not 1 / TARGET_RANGE < largest < TARGET_RANGE:
+            raise DataError(f"the target reaches {largest:.0e}, too extreme to square; change its unit")
         self.all_data, self.data = data, data.sample(search_rows or data.rows)
         self.primitives = read_primitives([*primitives, *self.always_allowed], costs)
         self.recall, self._wildness = Recall(self.data.rows), Wildness(self.data)
 
         self.validation = validation and _read_like(data, validation)
         self.units = read_units(data, units, dimensionless_constants)
-        rule = self.units and UnitRule(self.units, self.primitives)
+        rule = UnitRule(self.units, self.primitives) if self.units else None
         columns = [find_column(name, data.names, "problem.required") for name in required]
         self.constraints = Constraints(self.primitives, max_size, nesting, columns, rule)
 
@@ -116,6 +119,7 @@ class FormulaProblem(Problem):
         """Like `losses`, but under any loss it behaves as a variance does."""
         return self._constrained(programs, self.misfit.measure)
 
+    @np.errstate(all="ignore")
     def description_lengths(self, programs: Programs, misfits: Floats) -> Floats:
         rows, floor = self.data.rows, self.exact_loss / self.baseline
         unexplained, constants = misfits / self.baseline, programs.tunable.sum(axis=1)

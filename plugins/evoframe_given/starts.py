@@ -26,36 +26,30 @@ class Parameters(Representation):
     problem_type = GivenFormula
 
     def __init__(self, problem: GivenFormula) -> None:
-        self.problem, data = problem, problem.data
-        table = np.vstack([data.columns, data.target])
-        sizes = np.abs(table)
-        self._logs = np.log(
-            np.where(sizes > 0, sizes, sizes.mean(axis=1, keepdims=True) + ~sizes.any(axis=1)[:, None])
-        )
-        self._log_ranges = np.log(np.where(np.ptp(table, axis=1) > 0, np.ptp(table, axis=1), 1))
+        self.problem, table = problem, np.vstack([problem.data.columns, problem.data.target])
         # With a unit of its own for each column, a parameter's unit tells its size: b in exp(-b*t) is 1/t.
-        unit_values = np.ones(len(problem.parameters))
-        self._exponents = parameter_exponents(
-            problem.tree, unit_values, np.eye(len(table)), problem.primitives
-        )
+        values, units = np.ones(len(problem.parameters)), np.eye(len(table))
+        exponents = parameter_exponents(problem.tree, values, units, problem.primitives)
+        spans = np.ptp(table, axis=1, keepdims=True)
+        spans[spans == 0] = 1
+        self._by_row = exponents @ np.log(np.where(table == 0, spans, np.abs(table)))
+        self._by_span, self._input_powers = exponents @ np.log(spans[:, 0]), exponents[:, :-1].sum(axis=1)
 
     def sample(self, rng: np.random.Generator, count: int, memory: Memory) -> Floats:
-        """Each value takes its size from a random row, or from a part of the columns' ranges."""
-        shape = count, len(self._exponents)
-        by_row = (self._exponents @ self._logs)[
-            np.arange(shape[1]), rng.integers(self._logs.shape[1], size=shape)
-        ]
-        by_range = self._exponents @ self._log_ranges - self._exponents[:, :-1].sum(axis=1) * rng.uniform(
-            0, 3, shape
-        )
-        logs = np.where(rng.random(shape) < 0.6, by_row, by_range) + rng.normal(0, rng.choice(SPREADS, shape))
-        return np.exp(logs.clip(-700, 700)) * np.where(rng.random(shape) < NEGATIVE_SHARE, -1, 1)
+        """Each value takes its size from a random row, or from a part of the columns' spans."""
+        parameters, rows = self._by_row.shape
+        shape = count, parameters
+        by_row = self._by_row[np.arange(parameters), rng.integers(rows, size=shape)]
+        by_span = self._by_span - self._input_powers * rng.uniform(0, 3, shape)
+        logs = np.where(rng.random(shape) < 0.6, by_row, by_span) + rng.normal(0, rng.choice(SPREADS, shape))
+        sizes: Floats = np.exp(logs.clip(-700, 700))
+        return np.where(rng.random(shape) < NEGATIVE_SHARE, -sizes, sizes)
 
     def decode(self, genomes: Floats, memory: Memory) -> Any:
         return self.problem.with_values(genomes)
 
     def violations(self, genome: Any, memory: Memory) -> Iterator[str]:
-        if np.shape(genome) != (len(self._exponents),) or not np.isfinite(genome).all():
+        if np.shape(genome) != self._by_span.shape or not np.isfinite(genome).all():
             yield "each parameter has one finite value"
 
     @classmethod

@@ -93,7 +93,7 @@ def _cuts(ordered: Floats) -> Indices:
 
 
 def _standard(values: Floats) -> Floats:
-    return (values - values.mean()) / (values.std() or 1.0)
+    return (values - float(values.mean())) / (float(values.std()) or 1.0)
 
 
 def _two_fits(design: Floats, cuts: Indices) -> Floats:

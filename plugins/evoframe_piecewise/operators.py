@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evoframe import Array, Clock, Count, Dataset, operator
+from evoframe import Array, Clock, Count, Dataset, Memory, operator
 from evoframe.formula import Tree
 from evoframe_piecewise.breaks import guessed_break, row_losses, settled
 from evoframe_piecewise.pieces import Piece, Pieces, Split, pieces_of, replaced, to_genomes
@@ -13,11 +13,18 @@ MARGIN = 0.15
 
 @operator("immigrate", suits="pieces")
 def one_piece(
-    rng: np.random.Generator, count: int, *, representation: Pieces, clock: Clock, generations: Count = 12
+    rng: np.random.Generator,
+    count: int,
+    *,
+    representation: Pieces,
+    memory: Memory,
+    clock: Clock,
+    generations: Count = 12,
 ) -> Array:
-    """Search all rows for one formula. Gives the chosen one, then the simpler ones."""
-    problem = representation.problem
-    model = representation.searched(rng, problem.data, problem.earlier, generations, clock)
+    """Search all rows for one formula, from the best so far. Gives the chosen one, then the simpler ones."""
+    problem, found = representation.problem, representation.problem.found(memory)
+    starts = [*problem.earlier, *(found.tree(row, problem.primitives) for row in range(len(found)))]
+    model = representation.searched(rng, problem.data, starts, generations, clock)
     return to_genomes(formula.tree for formula in model.front[model.chosen :: -1][:count])
 
 

@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from functools import wraps
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from evoframe import Array, Clock, Dataset, Memory, Representation, run
+from evoframe import Array, Clock, Dataset, Memory, RecipeError, Representation, load_recipe, run
 from evoframe.formula import (
     Call,
     Constant,
@@ -19,6 +18,9 @@ from evoframe.formula import (
     call,
     write,
 )
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
 
 Path = tuple[int, ...]
 """The way down from the root: 1 leads above a break, and 2 below it."""
@@ -75,16 +77,14 @@ class PiecewiseProblem(FormulaProblem):
 
     always_allowed = ("where", "sub")
 
-    @wraps(FormulaProblem.__init__)  # for its signature, which is the schema
     def __init__(self, data: Dataset | None, n_jobs: int, **settings: Any) -> None:
         super().__init__(data, n_jobs, **settings)
         primitives = [primitive for primitive in self.primitives if primitive.name != "where"]
-        self.piece_settings = settings | {
-            "primitives": primitives,
-            "costs": {},
-            "required": (),
-            "validation": None,
-        }
+        own: dict[str, Any] = {"primitives": primitives, "costs": {}, "required": (), "validation": None}
+        self.piece_settings = settings | own
+
+    # A recipe's keys are read from the signature.
+    __init__.__wrapped__ = FormulaProblem.__init__  # type: ignore[attr-defined]
 
 
 class Pieces(Representation):
@@ -95,6 +95,8 @@ class Pieces(Representation):
     problem_type = PiecewiseProblem
 
     def __init__(self, problem: PiecewiseProblem, *, recipe: str = "default") -> None:
+        if load_recipe(recipe).problem.part is not FormulaProblem:
+            raise RecipeError(f"representation.recipe: {recipe!r} does not search for a formula of one piece")
         self.problem, self._recipe = problem, recipe
 
     def searched(
@@ -108,8 +110,10 @@ class Pieces(Representation):
             "problem": problem.piece_settings | {"warm_start": texts},
             "stop": {"generations": generations, "time": seconds},
         }
-        options = {"overrides": overrides, "n_jobs": problem.n_jobs, "seed": int(rng.integers(2**32))}
-        model = run(self._recipe, data, callback=lambda _: clock.expired, **options).model  # type: ignore[arg-type]
+        options: dict[str, Any] = {"n_jobs": problem.n_jobs, "seed": int(rng.integers(2**32))}
+        model = run(
+            self._recipe, data, overrides=overrides, callback=lambda _: clock.expired, **options
+        ).model
         assert isinstance(model, FormulaModel)
         return model
 
@@ -139,6 +143,12 @@ class Pieces(Representation):
 
     def describe(self, genome: Tree, memory: Memory) -> str:
         return write(genome, self.problem.data.names, self.problem.primitives)
+
+    @classmethod
+    def strategy(cls) -> "SearchStrategy[dict[str, Any]]":
+        from hypothesis.strategies import just
+
+        return just({"representation": {"recipe": "ifda-1"}})  # the quickest to run again and again
 
 
 def to_genomes(trees: Iterable[Tree]) -> Array:

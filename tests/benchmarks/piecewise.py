@@ -14,6 +14,7 @@ from evoframe import Dataset, Formula, read_table, run
 from evoframe.formula import Call, walk
 
 ROWS = 300
+STRAIGHT = {"problem.primitives": ["add", "mul"], "problem.nesting.mul.mul": 0}
 # The formula, the columns' ranges, and the break in the first column.
 LAWS = {
     "pipe friction": ("where(x - 2300, 0.316/x^0.25, 64/x)", [(200, 1e5, "log")], 2300),
@@ -39,13 +40,19 @@ def breaks(formula):
     ]
 
 
+def show(data, seconds):
+    """The whole table, then straight pieces for each value of its first column."""
+    runs = [("all", data, {})]
+    for value in np.unique(data.columns[0]):
+        runs.append((f"{data.names[0]} = {value:g}", data.take(data.columns[0] == value), STRAIGHT))
+    for name, rows, overrides in runs:
+        formula = run("piecewise", rows, overrides=overrides, max_time=seconds, seed=0).model.formula
+        print(f"{name}: R2 {formula.r2:.4f}, {formula}")
+
+
 def main(seconds, noise, table):
     if table:
-        data = read_table(table).dataset()
-        for recipe in ("default", "piecewise"):
-            model = run(recipe, data, max_time=seconds, seed=0).model
-            print(f"{recipe}: size {model.formula.size}, R2 {model.formula.r2:.4f}, {model}")
-        return
+        return show(read_table(table).dataset(), seconds)
     right = 0
     for seed, (name, (text, ranges, place)) in enumerate(LAWS.items()):
         rng, truth = np.random.default_rng(seed), Formula.parse(text, "xz"[: len(ranges)])

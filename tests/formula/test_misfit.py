@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from evoframe import PluginError, run
+from evoframe import DataError, PluginError, run
 from evoframe.formula import LOSSES, as_loss
 from small_fits import agrees, fit, problem_for, table
 
@@ -75,3 +75,15 @@ def test_a_users_loss_is_robust_if_it_grows_linearly():
 def test_a_loss_that_a_perfect_fit_does_not_minimise_is_refused():
     with pytest.raises(PluginError, match="lowest"):
         problem_for(table("x"), loss=lambda y, prediction: prediction - y)
+
+
+@pytest.mark.parametrize("law", ["1e200*x", "1e-200*x"])
+def test_a_target_whose_errors_cannot_be_squared_is_refused(law):
+    with pytest.raises(DataError, match="change its unit"):
+        problem_for(table(law))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("loss", ["squared", "huber", "poisson"])
+def test_a_target_of_zeros_is_zero(loss):
+    assert str(fit(table("0"), loss=loss).formula) == "0"

@@ -10,7 +10,7 @@ from evoframe.testing import ContractError, check_plugin
 
 OURS = sorted(distribution("evoframe").entry_points.select(group="evoframe").names)
 # One has hundreds of pairs to check, and the other runs whole searches inside its operators.
-FEWER_EXAMPLES = {"classic": 4, "piecewise": 1}
+FEWER_EXAMPLES = {"classic": 4, "piecewise": 3}
 
 
 @pytest.mark.parametrize("name", OURS)

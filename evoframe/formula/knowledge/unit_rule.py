@@ -37,7 +37,7 @@ class UnitRule:
     def mended(self, tree: Tree) -> Tree:
         """The same function, with a fitted constant wherever one must carry a unit."""
         found, wanted = self._dimensions.demands(Programs.from_trees([tree], self.primitives))
-        breaches = (np.abs(found - wanted) > TOLERANCE).any(axis=1)
+        breaches = [bool(row.any()) for row in np.abs(found - wanted) > TOLERANCE]
         places = count(len(breaches) - 1, -1)  # `fold` meets the nodes in reverse
 
         def mend(node: Tree, arguments: list[Tree]) -> Tree:
@@ -48,7 +48,7 @@ class UnitRule:
             node = call(node.primitive, *arguments)
             return _with_coefficient(node) if breach and not has_mended_terms else node
 
-        return _offset_in_logarithm(fold(tree, mend)) if breaches.any() else tree
+        return _offset_in_logarithm(fold(tree, mend)) if any(breaches) else tree
 
     def simplest(self) -> Tree:
         """A constant times the powers of the columns that give the target's unit."""

@@ -41,9 +41,9 @@ def as_primitive(source: PrimitiveSource) -> Primitive:
     if isinstance(found, Primitive):
         return found
     try:
-        needed = [p for p in inspect.signature(found).parameters.values() if p.default is p.empty]
+        arity = sum(p.default is p.empty for p in inspect.signature(found).parameters.values())
     except (TypeError, ValueError):  # NumPy's functions have no signature
-        needed = [None] * getattr(found, "nin", 0)
-    if not needed or not getattr(found, "__name__", "").isidentifier():
+        arity = getattr(found, "nin", 0)
+    if not arity or not getattr(found, "__name__", "").isidentifier():
         raise PluginError(f"{found!r} needs a name and an arity; pass it as Primitive(name, arity, function)")
-    return Primitive(found.__name__, len(needed), found)
+    return Primitive(found.__name__, arity, found)

@@ -3,10 +3,8 @@
 import numpy as np
 import pytest
 
-from evoframe import load_model, resume, run, save_model
+from evoframe import RecipeError, load_model, resume, run, save_model
 from evoframe.formula.tree import primitives_in
-from evoframe.testing import check
-from evoframe_piecewise.operators import one_piece, search_piece, split_piece
 from evoframe_piecewise.pieces import Split
 from small_fits import agrees, fit, table
 
@@ -66,6 +64,6 @@ def test_a_run_resumes_to_the_same_result(tmp_path):
     assert resume(tmp_path, overrides={"stop.generations": 1}).model.front == briefly(data).front
 
 
-@pytest.mark.parametrize("part", [one_piece, split_piece, search_piece])
-def test_the_operators_keep_their_contracts(part):
-    check(part, settings={"recipe": "ifda-1"}, parameters={"generations": 1}, examples=2)
+def test_the_recipe_for_a_piece_must_find_formulas():
+    with pytest.raises(RecipeError, match="one piece"):
+        run("piecewise", table("x"), overrides={"representation.recipe": "piecewise"})
