@@ -15,7 +15,6 @@ import numpy as np
 
 from evoframe.arrays import Memory
 from evoframe.dataset import Dataset
-from evoframe.engine.clock import Clock
 from evoframe.engine.origin import Origin, file_digest, join_data, split_data
 from evoframe.engine.search import Search
 from evoframe.engine.states import PackedState, nested, pack, unpack, within
@@ -48,7 +47,7 @@ class Checkpoint:
 
     def restore(self, search: Search) -> None:
         search.state, *search.islands = (unpack(state, search.representation) for state in self.states)
-        search.clock = Clock(search.recipe.stop.time, self.seconds)
+        search.set_clock(self.seconds + search.clock.elapsed)
 
 
 class RunFolder:

@@ -46,8 +46,8 @@ class Clock:
         return self.remaining <= 0
 
     def keep_back(self, seconds: float) -> None:
-        """Leave time for what follows the search: half the limit at most."""
-        seconds = min(seconds, self.limit / 2)
+        """Leave time for what follows the search: half of what remains at most."""
+        seconds = min(seconds, max(0.0, self.limit - self.elapsed) / 2)
         self.limit, self._deadline = self.limit - seconds, self._deadline - seconds
 
     def interrupt(self) -> None:

@@ -20,6 +20,8 @@ from evoframe.recipe.resolve import load_recipe
 MIGRANTS = "migrants"
 REPORT_SECONDS = 1.0
 """A long epoch goes in legs of about this length, which bounds what Ctrl-C or a dead worker loses."""
+REPORTS_A_SECOND = 10
+"""With many islands legs are longer, so that the calling process keeps up."""
 
 
 @dataclass(frozen=True)
@@ -42,10 +44,11 @@ class Keeper:
         self.search.recipe = replace(whole.recipe, stop=stop.model_copy(update=own))
         self.search.n_jobs = 1
         self.steps = Steps(toolbox_for(self.search))
+        self._leg_seconds = REPORT_SECONDS * max(1, count / REPORTS_A_SECOND)
 
     def __call__(self, leg: Leg) -> tuple[PackedState, bool]:
         """The island's new state, and whether its epoch is over."""
-        search, due = self.search, time.monotonic() + REPORT_SECONDS
+        search, due = self.search, time.monotonic() + self._leg_seconds
         state = search.state = unpack(leg.state, search.representation)
         search.clock = leg.clock
         if migrants := within(MIGRANTS, state.memory):

@@ -76,7 +76,8 @@ def split_data(data: Dataset) -> tuple[dict[str, Any], Memory]:
 
 def join_data(values: dict[str, Any], arrays: Memory) -> Dataset:
     fields: dict[str, Any] = {name: tuple(v) if isinstance(v, list) else v for name, v in values.items()}
-    return Dataset(**fields | arrays)
+    fields.update(arrays)
+    return Dataset(**fields)
 
 
 def data_digest(data: Dataset) -> str:

@@ -8,7 +8,6 @@ from deap.base import Toolbox
 
 from evoframe.dataset import Dataset
 from evoframe.engine.checkpoints import RunFolder, locked
-from evoframe.engine.clock import Clock
 from evoframe.engine.crew import Workers
 from evoframe.engine.islands import evolve_islands, with_the_other_islands
 from evoframe.engine.loop import evolve, finish
@@ -55,7 +54,7 @@ def run(
     }
     if isinstance(recipe, Toolbox):
         _check_own_toolbox(recipe, options, out)
-        recipe.search.clock = Clock(recipe.search.recipe.stop.time)
+        recipe.search.set_clock(0.0)
     toolbox = recipe if isinstance(recipe, Toolbox) else build_toolbox(recipe, **options)
     if out is None:
         return run_toolbox(toolbox, callback, executor)

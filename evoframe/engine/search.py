@@ -54,12 +54,16 @@ class Search:
         """Turn the fitness's values into costs, and back."""
         self.clock = Clock(recipe.stop.time)
         self.problem = recipe.problem.part(data, n_jobs, **recipe.problem.parameters)
-        self.clock.keep_back(self.problem.finishing_seconds)
+        self.set_clock(self.clock.elapsed)
         self.representation = recipe.representation.part(self.problem, **recipe.representation.parameters)
         self.state = self.fresh_state(np.random.default_rng(seed))
         self.islands: list[State] = []
         self.cut_short = False
         """Whether a stop has ended the islands' epoch early."""
+
+    def set_clock(self, elapsed: float) -> None:
+        self.clock = Clock(self.recipe.stop.time, elapsed)
+        self.clock.keep_back(self.problem.finishing_seconds)
 
     def fresh_state(self, rng: np.random.Generator) -> State:
         memory = self.representation.start(rng)

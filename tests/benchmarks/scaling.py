@@ -58,7 +58,7 @@ def heading(*cells):
     print("|---" * len(cells) + "|")
 
 
-def cores(recipes, seconds=20):
+def cores(recipes, seconds=30):
     """Wall time for the same work, the workers' start included."""
     heading("Work", "One job, s", "Two jobs, s", "Gain", "Same result")
     data = table(1000)
@@ -120,7 +120,11 @@ def migration(recipes, count=4, epochs=15):
     from distributed import Client, LocalCluster, get_task_stream
 
     heading(
-        "Recipe", "Each way, kB", "Round trip, ms", "Of that in client and scheduler, ms", "A generation, ms"
+        "Recipe",
+        "Each way, kB",
+        "Round trip, ms",
+        "Of that in client and scheduler, ms",
+        "The worker's task, ms",
     )
     sizes, submit, times = [], Crew._submit, []
     Crew._submit = lambda crew, task: sizes.append(len(pickle.dumps(task))) or submit(crew, task)
