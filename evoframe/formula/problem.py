@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
@@ -19,6 +20,7 @@ from evoframe.formula.finishing import choose, finishing_seconds
 from evoframe.formula.fitting import fit_constants
 from evoframe.formula.formula import Formula
 from evoframe.formula.knowledge.constraints import Constraints
+from evoframe.formula.knowledge.groups import unit_fragments
 from evoframe.formula.knowledge.headers import find_column
 from evoframe.formula.knowledge.hints import read_earlier, read_hint
 from evoframe.formula.knowledge.unit_rule import UnitRule
@@ -107,6 +109,11 @@ class FormulaProblem(Problem):
         self.exact_loss = self.misfit.floor
         self.baseline = max(float(np.nan_to_num(spread, posinf=1.0)), self.exact_loss)
         """The misfit of the best constant."""
+
+    @cached_property
+    def unit_fragments(self) -> list[Tree]:
+        """Hints that follow from the units, for a search that wants them."""
+        return unit_fragments(self.units) if self.units else []
 
     def programs(self, trees: Sequence[Tree]) -> Programs:
         return Programs.from_trees(trees, self.primitives)

@@ -52,7 +52,8 @@ def show(data, seconds):
 
 def main(seconds, noise, table):
     if table:
-        return show(read_table(table).dataset(), seconds)
+        show(read_table(table).dataset(), seconds)
+        return
     right = 0
     for seed, (name, (text, ranges, place)) in enumerate(LAWS.items()):
         rng, truth = np.random.default_rng(seed), Formula.parse(text, "xz"[: len(ranges)])

@@ -6,6 +6,7 @@ import numpy as np
 
 from evoframe.arrays import Floats, Mask
 from evoframe.errors import RecipeError, unknown
+from evoframe.formula.knowledge.groups import simplest_product
 from evoframe.formula.knowledge.measures import nesting, sizes
 from evoframe.formula.knowledge.unit_rule import UnitRule
 from evoframe.formula.primitives import PrimitiveSet
@@ -30,7 +31,9 @@ class Constraints:
         if stray := [name for rule in self.nesting for name in rule[:2] if name not in known]:
             raise RecipeError(f"problem.nesting: {unknown('primitive', stray[0], known)}")
         self._forbidden = np.array([name not in primitives for name in known] + [False] * 3)
-        self._by_units = [units.simplest()] if units and units.units.dimensionless_constants else []
+        self._by_units = (
+            [simplest_product(units.units)] if units and units.units.dimensionless_constants else []
+        )
         # Linear scaling adds a sum and a product, whatever a representation keeps to.
         can_scale = "add" in primitives and "mul" in primitives
         self.any = bool(max_size or self.nesting or required or units or not can_scale)

@@ -7,13 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evoframe.arrays import Floats, Mask
-from evoframe.errors import RecipeError
 from evoframe.formula.knowledge.dimensions import TOLERANCE, Dimensions
 from evoframe.formula.knowledge.units import Units
 from evoframe.formula.prediction import predictor
 from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.programs import VARIABLE, Programs
-from evoframe.formula.tree import Call, Constant, Tree, Variable, call, chain, columns_in, exactly, fold
+from evoframe.formula.tree import Call, Constant, Tree, call, columns_in, exactly, fold
 
 _LARGEST_EXPONENT = 200
 
@@ -49,25 +48,6 @@ class UnitRule:
             return _with_coefficient(node) if breach and not has_mended_terms else node
 
         return _offset_in_logarithm(fold(tree, mend)) if any(breaches) else tree
-
-    def simplest(self) -> Tree:
-        """A constant times the powers of the columns that give the target's unit."""
-        from scipy.linalg import qr
-
-        columns, target = self.units.columns.T, self.units.target
-        chosen = qr(columns, pivoting=True)[2][: np.linalg.matrix_rank(columns)] if columns.any() else []
-        powers = np.linalg.lstsq(columns[:, chosen], target)[0]
-        if not np.allclose(columns[:, chosen] @ powers, target):
-            raise RecipeError(
-                "no product of the columns has the target's unit, so a constant must carry one; "
-                "allow that, or add the missing quantity as a column"
-            )
-        factors = [
-            Variable(int(column)) if power == 1 else call("pow", Variable(int(column)), exactly(power))
-            for column, power in zip(chosen, powers.round(12), strict=True)
-            if power
-        ]
-        return chain("mul", [Constant(1.0), *factors])
 
 
 def parameter_exponents(model: Tree, values: ArrayLike, known: Floats, primitives: PrimitiveSet) -> Floats:

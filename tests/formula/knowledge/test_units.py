@@ -67,6 +67,19 @@ def test_mending_keeps_the_values_and_satisfies_the_rule():
         np.testing.assert_allclose(Formula(after, "xzw").predict(X), Formula(before, "xzw").predict(X), 1e-9)
 
 
+def test_units_suggest_groups_and_terms():
+    problem = problem_for(table("x", names=("u [m/s]", "t [s]", "a [m/s^2]"), target="s [m]"))
+    group, *terms, whole = (Formula(tree, "uta") for tree in problem.unit_fragments)
+    X = np.array([[2.0, 3.0, 5.0]])
+    assert group.predict(X) == pytest.approx(3 * 5 / 2)
+    assert sorted(term.predict(X)[0] for term in terms) == pytest.approx([2**2 / 5, 2 * 3, 5 * 3**2])
+    assert whole.predict(X) == pytest.approx(0.8 + 6 + 45)
+
+
+def test_columns_of_unknown_unit_suggest_nothing():
+    assert problem_for(table("x", names=("u [m/s]", "z"))).unit_fragments == []
+
+
 def test_a_constant_of_one_stays_to_carry_its_unit():
     formula = fit(table("x + z", names=("x [m]", "t [s]"), target="y [m]")).formula
     assert formula.template == "`x [m]` + c1*`t [s]`"
