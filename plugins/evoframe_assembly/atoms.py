@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from evoframe import Array, Floats, Memory
-from evoframe_assembly.forms import GROUP, Block, Factor, Sum, Term, block, group, sums_in
+from evoframe_assembly.forms import GROUP, Block, Factor, Sum, Term, block, group, scaled, sums_in
 from evoframe_assembly.workbench import Workbench
 
 DRAWN = 24
@@ -30,7 +30,9 @@ def relevance(bench: Workbench, memory: Memory, focus: Collection[int] = ()) -> 
 def small_expressions(rng: np.random.Generator, bench: Workbench, chances: Floats) -> list[Block]:
     """Such as `x - y`, `x - c`, `cos(x)` and `log(x)`."""
     functions = [
-        name for name in ("sin", "cos", "cos", "log", "log", "sin", "tan") if name in bench.primitives
+        name
+        for name in ("sin", "cos", "cos", "log", "log", "sin", "tan", "tanh", "exp")
+        if name in bench.primitives
     ]
     wider = [p for p in bench.primitives if p.arity > 1 and p.name not in _ARITHMETIC]
     found = []
@@ -39,8 +41,12 @@ def small_expressions(rng: np.random.Generator, bench: Workbench, chances: Float
     ):
         x, y, _ = singles = [Term(factors=(Factor(column),)) for column in columns]
         offset = Term(-float(bench.data.columns[columns[0], rng.integers(bench.data.rows)]), True)
-        if kind < 0.3 and functions:
-            found.append(block(functions[rng.integers(len(functions))], (x,)))
+        if kind < 0.35 and functions:
+            function = functions[rng.integers(len(functions))]
+            size = bench.log_scales[columns[0]]
+            if function == "exp" or (function != "log" and (abs(size) > 2.5 or rng.random() < 0.2)):
+                x = scaled(x, math.exp(rng.normal(0, 0.7) - size) * (-1 if function == "exp" else 1))
+            found.append(block(function, (x,)))
         elif kind < 0.5 or x == y:
             found.append(group(offset, x))
         elif kind > 0.9 and wider:

@@ -38,6 +38,7 @@ class Editor:
             self._drop_term: 3,
             self._drop_factor: 3,
             self._reshape: 6,
+            self._as_logarithm: 1,
             self._recurve: 3,
             self._unwrap: 2,
             self._bend_powers: 4,
@@ -116,6 +117,24 @@ class Editor:
                 inside = group(ONE, *(scaled(term, 1 / power / size) for term in base.terms))
                 return (*without(terms, index), times(rest, Factor(inside, power * size, True)))
         return None
+
+    def _as_logarithm(self, terms: Sum, index: int) -> Sum | None:
+        """`a - b` is `b*log(a/b)` where the two nearly cancel."""
+        first = terms[index]
+        if not (rivals := [term for term in terms if term.coefficient * first.coefficient < 0]):
+            return None
+        second = self._pick(rivals)
+        ratio = Term(
+            -first.coefficient / second.coefficient,
+            True,
+            (*first.factors, *(f._replace(power=-f.power) for f in second.factors)),
+        )
+        others = (term for term in terms if term not in (first, second))
+        return (
+            (*others, scaled(times(second, Factor(block("log", (ratio,)))), -1))
+            if "log" in self._bench.primitives
+            else None
+        )
 
     def _unwrap(self, terms: Sum, index: int) -> Sum | None:
         """A function that hardly bends its argument gives way to it."""

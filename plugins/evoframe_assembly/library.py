@@ -93,7 +93,7 @@ class Library:
         # Each draw dwells on a few of the remembered atoms, so that it tries many shapes of them.
         dwelling = rng.gamma(0.4, size=len(remembered)) * rng.random() * 2 / max(len(remembered), 1)
         dwelling[len(remembered) - len(indices) :] += 3 * rng.gamma(1.0, size=len(indices))
-        weights = np.r_[chances, np.full(len(drawn), 0.25 / len(drawn)), dwelling]
+        weights = np.r_[chances, np.full(len(drawn), 0.35 * rng.exponential() / len(drawn)), dwelling]
         weights /= weights.sum()
         entry_nats = -np.log(np.outer(weights, _POWER_CHANCES).ravel() + 1e-9)
         entry_nats = np.r_[np.where(usable, entry_nats, np.inf), 0.0]
@@ -151,7 +151,9 @@ def _draw(
 ) -> tuple[Indices, Indices, Floats, Array]:
     """Distinct fragments: rows of the power table, shapes, coefficients, and which of those are fitted."""
     blank, count = len(entry_nats) - 1, 2 * size
-    chances = np.exp(-entry_nats[:-1]) + 1e-300
+    # Each draw has its own taste for high powers and for shapes, so that no kind always crowds out another.
+    chances = np.exp(-entry_nats[:-1]).reshape(-1, len(_POWERS))
+    chances = (chances * (_POWER_CHANCES / _POWER_CHANCES[0]) ** rng.choice([0, 0, 0.5, 2])).ravel() + 1e-300
     entries = _choices(rng, chances, count * WIDTH).reshape(count, WIDTH)
     entries[np.arange(WIDTH) > _choices(rng, np.array(_WIDTH_CHANCES), count)[:, None]] = blank
     # Laws are full of ratios of like quantities: `x/y`, `(x/y)^2`, `x*y/z^2`, `x*y/(z*w)`.
@@ -160,7 +162,9 @@ def _draw(
     atoms = _choices(rng, chances[:: len(_POWERS)], patterns.size).reshape(patterns.shape)
     drawn = np.where(patterns < 0, blank, atoms * len(_POWERS) + patterns)
     entries[ratios] = np.where(np.isfinite(entry_nats[drawn]), drawn, blank)
-    shapes = _choices(rng, grammar.weights + 1e-300, count) * (rng.random(count) >= plain)
+    shapes = _choices(rng, grammar.weights * rng.gamma(0.6, size=len(grammar.weights)) + 1e-300, count) * (
+        rng.random(count) >= plain
+    )
     # Each atom alone is always on offer.
     singles = np.arange(0, blank, len(_POWERS))[: count // 4]
     entries[: len(singles)], shapes[: len(singles)] = blank, 0

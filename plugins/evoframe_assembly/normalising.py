@@ -92,7 +92,7 @@ def _normal_block(base: Block, power: float, scalable: bool) -> tuple[Term, Bloc
         and lead.coefficient > 0
         and scalable
         and whole
-        and abs(lead.factors[0].power) > 0.1
+        and abs(lead.factors[0].power) > 1e-3 * max(abs(f.power) for f in lead.factors)
     ):
         scale, loose = lead.factors[0][1:]
         factors = tuple(

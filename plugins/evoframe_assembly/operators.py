@@ -35,15 +35,17 @@ def assemble_factors(
     fragments: Count = 2000,
     rows: Count = 96,
     depth: Count = 3,
-    keep: Count = 3,
+    keep: Count = 4,
     afresh: Probability = 0.35,
 ) -> Array:
     """Assemble a product, powers of the columns times a few fragments, for the target or a part of a form."""
     bench = representation.bench
     view = _view(rng, bench, memory, rows)
     guesses: list[Sum] = []
-    for part in _part(rng, genomes, population, view, bench, afresh, is_noisy(memory)):
-        library = Library(rng, representation.grammar, memory, view, fragments, 0.05, part.old)
+    for part, share in _parts(rng, genomes, population, view, bench, afresh, is_noisy(memory)):
+        library = Library(
+            rng, representation.grammar, memory, view, int(share * fragments) + 1, 0.05, part.old
+        )
         columns = _likeliest(rng, bench, memory, part, min(MOST_FREE_COLUMNS, view.rows // 3))
         guesses += as_factors(part, view, columns, library, rng.random() < 0.5, depth)
     return to_genomes(Refinery(rng, bench, memory, clock).refine(guesses, view, keep))
@@ -62,7 +64,7 @@ def assemble_terms(
     fragments: Count = 1500,
     rows: Count = 80,
     depth: Count = 5,
-    keep: Count = 3,
+    keep: Count = 4,
     afresh: Probability = 0.5,
     tries: Count = 2,
 ) -> Array:
@@ -70,8 +72,11 @@ def assemble_terms(
     bench = representation.bench
     view = _view(rng, bench, memory, rows)
     guesses: list[Sum] = []
-    for part in _part(rng, genomes, population, view, bench, afresh, is_noisy(memory)):
-        library = Library(rng, representation.grammar, memory, view, fragments, 0.8, part.old)
+    for part, share in _parts(rng, genomes, population, view, bench, afresh, is_noisy(memory)):
+        plain = rng.choice([0.95, 0.95, 0.7, 0.1 if share < 1 or bench.features < 3 else 1.0])
+        library = Library(
+            rng, representation.grammar, memory, view, int(share * fragments) + 1, plain, part.old
+        )
         if not is_noisy(memory):
             guesses += as_polynomial(
                 part, view, sorted(columns_in(part.old)) or _likeliest(rng, bench, memory, part, 10), bench
@@ -95,7 +100,7 @@ def _view(rng: np.random.Generator, bench: Workbench, memory: Memory, rows: int)
     return bench.view(rng, rows, relative=rng.random() < 0.45)
 
 
-def _part(
+def _parts(
     rng: np.random.Generator,
     parents: Array,
     population: Population,
@@ -103,15 +108,20 @@ def _part(
     bench: Workbench,
     afresh: float,
     noisy: bool,
-) -> Iterator[Part]:
-    """The whole target, or a part of a parent or of one of the best; nothing if its numbers overflow."""
+) -> Iterator[tuple[Part, float]]:
+    """The whole target, or parts of parents and of the best, each with its share of the work."""
     best = (population.genomes[ranking(population.costs)] if len(population) else parents)[: len(parents)]
-    hosts = [*parents, *best]
-    with suppress(ArithmeticError):
-        if rng.random() < afresh:
-            yield whole(view, best[0].terms if noisy else (), bench)
-        else:
-            yield part_of(rng, hosts[rng.integers(len(hosts))].terms, view, bench, noisy)
+    hosts, spent = [*parents, *best], 0.0
+    while spent < 1:
+        share = 1.0
+        with suppress(ArithmeticError):
+            if not spent and rng.random() < afresh:
+                part = whole(view, best[0].terms if noisy else (), bench)
+            else:
+                part = part_of(rng, hosts[rng.integers(len(hosts))].terms, view, bench, noisy)
+                share = {1: 0.34, 2: 0.5}.get(len(columns_in(part.old)), 1.0)
+            yield part, share
+        spent += share
 
 
 @operator("breed", suits="forms")

@@ -7,9 +7,11 @@ import numpy as np
 
 from evoframe import Dataset, Floats
 from evoframe.formula import evaluate, sensitivities
-from evoframe_assembly.forms import Factor, Sum, Term, columns_in, group, with_sum, without
-from evoframe_assembly.tuning import Layout, to_programs
+from evoframe_assembly.forms import Factor, Sum, Term, columns_in, group, with_sum
+from evoframe_assembly.tuning import Layout, Site, to_programs
 from evoframe_assembly.workbench import Workbench
+
+CUTS = 2
 
 
 class Part(NamedTuple):
@@ -22,6 +24,13 @@ class Part(NamedTuple):
     """What the part is now."""
     put: Callable[[Sum], Sum]
     """Gives the whole form, with a new part."""
+
+
+class _Cut(NamedTuple):
+    site: Site
+    taken: list[int]
+    kept: tuple[Factor, ...]
+    old: Sum
 
 
 def whole(view: Dataset, guide: Sum, bench: Workbench) -> Part:
@@ -42,24 +51,11 @@ def part_of(rng: np.random.Generator, form: Sum, view: Dataset, bench: Workbench
     """Some terms of one of the form's sums, or some factors of one of its terms."""
     layout = Layout(form, bench)
     values, slopes = sensitivities(to_programs([layout]), 0, view.columns, bench.primitives)
-    site = layout.sites[int(len(layout.sites) * rng.random() ** 3)]
-    terms, index = site.terms, int(rng.integers(len(site.terms)))
-    host = terms[index]
-    if host.factors and (len(terms) == 1 or rng.random() < 0.5):
-        inside, kept = _split(rng, host.factors)
-        multiplier = values_of((Term(factors=kept),), view, bench)
-        others, old = without(terms, index), (Term(factors=inside),)
-        present = values[site.term_nodes[index]]
-    else:
-        taken = (rng.random(len(terms)) < rng.random()) | (np.arange(len(terms)) == index)
-        old, others = (
-            tuple(t for t, flag in zip(terms, taken, strict=True) if flag == side) for side in (True, False)
-        )
-        kept, multiplier, present = (
-            (),
-            np.ones(view.rows),
-            values[np.array(site.term_nodes)[taken]].sum(axis=0),
-        )
+    cuts = [_cut(rng, layout) for _ in range(CUTS)]
+    site, taken, kept, old = max(cuts, key=lambda cut: _strain(cut.old))
+    others = tuple(term for index, term in enumerate(site.terms) if index not in taken)
+    multiplier = values_of((Term(factors=kept),), view, bench)
+    present = values[[site.term_nodes[index] for index in taken]].sum(axis=0)
 
     correction = (view.target - values[0]) / slopes[site.node]
     if site.path and not noisy:  # the slope holds only nearby
@@ -75,6 +71,33 @@ def part_of(rng: np.random.Generator, form: Sum, view: Dataset, bench: Workbench
     known = np.isfinite(target * roots)
     target, smooth, roots = np.where(known, [target, present / multiplier if noisy else target, roots], 0)
     return Part(target, smooth, roots, old, put)
+
+
+def _cut(rng: np.random.Generator, layout: Layout) -> _Cut:
+    site = layout.sites[int(len(layout.sites) * rng.random() ** 3)]
+    terms, index = site.terms, int(rng.integers(len(site.terms)))
+    if terms[index].factors and (len(terms) == 1 or rng.random() < 0.5):
+        inside, kept = _split(rng, terms[index].factors)
+        return _Cut(site, [index], kept, (Term(factors=inside),))
+    if rng.random() < 0.5:
+        own = columns_in((terms[index],))
+        taken = [i for i, term in enumerate(terms) if columns_in((term,)) <= own]
+    else:
+        taken = sorted({index, *np.flatnonzero(rng.random(len(terms)) < rng.random()).tolist()})
+    old = [terms[i] for i in taken]
+    # What the terms share, they keep.
+    kept = tuple(f for f in old[0].factors if len(old) > 1 and all(f in term.factors for term in old))
+    return _Cut(
+        site,
+        taken,
+        kept,
+        tuple(t._replace(factors=tuple(f for f in t.factors if f not in kept)) for t in old),
+    )
+
+
+def _strain(part: Sum) -> float:
+    """A long expression in few columns is likely to be an imitation of a short one."""
+    return group(*part).size / (1 + len(columns_in(part)))
 
 
 def _split(

@@ -111,7 +111,9 @@ def dominators(genomes: Iterable[Block], costs: Floats, sizes: Floats | None = N
 
     Without the last rule, forms that imitate everything with `exp` would crowd out the rest.
     """
-    own_sizes, families = np.array([(genome.size, genome.families) for genome in genomes]).reshape(-1, 2).T
+    own_sizes, families = (
+        np.array([(genome.size, genome.families) for genome in genomes], np.int64).reshape(-1, 2).T
+    )
     sizes = own_sizes if sizes is None else sizes
     beaten = (sizes[:, None] >= sizes) & (costs[:, None] > costs)
     counts: Indices = (beaten & (families & ~families[:, None] == 0)).sum(axis=1) + beaten.sum(axis=1) // 8
