@@ -39,7 +39,7 @@ def assemble_factors(
     afresh: Probability = 0.35,
 ) -> Array:
     """Assemble a product, powers of the columns times a few fragments, for the target or a part of a form."""
-    bench = representation.bench
+    bench = representation.bench.without_outliers(memory)
     view = _view(rng, bench, memory, rows)
     guesses: list[Sum] = []
     for part, share in _parts(rng, genomes, population, view, bench, afresh, is_noisy(memory)):
@@ -69,7 +69,7 @@ def assemble_terms(
     tries: Count = 2,
 ) -> Array:
     """Assemble sums and ratios of fragments, for the target, a function of it, or a part of a form."""
-    bench = representation.bench
+    bench = representation.bench.without_outliers(memory)
     view = _view(rng, bench, memory, rows)
     guesses: list[Sum] = []
     for part, share in _parts(rng, genomes, population, view, bench, afresh, is_noisy(memory)):
@@ -141,7 +141,7 @@ def grow(
     keep: Count = 6,
 ) -> Array:
     """Insert into each parent the fragments that promise most, at any depth."""
-    bench = representation.bench
+    bench = representation.bench.without_outliers(memory)
     noisy = is_noisy(memory)
     relative = rng.random() < (0.1 if noisy else 0.4)
     view = bench.view(rng, rows if noisy else 2 * trial_rows, relative)
@@ -177,7 +177,7 @@ def edit(
     keep: Count = 5,
 ) -> Array:
     """Change each parent's structure at random: drop, shift, wrap, reshape, multiply out."""
-    bench, editor = representation.bench, Editor(rng, representation.grammar)
+    bench, editor = representation.bench.without_outliers(memory), Editor(rng, representation.grammar)
     guesses = []
     for genome in genomes:
         for _ in range(edits):

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from copy import copy
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from evoframe import Dataset
+from evoframe import Dataset, Memory
 from evoframe.formula import FormulaProblem
 from evoframe_assembly.forms import Sum
 from evoframe_assembly.normalising import normal
@@ -31,10 +32,18 @@ class Workbench:
         self.data = replace(data, columns=np.vstack([data.columns, logs - middles[:, None]]))
         """The columns, then their centred logarithms, in which a product of fitted powers is linear."""
         self.hints: list[Sum] = []
-        for hint in problem.hints:
+        for hint in (*problem.hints, *problem.unit_fragments):
             with suppress(ArithmeticError), np.errstate(all="ignore"):
                 self.hints += filter(None, [normal(from_tree(hint))])
         self._typical = float(np.median(np.abs(data.target))) or float(np.abs(data.target).max()) or 1.0
+
+    def without_outliers(self, memory: Memory) -> "Workbench":
+        """Assembly is by least squares, so under a robust loss it sees only the rows near the best form."""
+        if not self.problem.misfit.robust:
+            return self
+        bench = copy(self)
+        bench.data = self.data.take(self.problem.ordinary_rows(memory))
+        return bench
 
     def view(self, rng: np.random.Generator, rows: int, relative: bool = False) -> Dataset:
         """Some of the rows. A relative view weights them so that a few huge values do not hide the rest."""
