@@ -22,9 +22,18 @@ from evoframe.tables.table import count_rows
 @click.option(
     "--out", type=click.Path(dir_okay=False, path_type=Path), help="Write here, not to standard output."
 )
+@click.option(
+    "--interval",
+    "level",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    metavar="LEVEL",
+    help="Add the bounds of a formula's prediction interval, such as 0.95.",
+)
 @options.overwrite
 @table_options.reading
-def predict(saved: Path, file: str, out: Path | None, overwrite: bool, reading: Reading) -> None:
+def predict(
+    saved: Path, file: str, out: Path | None, level: float | None, overwrite: bool, reading: Reading
+) -> None:
     """Apply the model saved in DIR to the table in FILE, and print CSV.
 
     Columns are matched by name. Each row of FILE gets one line, in order; it is nan if a value is missing.
@@ -34,21 +43,25 @@ def predict(saved: Path, file: str, out: Path | None, overwrite: bool, reading: 
     model, table = load_model(saved), read_table(file, reading)
     for line in table.notes:
         note(line)
-    values = _predictions(model, table)
-    lines = csv_lines(_headings(model, values.shape[1]), values)
+    values = _predictions(model, table, level)
+    headings = _headings(model, values.shape[1] // (3 if level else 1))
+    headings += [f"{name} {bound}" for bound in ("lower", "upper") for name in headings if level]
+    lines = csv_lines(headings, values)
     if out:
         write_atomically(out, "".join(lines))
     else:
         sys.stdout.writelines(lines)
 
 
-def _predictions(model: Model, table: Table) -> Floats:
-    """Shape `(rows, outputs)`."""
+def _predictions(model: Model, table: Table, level: float | None) -> Floats:
+    """A column for each output; with a `level`, then their lower bounds, then their upper ones."""
     X = np.zeros((len(table.row_numbers), len(model.names)), order="F")
     X[:, [model.names.index(name) for name in model.needed_names]] = table.matrix(model.needed_names)
     incomplete = np.isnan(X).any(axis=1)
     X[incomplete] = 0
     values = np.array(model.predict(X), dtype=np.float64).reshape(len(X), -1)
+    if level:
+        values = np.column_stack([values, *model.interval(X, level)])
     values[incomplete] = np.nan
     undefined = ~incomplete & ~np.isfinite(values).all(axis=1)
     for rows, cause in (

@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
-import numpy as np
 from sklearn.base import RegressorMixin
 
 from evoframe.arrays import Floats
@@ -126,10 +125,7 @@ class FormulaRegressor(RegressorMixin, RecipeEstimator):  # type: ignore[misc]
     ) -> tuple[Floats, Floats]:
         """Lower and upper bounds that hold a new measurement at each row, with probability `level`."""
         rows = self.check_rows(X)
-        formulas = self.formula_ if isinstance(self.formula_, list) else [self.formula_]
-        bounds = np.stack([formula.interval(rows, level, sample_weight) for formula in formulas], axis=-1)
-        lower, upper = bounds if len(formulas) > 1 else bounds[..., 0]
-        return lower, upper
+        return self.model_.interval(rows, level, sample_weight)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

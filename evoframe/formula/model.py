@@ -68,6 +68,9 @@ class FormulaModel(Model):
     def predict(self, X: ArrayLike) -> Floats:
         return self.formula.predict(X)
 
+    def interval(self, X: ArrayLike, level: float = 0.95, weights: Any = None) -> tuple[Floats, Floats]:
+        return self.formula.interval(X, level, weights)
+
     def validated(self, data: Dataset, loss: Loss) -> Self:
         """A copy in which each formula has its loss on rows that took no part in the fit or the choice."""
         if data.names != self.names or data.target.ndim != 1:

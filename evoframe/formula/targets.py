@@ -37,6 +37,10 @@ class FormulaModels(Model):
     def predict(self, X: ArrayLike) -> Floats:
         return np.column_stack([model.predict(X) for model in self.models])
 
+    def interval(self, X: ArrayLike, level: float = 0.95, weights: Any = None) -> tuple[Floats, Floats]:
+        lower, upper = np.stack([model.interval(X, level, weights) for model in self.models], axis=-1)
+        return lower, upper
+
     def summary(self) -> dict[str, Any]:
         return {"targets": [model.summary() for model in self.models]}
 

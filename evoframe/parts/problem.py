@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from evoframe.arrays import Floats, Memory
 from evoframe.dataset import Dataset
+from evoframe.errors import EvoframeError
 
 
 class Model(ABC):
@@ -21,6 +22,10 @@ class Model(ABC):
     @abstractmethod
     def predict(self, X: ArrayLike) -> Floats:
         """Values for rows of shape `(rows, features)`."""
+
+    def interval(self, X: ArrayLike, level: float = 0.95, weights: Any = None) -> tuple[Floats, Floats]:
+        """The bounds that hold a new measurement with probability `level`, each shaped like a prediction."""
+        raise EvoframeError(f"a {self.name} has no prediction intervals")
 
     @abstractmethod
     def summary(self) -> dict[str, Any]:

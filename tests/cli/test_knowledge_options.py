@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
+from evoframe import load_model
 from evoframe.cli import main
 
 
@@ -32,6 +33,16 @@ def test_a_given_formula_is_printed_with_errors_and_units():
     lines = fit("--formula", "a*t^2", "--unit", "drop=cm", "--validation", "other.csv").stdout.splitlines()
     assert lines[0].split() == ["size", "loss", "held", "out", "validation", "R2", "formula"]
     assert any(line.startswith("  a = ") and "+/-" in line and line.endswith("cm/s^2") for line in lines)
+
+
+def test_predict_adds_intervals():
+    fit("--formula", "a*t^2", "--out", "run")
+    header, *rows = evoframe("predict", "run", "other.csv", "--interval", "0.9").stdout.splitlines()
+    assert header == "drop [m],drop [m] lower,drop [m] upper"
+    bounds = load_model("run").formula.interval(
+        np.loadtxt("other.csv", delimiter=",", skiprows=1)[:, :2], 0.9
+    )
+    np.testing.assert_allclose(np.loadtxt(rows, delimiter=",")[:, 1:].T, bounds)
 
 
 def test_each_option_is_a_key_of_the_recipe():

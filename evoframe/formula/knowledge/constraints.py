@@ -12,6 +12,7 @@ from evoframe.formula.knowledge.unit_rule import UnitRule
 from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.programs import VARIABLE, Programs
 from evoframe.formula.sizes import size
+from evoframe.formula.storage import is_within_limits
 from evoframe.formula.tidy import tidy
 from evoframe.formula.tree import Constant, Tree, Variable, call, chain, columns_in, primitives_in
 
@@ -56,7 +57,8 @@ class Constraints:
 
     def finished(self, tree: Tree, columns: Floats) -> Tree | None:
         """The tree as a result: tidy, unless that breaks a limit. None if it breaks one either way."""
-        neat = tidy(tree, self.primitives, columns)
+        if not is_within_limits(tree) or not is_within_limits(neat := tidy(tree, self.primitives, columns)):
+            return None
         if not set(self.required) <= set(columns_in(neat)):  # as in `x - x`
             return None
         if not self.any:
