@@ -100,7 +100,7 @@ class FormulaRegressor(RegressorMixin, RecipeEstimator):  # type: ignore[misc]
         names = _target_names(y)
         X, y = self.check_training_data(X, y, y_numeric=True, multi_output=True)
         data = self.dataset(X, y, sample_weight, names)
-        earlier = getattr(self, "model_", None) if self.warm_start else None
+        earlier = getattr(self, "model_", None) if self.warm_start and not self.formula else None
         checks = None if validation is None else self._validation_data(validation, data)
         results = run_each(recipe, data, earlier=earlier, validation=checks, **self.run_options())
 

@@ -16,6 +16,7 @@ from evoframe.formula.loss import as_loss
 from evoframe.formula.model import FormulaModel
 from evoframe.formula.problem import FormulaProblem
 from evoframe.formula.targets import FormulaModels
+from evoframe.parts.parameters import parameters
 from evoframe.parts.problem import Model
 from evoframe.recipe.layers import RecipeSource
 from evoframe.recipe.resolve import Recipe, load_recipe
@@ -27,11 +28,14 @@ def recipe_for(
     source: RecipeSource, known: Mapping[str, Any], overrides: Mapping[str, Any], max_time: float | None
 ) -> Recipe:
     """The recipe with what the user knows, by key of `[problem]`. None stands for nothing known."""
-    if known.get("formula") is not None and source == "default":
+    problem = {key: value for key, value in known.items() if value is not None}
+    if "formula" in problem and source == "default":
         source = "given-formula"
-    return load_recipe(
-        source, {"problem": {k: v for k, v in known.items() if v is not None}} | dict(overrides), max_time
-    )
+        keys = parameters(load_recipe(source).problem.part)
+        if stray := [key for key, value in problem.items() if value and key not in keys]:
+            raise RecipeError(f"{stray[0]}: that is for a search, and a given formula is fitted as it stands")
+        problem = {key: value for key, value in problem.items() if key in keys}
+    return load_recipe(source, {"problem": problem} | dict(overrides), max_time)
 
 
 def fits_formulas(recipe: Recipe) -> bool:

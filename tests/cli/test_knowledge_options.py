@@ -90,3 +90,7 @@ def test_a_warm_start_begins_with_the_earlier_formulas():
 
 def test_a_unit_needs_its_column():
     assert "expected COLUMN=UNIT" in fit("--unit", "m/s").stderr
+
+
+def test_a_given_formula_takes_no_hint():
+    assert "hints: that is for a search" in fit("--formula", "a*t", "--hint", "t").stderr
