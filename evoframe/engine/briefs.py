@@ -4,6 +4,7 @@ import os
 import pickle
 import socket
 import threading
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from evoframe.errors import PluginError, RecipeError
@@ -33,6 +34,13 @@ def accept(brief: Brief) -> None:
     _jobs.setdefault(brief.job, (brief, threading.local()))
     for job in list(_jobs)[:-MAX_JOBS]:
         forget(job)
+
+
+def get_ready(brief: Brief) -> None:
+    """For a process that serves one job. If this fails, its first task tries again and reports why."""
+    accept(brief)
+    with suppress(Exception):
+        _jobs[brief.job][1].do = pickle.loads(brief.setup)()
 
 
 def forget(job: str) -> None:

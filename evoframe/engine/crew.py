@@ -47,7 +47,7 @@ class Crew(ExitStack, Generic[Task, Outcome]):
         if workers is None and n_jobs == 1:
             self._pitch_in = pitch_in or setup()
         elif workers is None:
-            processes = self._executor = self.enter_context(Processes(n_jobs, briefs.accept, self._brief))
+            processes = self._executor = self.enter_context(Processes(n_jobs, briefs.get_ready, self._brief))
             self._starting = processes if pitch_in else None
         elif isinstance(workers, Executor):
             self._executor = workers

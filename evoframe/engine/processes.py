@@ -45,11 +45,18 @@ class Processes(ThreadPoolExecutor):
         return super().submit(self._relay, fn, *args, **kwargs)
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = True) -> None:
+        self._closed = True
+        if self.ready:
+            self._kill()
+        else:  # a process cannot be killed while it is being sent its data, and Ctrl-C must not wait for that
+            threading.Thread(target=self._kill).start()
+
+    def _kill(self) -> None:
         with self._starting:
-            self._closed = True
-        for process in filter(None, self._processes):
+            processes = list(filter(None, self._processes))
+        for process in processes:
             process.shutdown(kill_workers=True)
-        super().shutdown(wait, cancel_futures=True)
+        super().shutdown(cancel_futures=True)
 
     def _greet(self, slot: int) -> None:
         try:
