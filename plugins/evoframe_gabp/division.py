@@ -13,6 +13,8 @@ from evoframe_gabp.training import Method, train
 from evoframe_gabp.weights import Weights
 
 MAX_FAMILY = 2**6
+MAX_ROWS = 30_000
+"""Of a larger table a sample is divided, which serves as well for a start."""
 TIME_SHARE = 0.4
 """Of a time limit, seeding takes no more than this."""
 K_MEANS_ROUNDS = 20
@@ -33,7 +35,7 @@ def sample_division(
     iterations: Count = 3000,
 ) -> Floats:
     """Train a network on each union of subsets. Give the best on all rows, then the best on each subset."""
-    whole = problem.training
+    whole = problem.training.sample(rng, MAX_ROWS)
     labels = divide(rng, whole.inputs.T, subsets, split)
     unions = family(rng, labels.max() + 1)[1:]
     deadline = clock.elapsed + TIME_SHARE * clock.remaining

@@ -104,9 +104,9 @@ def _held_rows(data: Dataset, share: float) -> Mask:
     """Evenly spaced in the order of the target, so that every class and every range has its part."""
     held, count = np.zeros(data.rows, bool), min(MAX_HELD_OUT, int(share * data.rows))
     if count and data.rows >= MIN_ROWS_TO_HOLD_OUT:
-        tie_breakers = np.random.default_rng(0).random(data.rows)
-        order = np.lexsort((tie_breakers, data.target.reshape(data.rows, -1)[:, 0]))
-        held[order[((np.arange(count) + 0.5) * data.rows / count).astype(int)]] = True
+        rows = np.random.default_rng(0).choice(data.rows, min(data.rows, 10 * MAX_HELD_OUT), replace=False)
+        order = rows[data.target.reshape(data.rows, -1)[rows, 0].argsort(kind="stable")]
+        held[order[((np.arange(count) + 0.5) * len(rows) / count).astype(int)]] = True
     return held
 
 
