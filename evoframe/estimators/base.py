@@ -13,11 +13,15 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from evoframe.arrays import Array, Floats
 from evoframe.dataset import Dataset
+from evoframe.engine.clock import Clock
 from evoframe.engine.run import run
 from evoframe.errors import DataError, RecipeError
 from evoframe.recipe.layers import RecipeSource
+from evoframe.recipe.resolve import Recipe, load_recipe
 
 _MAX_MERGED_ROWS = 10_000
+_NEGLIGIBLE_SECONDS = 0.05
+_FLOAT = np.dtype(np.float64)
 _NOT_NUMBERS = ("str", "date", "time", "duration", "period", "categor", "enum")
 """How the names of such types start, in pandas and in Polars."""
 
@@ -55,6 +59,7 @@ class RecipeEstimator(BaseEstimator):  # type: ignore[misc]
 
     def check_training_data(self, X: Any, y: Any, **checks: Any) -> tuple[Floats, Array]:
         """Validate as scikit-learn does, noting the columns. `checks` go to its `check_X_y`."""
+        self._clock = Clock()
         X, y = validate_data(self, _numeric(_as_table(X)), y, dtype=np.float64, **checks)
         return X, y
 
@@ -62,39 +67,57 @@ class RecipeEstimator(BaseEstimator):  # type: ignore[misc]
         names = getattr(self, "feature_names_in_", None)
         return _copies_as_weights(Dataset.of(X, y, sample_weight, names, target_name))
 
-    def run_options(self) -> dict[str, Any]:
-        return {"n_jobs": self.n_jobs, "seed": _seed(self.random_state)}
+    def run_options(self, recipe: Recipe) -> dict[str, Any]:
+        """The time that checking and copying a large table took counts against the time limit."""
+        options: dict[str, Any] = {"n_jobs": self.n_jobs, "seed": _seed(self.random_state)}
+        if (limit := recipe.stop.time) and (spent := self._clock.elapsed) > _NEGLIGIBLE_SECONDS:
+            options["overrides"] = {"stop.time": max(limit - spent, limit / 10)}
+        return options
 
     def run_recipe(self, X: Floats, y: Array, sample_weight: Any = None, target_name: str = "y") -> None:
-        data, overrides = self.dataset(X, y, sample_weight, target_name), self.recipe_overrides()
-        result = run(self.recipe, data, overrides=overrides, max_time=self.max_time, **self.run_options())
+        recipe = load_recipe(self.recipe, self.recipe_overrides(), self.max_time)
+        result = run(recipe, self.dataset(X, y, sample_weight, target_name), **self.run_options(recipe))
         if result.model is None:
             raise RecipeError(f"recipe {result.recipe.name!r} does not fit a model to a table")
         self.result_, self.model_ = result, result.model
 
     def check_rows(self, X: Any) -> Floats:
         """Rows to predict for, as an array. A frame's columns are matched by name."""
+        if self.is_ready(X):
+            return self.finite_rows(X)
+        check_is_fitted(self, "model_")
+        return self.matched_rows(X)
+
+    def is_ready(self, X: Any) -> bool:
+        """Whether X can do without scikit-learn's validation, which takes far longer than one prediction."""
         fitted = self.__dict__
-        # scikit-learn's validation takes many times longer than a prediction for one row.
-        if (
+        return (
             type(X) is np.ndarray
-            and X.dtype == np.float64
+            and X.dtype == _FLOAT
             and X.shape[1:] == (fitted.get("n_features_in_"),)
             and "model_" in fitted
             and "feature_names_in_" not in fitted
-            and len(X)
-            and math.isfinite(np.vdot(cells := X.ravel("K"), cells))
-        ):
-            return X
-        check_is_fitted(self, "model_")
-        return self.matched_rows(X)
+        )
+
+    def finite_rows(self, X: Floats) -> Floats:
+        return X if _are_finite(X) else self.matched_rows(X)
 
     def matched_rows(self, X: Any) -> Floats:
         X, names = _as_table(X), list(getattr(self, "feature_names_in_", ()))
         if names and set(names) <= set(getattr(X, "columns", ())):
-            X = X[names]
+            X = X if list(X.columns) == names else X[names]
+            is_plain = {str(kind).lower() for kind in set(getattr(X, "dtypes", ()))} == {"float64"}
+            if is_plain and (cells := np.asarray(X.to_numpy())).dtype == _FLOAT and _are_finite(cells):
+                return cells
         rows: Floats = validate_data(self, _numeric(X), dtype=np.float64, reset=False)
         return rows
+
+
+def _are_finite(X: Array) -> bool:
+    """A quick test, which may also fail for huge values."""
+    if len(X) == 1:
+        return math.isfinite(sum(X.tolist()[0]))
+    return len(X) > 0 and math.isfinite(np.vdot(cells := X.ravel("K"), cells))
 
 
 def _as_table(X: Any) -> Any:

@@ -4,12 +4,14 @@ import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
+import numpy as np
 from sklearn.base import RegressorMixin
 
 from evoframe.arrays import Floats
 from evoframe.dataset import Dataset
 from evoframe.errors import DataError, RecipeError
 from evoframe.estimators.base import RecipeEstimator
+from evoframe.formula.prediction import BLOCK
 from evoframe.formula.runs import fits_formulas, joined, recipe_for, run_each
 from evoframe.formula.targets import FormulaModels
 from evoframe.recipe.layers import RecipeSource
@@ -102,7 +104,7 @@ class FormulaRegressor(RegressorMixin, RecipeEstimator):  # type: ignore[misc]
         data = self.dataset(X, y, sample_weight, names)
         earlier = getattr(self, "model_", None) if self.warm_start and not self.formula else None
         checks = None if validation is None else self._validation_data(validation, data)
-        results = run_each(recipe, data, earlier=earlier, validation=checks, **self.run_options())
+        results = run_each(recipe, data, earlier=earlier, validation=checks, **self.run_options(recipe))
 
         self.model_ = model = joined(results)
         models = model.models if isinstance(model, FormulaModels) else [model]
@@ -117,7 +119,12 @@ class FormulaRegressor(RegressorMixin, RecipeEstimator):  # type: ignore[misc]
         return [r.logbook for r in self.result_] if isinstance(self.result_, list) else self.result_.logbook
 
     def predict(self, X: Any) -> Floats:
-        rows = self.check_rows(X)
+        if not self.is_ready(X):
+            rows = self.check_rows(X)
+        elif len(X) > BLOCK and X.flags.c_contiguous:
+            return self._predict_in_blocks(X)
+        else:
+            rows = self.finite_rows(X)
         return self.model_.predict(rows) if isinstance(self.formula_, list) else self.formula_.predict(rows)
 
     def predict_interval(
@@ -131,6 +138,13 @@ class FormulaRegressor(RegressorMixin, RecipeEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
         return tags
+
+    def _predict_in_blocks(self, X: Floats) -> Floats:
+        """Checking a block brings it into the processor's cache, so the table is read only once."""
+        values = np.empty((len(X), *self.predict(X[:1]).shape[1:]))
+        for start in range(0, len(X), BLOCK):
+            values[start : start + BLOCK] = self.predict(X[start : start + BLOCK])
+        return values
 
     def _validation_data(self, validation: tuple[Any, ...], data: Dataset) -> Dataset:
         if not isinstance(validation, tuple | list) or len(validation) not in (2, 3):
