@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from evoframe.arrays import Array, Floats
 from evoframe.errors import DataError
+
+_BLOCK = 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +54,8 @@ class Dataset:
         outputs = [target_name] if isinstance(target_name, str) else list(target_name)
         whole, count = ", ".join(outputs), target.shape[1] if target.ndim == 2 else 0
         each = outputs if len(outputs) == count else [f"{whole}{i}" for i in range(count)]
-        return cls(table.T, target, row_weights, labels, whole, tuple(each)).take(row_weights > 0)
+        data = cls(_transposed(table), target.copy(), row_weights.copy(), labels, whole, tuple(each))
+        return data if row_weights.all() else data.take(row_weights > 0)
 
     @property
     def rows(self) -> int:
@@ -70,6 +74,18 @@ class Dataset:
             return self
         return self.take(np.random.default_rng(0).choice(self.rows, rows, replace=False))
 
+    def spanning_sample(self, rows: int) -> "Dataset":
+        """Like `sample`, but with each column's least, greatest and nearest to zero: where formulas fail."""
+        if self.rows <= rows:
+            return self
+        edges = self._edge_rows[: rows // 4]
+        drawn = np.random.default_rng(0).choice(self.rows, rows, replace=False)
+        return self.take(np.r_[np.setdiff1d(drawn, edges, assume_unique=True)[: rows - len(edges)], edges])
+
+    @cached_property
+    def _edge_rows(self) -> Array:
+        return np.unique([(c.argmin(), c.argmax(), np.abs(c).argmin()) for c in self.columns])
+
     def take(self, rows: Array) -> "Dataset":
         """A copy with the given rows, as indices or as a mask."""
         columns = self.columns.take(np.arange(self.rows)[rows], axis=1)
@@ -83,6 +99,14 @@ def as_numbers(values: ArrayLike, what: str) -> Floats:
         return array.astype(np.float64, copy=False)
     except (TypeError, ValueError) as error:
         raise DataError(f"{what} must hold numbers: {error}") from None
+
+
+def _transposed(table: Floats) -> Floats:
+    """A copy, made a cache's worth at a time, which is several times quicker for a large table."""
+    columns = np.empty(table.shape[::-1])
+    for start in range(0, len(table), _BLOCK):
+        columns[:, start : start + _BLOCK] = table[start : start + _BLOCK].T
+    return columns
 
 
 def _finite(values: ArrayLike, what: str) -> Floats:

@@ -4,7 +4,7 @@ import hashlib
 import json
 import pkgutil
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -70,8 +70,9 @@ class Origin:
 
 def split_data(data: Dataset) -> tuple[dict[str, Any], Memory]:
     """A dataset's fields as JSON values and arrays."""
-    arrays = {name: value for name, value in vars(data).items() if isinstance(value, np.ndarray)}
-    return {name: value for name, value in vars(data).items() if name not in arrays}, arrays
+    parts = {part.name: getattr(data, part.name) for part in fields(data)}
+    arrays = {name: value for name, value in parts.items() if isinstance(value, np.ndarray)}
+    return {name: value for name, value in parts.items() if name not in arrays}, arrays
 
 
 def join_data(values: dict[str, Any], arrays: Memory) -> Dataset:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import dropwhile
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -44,7 +45,7 @@ def finishing_seconds(problem: "FormulaProblem") -> float:
 
 def choose(problem: "FormulaProblem", found: Programs) -> FormulaModel:
     """The front around the formula with the shortest description."""
-    data, many = problem.all_data, problem.all_data.sample(CHOSEN_ROWS)
+    data, many = problem.all_data, problem.all_data.spanning_sample(CHOSEN_ROWS)
     trees = _ranked(problem, _candidates(problem, found, many), many)
     if many is not data:
         trees = _for_a_large_table(problem, trees)
@@ -140,12 +141,21 @@ def _ranked(problem: "FormulaProblem", trees: list[Tree], data: Dataset) -> list
 
 
 def _for_a_large_table(problem: "FormulaProblem", ranked: list[Tree]) -> list[Tree]:
-    """The best, fitted once more, and as many of the others as there is time to measure."""
+    """The best with a value on every row, fitted once more, and the others that there is time to measure."""
+
+    def fails(tree: Tree) -> bool:
+        means = losses(problem.programs([tree]), problem.all_data, problem.primitives, problem.loss)
+        return bool(means[0] == np.inf)
+
+    if not (ranked := list(dropwhile(fails, ranked))):
+        return []
     cells = MEASURED_CELLS if problem.loss is SQUARED else MEASURED_CELLS // SLOWER**2
     others = ranked[1:]
     places = np.linspace(len(others) - 1, 0, min(len(others), cells // problem.all_data.rows + 1), dtype=int)
     best = _refitted(problem, ranked[:1], problem.final_data)
     best = [problem.constraints.finished(tree, problem.data.columns) or ranked[0] for tree in best]
+    if problem.final_data is not problem.all_data and fails(best[0]):  # on a row that this fit did not see
+        best = ranked[:1]
     return best + [others[place] for place in places[::-1]]
 
 

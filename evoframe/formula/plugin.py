@@ -1,8 +1,12 @@
 """The parts that every formula recipe may use. They load through an entry point, like any plugin's."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from evoframe.arrays import Floats
+from evoframe.engine.clock import Clock
+from evoframe.formula.evaluation import batches
 from evoframe.formula.fitting import fit_constants, scale_linearly
 from evoframe.formula.model import FormulaModel
 from evoframe.formula.primitives import BUILT_INS, Primitive
@@ -28,20 +32,43 @@ def description_length(programs: Programs, *, problem: FormulaProblem) -> Floats
 
 
 @operator("tune", suits="formula")
-def linear_scaling(rng: np.random.Generator, programs: Programs, *, problem: FormulaProblem) -> Programs:
+def linear_scaling(
+    rng: np.random.Generator, programs: Programs, *, problem: FormulaProblem, clock: Clock
+) -> Programs:
     """Score each formula f as a*f + b, with a and b from least squares."""
-    return scale_linearly(programs, problem.data, problem.primitives, n_jobs=problem.n_jobs)
+
+    def scaled(some: Programs) -> Programs:
+        return scale_linearly(some, problem.data, problem.primitives, n_jobs=problem.n_jobs)
+
+    return _while_time_lasts(scaled, programs, problem, clock)
 
 
 @operator("tune", suits="formula")
 def levenberg_marquardt(
-    rng: np.random.Generator, programs: Programs, *, problem: FormulaProblem, iterations: Count = 20
+    rng: np.random.Generator,
+    programs: Programs,
+    *,
+    problem: FormulaProblem,
+    clock: Clock,
+    iterations: Count = 20,
 ) -> Programs:
     """Score each formula with its constants fitted to the data, using exact derivatives."""
-    data, primitives = problem.data, problem.primitives
-    return fit_constants(
-        programs, data, primitives, problem.loss, iterations=iterations, n_jobs=problem.n_jobs
-    )[0]
+
+    def fitted(some: Programs) -> Programs:
+        data, primitives = problem.data, problem.primitives
+        return fit_constants(some, data, primitives, problem.loss, iterations, n_jobs=problem.n_jobs)[0]
+
+    return _while_time_lasts(fitted, programs, problem, clock)
+
+
+def _while_time_lasts(
+    tuned: Callable[[Programs], Programs], programs: Programs, problem: FormulaProblem, clock: Clock
+) -> Programs:
+    """Tune a batch at a time. Those that the clock leaves no time for stay as they are."""
+    parts = (programs[batch] for batch in batches(len(programs), problem.data.rows, problem.n_jobs))
+    return Programs.concatenate(
+        [part if i and clock.expired else tuned(part) for i, part in enumerate(parts)]
+    )
 
 
 @operator("tune", suits="formula")

@@ -16,7 +16,7 @@ from evoframe.errors import DataError
 from evoframe.formula import front
 from evoframe.formula.description import doubt_nats, error_nats, formula_nats, wildness_nats
 from evoframe.formula.evaluation import evaluate, losses
-from evoframe.formula.finishing import choose, finishing_seconds
+from evoframe.formula.finishing import CHOSEN_ROWS, choose, finishing_seconds
 from evoframe.formula.fitting import fit_constants
 from evoframe.formula.formula import Formula
 from evoframe.formula.knowledge.constraints import Constraints
@@ -79,7 +79,7 @@ class FormulaProblem(Problem):
             raise DataError("a run finds a formula for one target; evoframe.run_each takes several")
         if (largest := np.abs(data.target).max()) and not 1 / TARGET_RANGE < largest < TARGET_RANGE:
             raise DataError(f"the target reaches {largest:.0e}, too extreme to square; change its unit")
-        self.all_data, self.data = data, data.sample(search_rows or data.rows)
+        self.all_data, self.data = data, data.spanning_sample(search_rows or data.rows)
         self.primitives = read_primitives([*primitives, *self.always_allowed], costs)
         self.recall, self._wildness = Recall(self.data.rows), Wildness(self.data)
 
@@ -101,7 +101,8 @@ class FormulaProblem(Problem):
         self.misfit = Misfit(self.reported_loss, self.data)
         self.loss = self.misfit.loss
         """The user's loss, less that of a perfect fit: never negative."""
-        self.final_data = data if self.loss is SQUARED or self.data is data else data.sample(REWEIGHTED_ROWS)
+        on_all_rows = self.loss is SQUARED or self.data is data
+        self.final_data = data if on_all_rows else data.spanning_sample(REWEIGHTED_ROWS)
         """The rows that the chosen formula's constants are fitted to."""
         self.finishing_seconds = finishing_seconds(self)
         self.constant = self._best_constant(self.data)
@@ -109,6 +110,10 @@ class FormulaProblem(Problem):
         self.exact_loss = self.misfit.floor
         self.baseline = max(float(np.nan_to_num(spread, posinf=1.0)), self.exact_loss)
         """The misfit of the best constant."""
+        self.constant_will_do = spread <= self.exact_loss and bool(
+            self.constraints.finished(self.constant, self.data.columns)
+        )
+        """Then there is nothing to search for, even where a representation cannot spell that constant."""
 
     @cached_property
     def unit_fragments(self) -> list[Tree]:
@@ -157,7 +162,7 @@ class FormulaProblem(Problem):
             self.observe(programs, costs[:, None], memory)
 
     def solved(self, memory: Memory) -> bool:
-        return bool(memory.get("front.exact", False))
+        return bool(self.constant_will_do or memory.get("front.exact", False))
 
     def found(self, memory: Memory) -> Programs:
         """The programs that cost less than every shorter one, shortest first."""
@@ -201,7 +206,8 @@ class FormulaProblem(Problem):
         start = Constant(middle + float(np.average(data.target - middle, weights=data.weights)))
         if self.loss is SQUARED:
             return start
-        fitted, reached = fit_constants(self.programs([start, Constant(middle)]), data, STANDARD, self.loss)
+        starts = self.programs([start, Constant(middle)])
+        fitted, reached = fit_constants(starts, data.sample(CHOSEN_ROWS), STANDARD, self.loss)
         return Constant(float(fitted.values[reached.argmin(), 0]))
 
 

@@ -8,7 +8,7 @@ from evoframe.formula.evaluation import evaluate
 from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.programs import Programs
 
-PROBES = 512
+PROBES, QUANTILE_ROWS = 512, 20_000
 MARGIN = 0.25
 """The share of the target's range by which a prediction may leave it for nothing."""
 WILDEST = 30.0
@@ -20,7 +20,8 @@ class Wildness:
         rows, others = data.columns[:, rng.integers(data.rows, size=(2, PROBES))].transpose(1, 0, 2)
         # Each column moves by itself, mostly a little, towards another row or slightly away from it.
         moved = rows + (others - rows) * rng.uniform(-0.5, 1, rows.shape) ** 3 * rng.random(PROBES)
-        least, lower, upper, most = np.quantile(data.columns, (0, 0.2, 0.8, 1), axis=1)[:, :, None]
+        some = data.spanning_sample(QUANTILE_ROWS).columns
+        least, lower, upper, most = np.quantile(some, (0, 0.2, 0.8, 1), axis=1)[:, :, None]
         moved = moved.clip(least - 0.1 * (upper - lower), most + 0.1 * (upper - lower))
         self._probes = np.ascontiguousarray(np.where(moved * rows > 0.5 * rows * rows, moved, rows))
         low, high = data.target.min(), data.target.max()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evoframe import Dataset, Floats, Formula, Indices
+from evoframe import Clock, Dataset, Floats, Formula, Indices
 from evoframe.formula import FormulaProblem, Tree, fit_constants
 from evoframe_piecewise.pieces import Split
 
@@ -14,7 +14,7 @@ SLACK = 6.0
 """Variances of loss that a break may cost, to lie where the two formulas meet."""
 
 
-def guessed_break(rng: np.random.Generator, data: Dataset) -> tuple[int, float] | None:
+def guessed_break(rng: np.random.Generator, data: Dataset, clock: Clock) -> tuple[int, float] | None:
     """The column and place at which two quadratics, in the values or their logarithms, fit best."""
     others = rng.permutation(len(data.names))[:OTHER_COLUMNS]
     logs = np.array([np.log(c) if c.min() > 0 else c for c in data.columns])
@@ -23,6 +23,8 @@ def guessed_break(rng: np.random.Generator, data: Dataset) -> tuple[int, float] 
         spaces.append((logs, np.log(data.target), data.weights * data.target**2))
     guesses = []
     for column, x in enumerate(data.columns):
+        if clock.expired:
+            return None
         order = x.argsort()
         if not len(cuts := _cuts(x[order])):
             continue

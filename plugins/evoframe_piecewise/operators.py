@@ -45,7 +45,7 @@ def split_piece(
         pieces = list(pieces_of(tree, problem.data))
         afresh = len(pieces) >= most_pieces or rng.random() < 0.3
         piece = Piece((), tree, problem.data) if afresh else _poor_piece(rng, pieces, representation)
-        if most_pieces < 2 or clock.expired or not (guess := guessed_break(rng, piece.data)):
+        if most_pieces < 2 or not (guess := guessed_break(rng, piece.data, clock)):
             continue
         split = Split(*guess, tree, tree)
         above, below = (
