@@ -1,7 +1,9 @@
 """Settings for the whole suite: one BLAS thread, and quick property tests that repeat exactly."""
 
 import os
+import signal
 
+import pytest
 from hypothesis import HealthCheck, settings
 
 # BLAS reads these when NumPy is first imported, here and in every subprocess.
@@ -18,3 +20,11 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def ctrl_c():
+    """A shell starts background jobs with Ctrl-C ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    assert signal.signal(signal.SIGINT, before) is signal.default_int_handler

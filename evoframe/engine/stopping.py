@@ -1,8 +1,9 @@
 """When a run ends, and why."""
 
+from bisect import bisect_left
 from typing import Literal
 
-from evoframe.engine.search import Search
+from evoframe.engine.search import Search, State
 from evoframe.errors import RecipeError
 from evoframe.recipe.schema import StopSettings
 
@@ -18,6 +19,8 @@ ENDINGS = {
     "evaluations": "the evaluations are used up",
     "stagnation": "no more improvement",
 }
+MAX_IDLE = 10_000
+"""Generations in a row that score nothing, after which no number of evaluations or target will be reached."""
 
 
 def stop_reason(search: Search, asked_to_stop: bool | None = False) -> Reason | None:
@@ -36,9 +39,16 @@ def stop_reason(search: Search, asked_to_stop: bool | None = False) -> Reason | 
         return "evaluations"
     if stop.stagnation is not None and state.stagnation >= stop.stagnation:
         return "stagnation"
+    if stop.generations is stop.stagnation is stop.time is None and _idle_generations(state) >= MAX_IDLE:
+        return "stagnation"
     return "callback" if asked_to_stop else None
 
 
 def require_an_end(stop: StopSettings) -> None:
     if not stop.model_dump(exclude_none=True, exclude={"tolerance"}):
         raise RecipeError("stop: set generations, evaluations, stagnation, target or time")
+
+
+def _idle_generations(state: State) -> int:
+    first = bisect_left(state.history, state.evaluations, key=lambda record: record.evaluations)
+    return state.generation - state.history[first].generation if first < len(state.history) else 0

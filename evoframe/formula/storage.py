@@ -3,13 +3,20 @@
 import sys
 from typing import Any
 
-from evoframe.errors import DataError, PluginError
+from evoframe.errors import DataError, FormulaError, PluginError
 from evoframe.formula.parsing import MAX_DEPTH, MAX_LENGTH
 from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.tree import Call, Constant, Tree, Variable, depth, walk
 
 
+def is_within_limits(tree: Tree) -> bool:
+    """Whether it could be read back, from a file or from its text."""
+    return depth(tree) <= MAX_DEPTH and sum(1 for _ in walk(tree)) <= MAX_LENGTH
+
+
 def to_nodes(tree: Tree) -> list[Any]:
+    if not is_within_limits(tree):
+        raise FormulaError(f"a saved formula may be {MAX_DEPTH} deep and have {MAX_LENGTH:,} nodes at most")
     return [_saved(node) for node in walk(tree)]
 
 

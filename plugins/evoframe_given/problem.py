@@ -64,7 +64,7 @@ class GivenFormula(FormulaProblem):
             if isinstance(units, Mapping):
                 raise FormulaError(f"no units of its parameters make {formula!r} agree with the given ones")
             self.constraints.units = None  # the user's own formula counts for more than the headers
-        self.constraints.any = False
+        self.constraints.any = self.constant_will_do = False
 
     def with_values(self, parameters: Floats) -> Programs:
         """The formula with each row of values."""

@@ -6,7 +6,7 @@ from deap.tools import Logbook
 
 from engine_examples import run_sphere, sphere
 from evoframe import RecipeError
-from evoframe.engine import search
+from evoframe.engine import search, stopping
 
 ENDLESS = {"stop.generations": False}
 
@@ -27,14 +27,6 @@ class Recorder:
 
 def press_ctrl_c():
     signal.raise_signal(signal.SIGINT)
-
-
-@pytest.fixture
-def ctrl_c():
-    """A shell starts background jobs with Ctrl-C ignored."""
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
 
 
 @pytest.mark.parametrize("generations", [0, 1, 7])
@@ -88,14 +80,14 @@ def test_a_callback_sees_every_generation_and_can_stop_the_run():
 
 
 @pytest.mark.parametrize("at_call", [0, 10, 70])
-def test_ctrl_c_keeps_the_best_so_far(ctrl_c, at_call):
+def test_ctrl_c_keeps_the_best_so_far(at_call):
     recorder = Recorder(at_call, press_ctrl_c)
     result = run_sphere({"stop.generations": 1000}, fitness=recorder)
     assert (result.reason, result.value) == ("interrupted", min(recorder.values))
     assert len(recorder.values) <= at_call + 20
 
 
-def test_a_second_ctrl_c_breaks_into_the_fitness_and_keeps_the_best_of_whole_batches(ctrl_c):
+def test_a_second_ctrl_c_breaks_into_the_fitness_and_keeps_the_best_of_whole_batches():
     recorder = Recorder(70, lambda: (press_ctrl_c(), press_ctrl_c()))
     result = run_sphere(fitness=recorder)
     assert (result.reason, len(recorder.values), result.value) == (
@@ -108,6 +100,16 @@ def test_a_second_ctrl_c_breaks_into_the_fitness_and_keeps_the_best_of_whole_bat
 def test_a_run_that_nothing_would_end_is_refused():
     with pytest.raises(RecipeError, match="set generations, evaluations"):
         run_sphere(ENDLESS)
+
+
+@pytest.mark.parametrize("limit", [{"stop.evaluations": 500}, {"stop.target": -1}])
+@pytest.mark.parametrize("islands", [1, 2])
+def test_a_run_that_makes_nothing_new_ends(monkeypatch, limit, islands):
+    monkeypatch.setattr(stopping, "MAX_IDLE", 40)
+    result = run_sphere(
+        {**ENDLESS, **limit, "operators.mutate": False, "islands": {"count": islands, "migrants": 0}}
+    )
+    assert (result.reason, result.generations, result.evaluations > 0) == ("stagnation", 40, True)
 
 
 def test_history_is_a_deap_logbook():

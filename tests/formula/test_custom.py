@@ -96,7 +96,5 @@ def test_ctrl_c_is_not_lost_in_a_callback():
             time.sleep(0.05)
         return a
 
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.raises(KeyboardInterrupt):
         values_of("f(x)", PrimitiveSet([Primitive("f", 1, interrupting)]), np.array([42.0, 1.0]))
-    signal.signal(signal.SIGINT, previous)

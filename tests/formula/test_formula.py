@@ -9,11 +9,20 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from evoframe import DataError, Dataset, Formula, PluginError
-from evoframe.formula import STANDARD, FormulaList, Primitive, PrimitiveSet, Programs, evaluate
+from evoframe import DataError, Dataset, Formula, FormulaError, PluginError
+from evoframe.formula import (
+    STANDARD,
+    FormulaList,
+    FormulaModel,
+    Primitive,
+    PrimitiveSet,
+    Programs,
+    evaluate,
+)
 from evoframe.formula.parsing import MAX_DEPTH
 from evoframe.formula.tree import Constant, Variable, call
 from random_formulas import AWKWARD_NAMES, random_trees, rows_of_either_sign
+from small_fits import problem_for
 
 RATIO = Formula.parse("u/v", ["u", "unused", "v"])
 SOFT = PrimitiveSet([*STANDARD, Primitive("soft", 1, math.log1p)])
@@ -96,6 +105,20 @@ def test_json_and_pickle_keep_everything():
         formula.predict(np.ones((1, len(formula.names))))
         assert Formula.from_json(json.loads(json.dumps(formula.to_json(), allow_nan=False))) == formula
         assert pickle.loads(pickle.dumps(formula)) == formula
+
+
+def test_what_could_not_be_opened_is_neither_saved_nor_found():
+    deep = Variable(0)
+    for _ in range(MAX_DEPTH):
+        deep = call("sin", deep)
+    with pytest.raises(FormulaError, match="200 deep"):
+        Formula(deep, ["x"]).to_json()
+    X = np.linspace(0.1, 1.5, 20)
+    problem = problem_for(Dataset.of(X, Formula(deep, ["x"]).predict(X)))
+    memory = {}
+    problem.observe(problem.programs([deep]), np.zeros((1, 1)), memory)
+    model = problem.model(memory)
+    assert FormulaModel.from_json(model.to_json()).front == model.front
 
 
 def test_a_missing_primitive_is_named():
