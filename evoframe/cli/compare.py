@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from evoframe.cli import options, table_options
-from evoframe.cli.run import users_code
 from evoframe.cli.terminal import note, print_json, print_table
+from evoframe.cli.users_code import users_code
 from evoframe.errors import EvoframeError
 from evoframe.tables import Reading, read_table
 

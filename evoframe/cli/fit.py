@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from evoframe.cli import knowledge_options, options, table_options
+from evoframe.cli.users_code import users_code
 from evoframe.tables import Reading, read_table
 
 
@@ -53,9 +54,9 @@ def fit(
     Ctrl-C stops the search and gives the best result so far.
     """
     # The engine is imported only now, so that --help need not wait for it.
-    from evoframe.cli.outcome import claim_folder, deliver, deliver_each, target_folders
+    from evoframe.cli.folders import claim_folder, target_folders
+    from evoframe.cli.outcome import deliver, deliver_each
     from evoframe.cli.progress import live_progress
-    from evoframe.cli.run import users_code
     from evoframe.engine.checkpoints import RunFolder
     from evoframe.formula.runs import recipe_for, run_each
     from evoframe.saving import load_model

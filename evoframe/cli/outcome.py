@@ -1,59 +1,28 @@
-"""Prints and saves the result of fitting a model."""
+"""Prints and saves the result of a run."""
 
-import itertools
-import tempfile
+import math
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from evoframe.cli.terminal import note, print_json, print_table
+from evoframe.cli.folders import OPTIMUM_FILE, REPORT_FILE, target_folders
+from evoframe.cli.terminal import note, print_json, print_table, strict_json
 from evoframe.dataset import Dataset
-from evoframe.engine.checkpoints import RunFolder, locked
 from evoframe.engine.result import Result
 from evoframe.engine.stopping import ENDINGS
 from evoframe.errors import EvoframeError, RecipeError
-from evoframe.formula.runs import joined, runs_data
+from evoframe.formula.runs import joined
 from evoframe.parts.problem import Model
-from evoframe.recipe.resolve import Recipe, plain
+from evoframe.recipe.resolve import plain
 from evoframe.report import write_report
-from evoframe.saving import MODEL_FILE, save_model
-
-REPORT_FILE = "report.html"
-OPTIMUM_FILE = "result.json"
-RESULT_FILES = (MODEL_FILE, OPTIMUM_FILE, REPORT_FILE)
-
-
-def claim_folder(out: Path, overwrite: bool) -> None:
-    """Refuse, before any work, a folder that holds a result or a run, or cannot be written to."""
-    if not overwrite and (taken := [name for name in RESULT_FILES if (out / name).exists()]):
-        raise EvoframeError(f"{out / taken[0]} exists already; choose another --out, or pass --overwrite")
-    out.mkdir(parents=True, exist_ok=True)
-    try:
-        tempfile.TemporaryFile(dir=out).close()
-    except OSError as error:
-        raise EvoframeError(f"cannot write in {out}: {error.strerror}") from None
-    for folder in (out, *saved_targets(out)):
-        with locked(folder):
-            RunFolder(folder, overwrite).claim()
-
-
-def saved_targets(out: Path) -> list[Path]:
-    """The folders from `target_folders` that hold a run."""
-    folders = (RunFolder(out / f"target-{number}") for number in itertools.count(1))
-    return [folder.path for folder in itertools.takewhile(RunFolder.holds_a_run, folders)]
-
-
-def target_folders(out: Path, recipe: Recipe, data: Dataset) -> list[Path]:
-    """Where each run is saved: several formulas' runs have a folder each."""
-    runs = len(runs_data(recipe, data))
-    return [out] if runs == 1 else [out / f"target-{number + 1}" for number in range(runs)]
+from evoframe.saving import save_model, write_atomically
 
 
 def deliver(result: Result, data: Dataset, out: Path | None, as_json: bool, overwrite: bool) -> None:
     """Print first, so that a full disk does not cost the answer; and save even if printing fails."""
     model = _model(result)
     try:
-        note(ending(result))
+        note(_ending(result))
         if as_json:
             print_json(_summary(result, data))
         else:
@@ -70,7 +39,7 @@ def deliver_each(
     runs = list(zip(results, data.by_target(), strict=True))
     try:
         for result, part in runs:
-            note(f"{part.target_name}: {ending(result)}")
+            note(f"{part.target_name}: {_ending(result)}")
             if not as_json:
                 _print_model(_model(result))
                 print()
@@ -83,6 +52,28 @@ def deliver_each(
                 _save(*run, folder, overwrite)
 
 
+def deliver_optimum(result: Result, out: Path | None, as_json: bool) -> None:
+    """Print the best genome, or for several objectives the front, and save the same as JSON."""
+    if (result.population.costs == math.inf).all() and not math.isfinite(result.value):
+        raise EvoframeError(f"the fitness gave no usable value in {result.evaluations:,} evaluations")
+    genomes, values = map(plain, result.front)
+    front = [{"values": row, "genome": genome} for row, genome in zip(values, genomes, strict=True)]
+    summary = {"best": plain(result.best), "value": result.value, "front": front} | _run_record(result)
+    try:
+        note(_ending(result))
+        if as_json:
+            print_json(summary)
+        elif len(values[0]) == 1:
+            print(f"value = {summary['value']}\nbest = {summary['best']}")
+        else:
+            headings = [*(f"objective {i + 1}" for i in range(len(values[0]))), "genome"]
+            print_table(headings, [[*(f"{v:.6g}" for v in m["values"]), str(m["genome"])] for m in front])
+    finally:
+        if out:
+            write_atomically(out / OPTIMUM_FILE, strict_json(summary) + "\n")
+            note(f"Saved in {out}")
+
+
 def _model(result: Result) -> Model:
     if result.model is None:
         raise RecipeError(f"recipe {result.recipe.name!r} does not fit a model to a table")
@@ -92,7 +83,7 @@ def _model(result: Result) -> Model:
 def _summary(result: Result, data: Dataset) -> dict[str, Any]:
     model = _model(result)
     columns = {"target": model.target_name, "features": model.names, "rows": data.rows}
-    return model.summary() | columns | run_record(result)
+    return model.summary() | columns | _run_record(result)
 
 
 def _print_model(model: Model) -> None:
@@ -105,13 +96,13 @@ def _print_model(model: Model) -> None:
 
 
 def _save(result: Result, data: Dataset, out: Path, overwrite: bool) -> None:
-    record = {"rows": data.rows, **run_record(result), "settings": plain(result.recipe.table)}
+    record = {"rows": data.rows, **_run_record(result), "settings": plain(result.recipe.table)}
     save_model(_model(result), out, overwrite=overwrite, run=record)
     write_report(out / REPORT_FILE, result, data)
     note(f"Saved in {out}; open {out / REPORT_FILE} for the pictures.")
 
 
-def ending(result: Result) -> str:
+def _ending(result: Result) -> str:
     """How a run went, in a sentence or two."""
     slow = f" These ran one individual at a time: {', '.join(result.slow_path)}." if result.slow_path else ""
     reason = ENDINGS.get(result.reason, result.reason)
@@ -121,7 +112,7 @@ def ending(result: Result) -> str:
     )
 
 
-def run_record(result: Result) -> dict[str, Any]:
+def _run_record(result: Result) -> dict[str, Any]:
     return {
         "recipe": result.recipe.name,
         "seed": result.seed,

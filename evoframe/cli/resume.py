@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from evoframe.cli import options
-from evoframe.cli.run import deliver_optimum, users_code
+from evoframe.cli.users_code import users_code
 
 
 @click.command()
@@ -24,7 +24,8 @@ def resume(folder: Path, scheduler: str | None, as_json: bool, **settings: Any) 
     """
     import numpy as np
 
-    from evoframe.cli.outcome import deliver, deliver_each, saved_targets
+    from evoframe.cli.folders import saved_targets
+    from evoframe.cli.outcome import deliver, deliver_each, deliver_optimum
     from evoframe.cli.progress import live_progress
     from evoframe.dataset import Dataset
     from evoframe.engine.checkpoints import RunFolder
