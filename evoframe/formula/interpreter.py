@@ -25,7 +25,7 @@ NODE = np.dtype(
 
 # The first lines of a machine's memory. The columns follow, then the nodes' values, then their adjoints.
 # They are NumPy integers because Numba compiles a function anew for each Python one passed to it.
-TARGET, WEIGHT, RESIDUAL, FIRST_COLUMN = cast("list[int]", np.arange(4))
+TARGET, WEIGHT, RESIDUAL, SCRATCH, FIRST_COLUMN = cast("list[int]", np.arange(5))
 
 ADD, SUB, MUL, POW, MAX = (OPCODES[name] for name in ("add", "sub", "mul", "pow", "max"))
 
@@ -97,6 +97,7 @@ def link(machine: Machine, codes: Array, values: Floats, length: int, keep: np.b
             node.end, step, entry = c.end, steps[count], table[node.entry]
             step.loop, step.function, step.target = entry.loops[0], entry.functions[0], node.place
             step.a, step.b, step.c = a.place, b.place, c.place
+            step.value, step.adjoint = RESIDUAL * block, SCRATCH * block  # the residual comes later
             count += 1
     if depth != 1:
         raise FormulaError("a program has nodes left over")

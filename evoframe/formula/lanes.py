@@ -95,6 +95,14 @@ class Trace:
         builder.position_at_end(end)
         return self.load(result)
 
+    def unless_any(self, rare: "Lanes", usual: "Lanes", general: Callable[[], Any]) -> "Lanes":
+        """The usual result, or if any lane is rare the general one, which is computed only then."""
+        builder, bits = self.builder, ir.IntType(self.width)
+        result = alloca_once_value(builder, usual.raw)
+        with builder.if_then(builder.icmp_unsigned("!=", builder.bitcast(rare.raw, bits), bits(0)), False):
+            self.store(general(), result)
+        return self.load(result)
+
     @staticmethod
     def key(function: Any, *operands: Any) -> tuple[Any, ...]:
         return function, *(id(operand) if isinstance(operand, Lanes) else operand for operand in operands)

@@ -18,11 +18,12 @@ from evoframe.compiling import kernel
 from evoframe.formula.lanes import Lanes, Trace
 from evoframe.formula.places import BYTES, INT, open_memory, scan
 from evoframe.formula.primitives import BUILT_INS, OPCODES, Primitive
-from evoframe.formula.vector_maths import RULES
+from evoframe.formula.vector_maths import RULES, power_from, power_logarithm
 
 _FIELDS = ("loop", "function", "target", "a", "b", "c", "value", "adjoint")
 STEP = np.dtype([(name, np.int64) for name in _FIELDS])
-"""A loop, a user's function for it to call, and places. Only slopes read the node's `value` and `adjoint`."""
+"""A loop, a user's function for it to call, and places. Slopes read the node's `value` and `adjoint`;
+for other loops those two are scratch lines."""
 
 LARGEST_SMALL_POWER = 6
 SMALL_POWERS = 4 * LARGEST_SMALL_POWER + 1
@@ -56,6 +57,12 @@ def _value(primitive: Primitive, exponent: float | None, operands: _Operands) ->
     return primitive.value(*_arguments(primitive, exponent, operands))
 
 
+def _power(operands: _Operands) -> Any:
+    """It follows a pass that leaves the logarithm in the scratch lines. Two short loops beat one long one."""
+    x, y, _ = operands.arguments
+    return power_from(x, y, operands.value, operands.adjoint)
+
+
 def _slope(primitive: Primitive, exponent: float | None, argument: int, operands: _Operands) -> Any:
     assert primitive.derivative
     arguments, trace = _arguments(primitive, exponent, operands), operands.value.trace
@@ -87,7 +94,7 @@ def _bodies() -> Iterator[list[Callable[[_Operands], Any]]]:
     """Value, then slopes: for each built-in, each small power, and a user's function with slopes or none."""
     for primitive in BUILT_INS:
         slopes = (partial(_slope, primitive, None, argument) for argument in range(primitive.arity))
-        yield [partial(_value, primitive, None), *slopes]
+        yield [_power if primitive.name == "pow" else partial(_value, primitive, None), *slopes]
     power = BUILT_INS[OPCODES["pow"]]
     for exponent in np.linspace(-LARGEST_SMALL_POWER, LARGEST_SMALL_POWER, SMALL_POWERS).tolist():
         yield [partial(_value, power, exponent), partial(_slope, power, exponent, 0)]
@@ -104,6 +111,10 @@ def _write_loop(module: Any, precision: "np.finfo[Any]", body: Callable[[_Operan
     fields = builder.bitcast(step, INT.as_pointer())
     _, function, *places = (builder.load(builder.gep(fields, [INT(i)])) for i in range(len(_FIELDS)))
     rows = builder.select(builder.trunc(places[0], ir.IntType(1)), INT(1), rows)
+    if body is _power:
+        with scan(trace, memory, places, rows) as (_, x, y, _, *scratch):
+            for part, line in zip(power_logarithm(trace.load(x), trace.load(y)), scratch, strict=True):
+                trace.store(part, line)
     with scan(trace, memory, places, rows) as (target, *sources):
         *arguments, value, adjoint = map(trace.load, sources)
         trace.store(body(_Operands(function, arguments, value, adjoint)), target)

@@ -71,12 +71,22 @@ def _log_parts(x: Any) -> tuple[Any, Any]:
 
 
 def power(x: Any, y: Any) -> Any:
-    if not isinstance(y, Lanes):
-        return _small_power(x, y)
+    return power_from(x, y, *power_logarithm(x, y)) if isinstance(y, Lanes) else _small_power(x, y)
+
+
+def power_logarithm(x: Any, y: Any) -> tuple[Any, Any]:
+    """`y * log|x|` and its rounding error."""
     logarithm, error = _log_parts(abs(x))
     product = y * logarithm
-    correction = y.times_plus(error, y.times_plus(logarithm, -product))
-    size = exp(product, where(abs(product) < 1000, correction, 0))
+    return product, where(abs(product) < 1000, y.times_plus(error, y.times_plus(logarithm, -product)), 0)
+
+
+def power_from(x: Any, y: Any, logarithm: Any, error: Any) -> Any:
+    size = exp(logarithm, error)
+    return x.trace.unless_any(~((x > 0) & (abs(logarithm) < inf)), size, lambda: _special_power(x, y, size))
+
+
+def _special_power(x: Any, y: Any, size: Any) -> Any:
     whole, even = np.rint(y) == y, 2 * np.rint(y * 0.5) == y
     signed = where(whole, np.copysign(size, x), where((x < 0) & (x > -inf), nan, size))
     return where((y == 0) | (x == 1) | ((x == -1) & even), 1, where(even, size, signed))
