@@ -11,7 +11,7 @@ import sympy
 
 from evoframe import Dataset, Formula, run
 from evoframe.engine import search
-from evoframe.formula import dispatch
+from evoframe.formula.evaluator import dispatch
 from long_runs import essence
 from random_formulas import AWKWARD_NAMES
 from small_fits import agrees, fit, given, table

@@ -7,9 +7,9 @@ import click
 from evoframe.cli.terminal import note
 from evoframe.errors import EvoframeError
 from evoframe.formula.exports import FORMATS, excel
-from evoframe.formula.formula import Formula
-from evoframe.formula.model import FormulaModel
-from evoframe.formula.targets import FormulaModels
+from evoframe.formula.results.formula import Formula
+from evoframe.formula.results.model import FormulaModel
+from evoframe.formula.results.targets import FormulaModels
 from evoframe.saving import load_model
 
 

@@ -57,8 +57,8 @@ def fit(
     from evoframe.cli.folders import claim_folder, target_folders
     from evoframe.cli.outcome import deliver, deliver_each
     from evoframe.cli.progress import live_progress
-    from evoframe.engine.checkpoints import RunFolder
-    from evoframe.formula.runs import recipe_for, run_each
+    from evoframe.engine.checkpoints.folder import RunFolder
+    from evoframe.formula.search.runs import recipe_for, run_each
     from evoframe.saving import load_model
 
     with users_code():

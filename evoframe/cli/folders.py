@@ -5,9 +5,9 @@ import tempfile
 from pathlib import Path
 
 from evoframe.dataset import Dataset
-from evoframe.engine.checkpoints import RunFolder, locked
+from evoframe.engine.checkpoints.folder import RunFolder, locked
 from evoframe.errors import EvoframeError
-from evoframe.formula.runs import runs_data
+from evoframe.formula.search.runs import runs_data
 from evoframe.recipe.resolve import Recipe
 from evoframe.saving import MODEL_FILE
 

@@ -11,7 +11,7 @@ from evoframe.dataset import Dataset
 from evoframe.engine.result import Result
 from evoframe.engine.stopping import ENDINGS
 from evoframe.errors import EvoframeError, RecipeError
-from evoframe.formula.runs import joined
+from evoframe.formula.search.runs import joined
 from evoframe.parts.problem import Model
 from evoframe.recipe.resolve import plain
 from evoframe.report import write_report

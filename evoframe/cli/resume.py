@@ -28,8 +28,8 @@ def resume(folder: Path, scheduler: str | None, as_json: bool, **settings: Any) 
     from evoframe.cli.outcome import deliver, deliver_each, deliver_optimum
     from evoframe.cli.progress import live_progress
     from evoframe.dataset import Dataset
-    from evoframe.engine.checkpoints import RunFolder
-    from evoframe.formula.runs import resume_each
+    from evoframe.engine.checkpoints.folder import RunFolder
+    from evoframe.formula.search.runs import resume_each
 
     folders = [RunFolder(path) for path in saved_targets(folder) or [folder]]
     with folders[0].reopened() as checkpoint:

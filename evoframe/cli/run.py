@@ -40,7 +40,7 @@ def run(
     from evoframe.cli.folders import claim_folder
     from evoframe.cli.outcome import deliver_optimum
     from evoframe.cli.progress import live_progress
-    from evoframe.engine.checkpoints import RunFolder
+    from evoframe.engine.checkpoints.folder import RunFolder
     from evoframe.engine.run import run
     from evoframe.recipe.resolve import load_recipe
 

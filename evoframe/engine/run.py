@@ -7,16 +7,16 @@ from typing import Any
 from deap.base import Toolbox
 
 from evoframe.dataset import Dataset
-from evoframe.engine.checkpoints import RunFolder, locked
-from evoframe.engine.crew import Workers
-from evoframe.engine.islands import evolve_islands, with_the_other_islands
+from evoframe.engine.bridge.toolbox import build_toolbox, count_jobs, toolbox_for
+from evoframe.engine.checkpoints.folder import RunFolder, locked
 from evoframe.engine.loop import evolve, finish
+from evoframe.engine.parallel.crew import Workers
+from evoframe.engine.parallel.islands import evolve_islands, with_the_other_islands
+from evoframe.engine.parallel.spreading import spreading
 from evoframe.engine.result import Progress, Result
 from evoframe.engine.search import Search
 from evoframe.engine.steps import Steps
 from evoframe.engine.stopping import require_an_end
-from evoframe.engine.toolbox import build_toolbox, count_jobs, toolbox_for
-from evoframe.engine.workers import spreading
 from evoframe.errors import EvoframeError, RecipeError
 from evoframe.recipe.layers import RecipeSource
 from evoframe.recipe.resolve import Recipe

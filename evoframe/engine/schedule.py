@@ -9,10 +9,10 @@ import numpy as np
 from deap.base import Toolbox
 
 from evoframe.arrays import Array, Floats, Indices
-from evoframe.engine.lifting import BatchForm, batch_form
+from evoframe.engine.bridge.lifting import BatchForm, batch_form
+from evoframe.engine.bridge.toolbox import StandIn
 from evoframe.engine.population import ranking
 from evoframe.engine.search import Search
-from evoframe.engine.toolbox import StandIn
 from evoframe.errors import PluginError
 from evoframe.parts.operator import Role
 from evoframe.recipe.schema import Stage, StepSettings

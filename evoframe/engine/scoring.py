@@ -7,8 +7,8 @@ import numpy as np
 from deap.base import Toolbox
 
 from evoframe.arrays import Array, Floats
-from evoframe.engine.batch import as_costs
-from evoframe.engine.lifting import evaluate_each, unwrap
+from evoframe.engine.bridge.batch import as_costs
+from evoframe.engine.bridge.lifting import evaluate_each, unwrap
 from evoframe.engine.population import Population
 from evoframe.engine.schedule import Schedule, Task
 from evoframe.engine.search import Search

@@ -11,9 +11,9 @@ from evoframe.arrays import Floats
 from evoframe.dataset import Dataset
 from evoframe.errors import DataError, RecipeError
 from evoframe.estimators.base import RecipeEstimator
-from evoframe.formula.prediction import BLOCK
-from evoframe.formula.runs import fits_formulas, joined, recipe_for, run_each
-from evoframe.formula.targets import FormulaModels
+from evoframe.formula.evaluator.prediction import BLOCK
+from evoframe.formula.results.targets import FormulaModels
+from evoframe.formula.search.runs import fits_formulas, joined, recipe_for, run_each
 from evoframe.recipe.layers import RecipeSource
 
 _KNOWLEDGE = (

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from evoframe.dataset import Dataset
-from evoframe.engine.origin import data_digest
+from evoframe.engine.checkpoints.origin import data_digest
 from evoframe.experiments.design import Case
 from evoframe.experiments.trial import Measure, Outcome
 from evoframe.recipe.resolve import Recipe, plain

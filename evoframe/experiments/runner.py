@@ -10,10 +10,10 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from evoframe.engine.briefs import UnfitWorkerError
-from evoframe.engine.checkpoints import locked
-from evoframe.engine.crew import Crew, Workers
-from evoframe.engine.toolbox import count_jobs
+from evoframe.engine.bridge.toolbox import count_jobs
+from evoframe.engine.checkpoints.folder import locked
+from evoframe.engine.parallel.briefs import UnfitWorkerError
+from evoframe.engine.parallel.crew import Crew, Workers
 from evoframe.errors import EvoframeError
 from evoframe.experiments.comparison import Comparison, Run
 from evoframe.experiments.design import ProblemSource, cases_of, pairings_of

@@ -6,13 +6,13 @@ import numpy as np
 
 from evoframe.arrays import Floats
 from evoframe.engine.clock import Clock
-from evoframe.formula.evaluation import batches
-from evoframe.formula.fitting import fit_constants, scale_linearly
-from evoframe.formula.model import FormulaModel
+from evoframe.formula.evaluator.evaluation import batches
+from evoframe.formula.evaluator.fitting import fit_constants, scale_linearly
 from evoframe.formula.primitives import BUILT_INS, Primitive
-from evoframe.formula.problem import FormulaProblem
 from evoframe.formula.programs import Programs
-from evoframe.formula.targets import FormulaModels
+from evoframe.formula.results.model import FormulaModel
+from evoframe.formula.results.targets import FormulaModels
+from evoframe.formula.search.problem import FormulaProblem
 from evoframe.hooks import hookimpl
 from evoframe.parts.operator import Fitness, Operator, fitness, operator
 from evoframe.parts.parameters import Count

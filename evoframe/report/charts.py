@@ -9,8 +9,8 @@ import numpy as np
 from evoframe.arrays import Floats
 from evoframe.dataset import Dataset
 from evoframe.engine.search import Record
-from evoframe.formula.formula import Formula
-from evoframe.formula.model import FormulaModel
+from evoframe.formula.results.formula import Formula
+from evoframe.formula.results.model import FormulaModel
 from evoframe.formula.tree import columns_in
 from evoframe.parts.problem import Model
 

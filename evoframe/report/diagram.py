@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from evoframe.formula.formula import Formula
-from evoframe.formula.printing import write
+from evoframe.formula.results.formula import Formula
+from evoframe.formula.text.printing import write
 from evoframe.formula.tree import Call, Constant, Tree, fold
 
 _SIGNS = {"add": "+", "sub": "−", "mul": "×", "div": "÷", "pow": "^"}

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from evoframe.dataset import Dataset
 from evoframe.engine.result import Result
 from evoframe.errors import DataError
-from evoframe.formula.formula import Formula
+from evoframe.formula.results.formula import Formula
 from evoframe.parts.problem import Model
 from evoframe.report import charts
 from evoframe.report.diagram import lay_out

@@ -10,10 +10,10 @@ from evoframe.dataset import Dataset
 from evoframe.engine.result import Result
 from evoframe.engine.stopping import ENDINGS
 from evoframe.errors import FormulaError
-from evoframe.formula import display
 from evoframe.formula.exports import excel
-from evoframe.formula.formula import Formula
-from evoframe.formula.model import FormulaModel
+from evoframe.formula.results import display
+from evoframe.formula.results.formula import Formula
+from evoframe.formula.results.model import FormulaModel
 from evoframe.parts.problem import Model
 from evoframe.report import charts, diagram, svg
 from evoframe.saving import write_atomically

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from evoframe.arrays import Array, Floats
-from evoframe.engine.batch import as_costs
-from evoframe.engine.lifting import evaluate_each, unwrap
+from evoframe.engine.bridge.batch import as_costs
+from evoframe.engine.bridge.lifting import evaluate_each, unwrap
+from evoframe.engine.bridge.toolbox import toolbox_for
 from evoframe.engine.search import Search
-from evoframe.engine.toolbox import toolbox_for
 from evoframe.errors import PluginError
 from evoframe.parts.operator import Fitness
 from evoframe.testing.cases import Case

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
+from evoframe.engine.bridge.toolbox import toolbox_for
+from evoframe.engine.checkpoints.states import pack
 from evoframe.engine.population import Population
 from evoframe.engine.search import Search
-from evoframe.engine.states import pack
 from evoframe.engine.steps import Steps
-from evoframe.engine.toolbox import toolbox_for
 from evoframe.errors import DataError, PluginError, RecipeError
 from evoframe.parts.operator import Fitness, Operator
 from evoframe.parts.parameters import check_settings, supplied

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from evoframe.arrays import Floats
 from evoframe.errors import PluginError
-from evoframe.formula.custom import check_primitive
-from evoframe.formula.evaluation import evaluate
-from evoframe.formula.formula import Formula
+from evoframe.formula.evaluator.custom import check_primitive
+from evoframe.formula.evaluator.evaluation import evaluate
 from evoframe.formula.primitives import Primitive, PrimitiveSet
 from evoframe.formula.programs import Programs
+from evoframe.formula.results.formula import Formula
 from evoframe.formula.tree import Variable, call
 from evoframe.testing.contracts import REPEATABLE, SHAPES, Breach, no_global_randomness, require
 from evoframe.testing.falsify import falsify

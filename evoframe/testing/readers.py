@@ -9,8 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeAlias
 
-from evoframe.formula.formula import Formula
 from evoframe.formula.primitives import OPCODES, Primitive
+from evoframe.formula.results.formula import Formula
 from evoframe.testing.contracts import Breach
 
 FORMS = "printed form against value"

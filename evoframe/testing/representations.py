@@ -5,10 +5,10 @@ import copy
 import numpy as np
 
 from evoframe.arrays import Array
-from evoframe.engine.individuals import to_genomes, to_individuals
+from evoframe.engine.bridge.individuals import to_genomes, to_individuals
+from evoframe.engine.checkpoints.states import pack, unpack
 from evoframe.engine.population import Population
 from evoframe.engine.search import Search
-from evoframe.engine.states import pack, unpack
 from evoframe.testing.cases import Case, require_valid
 from evoframe.testing.contracts import (
     REPEATABLE,

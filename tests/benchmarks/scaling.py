@@ -15,7 +15,7 @@ import numpy as np
 import psutil
 
 import evoframe
-from evoframe.engine.crew import Crew
+from evoframe.engine.parallel.crew import Crew
 
 RECIPES = ["default", "ifda-1", "gep", "genetic-bp"]
 

@@ -4,7 +4,7 @@ from click.testing import CliRunner
 from evoframe import Formula
 from evoframe.cli import main
 from evoframe.formula.exports import FORMATS
-from evoframe.formula.model import FormulaModel
+from evoframe.formula.results.model import FormulaModel
 from evoframe.saving import save_model
 
 FRONT = [

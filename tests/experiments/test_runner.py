@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from evoframe import Case, DataError, Dataset, EvoframeError, compare, run
-from evoframe.engine import processes
+from evoframe.engine.parallel import processes
 from long_runs import SPHERE, noisy_table, sphere
 
 QUICK = {"stop.generations": 3, "population.size": 20}

@@ -16,7 +16,7 @@ from python_calamine import load_workbook
 
 from evoframe import Formula, FormulaError
 from evoframe.formula import STANDARD, Primitive, PrimitiveSet, parse, tidy
-from evoframe.formula.display import typeset
+from evoframe.formula.results.display import typeset
 from evoframe.formula.tree import Call, Constant, Variable, call, chain, walk
 from random_formulas import AWKWARD_NAMES, random_trees, rows_of_either_sign
 

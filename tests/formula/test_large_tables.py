@@ -3,7 +3,7 @@ import pytest
 
 from evoframe import Dataset, build_toolbox
 from evoframe.formula import Constant, Variable, call, parse, plugin
-from evoframe.formula.finishing import choose
+from evoframe.formula.search.finishing import choose
 from small_fits import problem_for, table
 
 ROWS = 30_000

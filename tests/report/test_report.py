@@ -14,7 +14,7 @@ from matplotlib import pyplot
 
 from evoframe import Dataset, Formula, Model, report, run
 from evoframe.formula import STANDARD, Primitive, PrimitiveSet
-from evoframe.formula.model import FormulaModel
+from evoframe.formula.results.model import FormulaModel
 from evoframe.report import charts
 from evoframe.report.diagram import lay_out
 from evoframe.report.scales import Scale

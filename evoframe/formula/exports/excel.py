@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from string import ascii_uppercase
 
-from evoframe.formula.notation import Notation
 from evoframe.formula.primitives import PrimitiveSet
-from evoframe.formula.printing import write
+from evoframe.formula.text.notation import Notation
+from evoframe.formula.text.printing import write
 from evoframe.formula.tree import Tree, columns_in
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from evoframe.formula.exports.typesetting import FUNCTION_NAMES, GREEK, scientific, suited, variables
-from evoframe.formula.notation import Notation
 from evoframe.formula.primitives import OPCODES, PrimitiveSet
-from evoframe.formula.printing import write
+from evoframe.formula.text.notation import Notation
+from evoframe.formula.text.printing import write
 from evoframe.formula.tree import Tree
 
 _ESCAPES = {special: f"\\{special}" for special in " #$%&_{}"}

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from html import escape
 
 from evoframe.formula.exports.typesetting import FUNCTION_NAMES, scientific, suited, variables
-from evoframe.formula.notation import Notation
 from evoframe.formula.primitives import PrimitiveSet
-from evoframe.formula.printing import write
+from evoframe.formula.text.notation import Notation
+from evoframe.formula.text.printing import write
 from evoframe.formula.tree import Tree
 
 _BRACKETS = "<mrow><mo>(</mo><mrow>{0}</mrow><mo>)</mo></mrow>"

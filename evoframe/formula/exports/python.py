@@ -3,9 +3,9 @@
 import keyword
 from collections.abc import Sequence
 
-from evoframe.formula.notation import Notation, floating_point
 from evoframe.formula.primitives import PrimitiveSet
-from evoframe.formula.printing import write
+from evoframe.formula.text.notation import Notation, floating_point
+from evoframe.formula.text.printing import write
 from evoframe.formula.tree import Tree, columns_in
 
 _MODULE = '''\

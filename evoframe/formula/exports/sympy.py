@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from evoframe.formula.notation import Notation
 from evoframe.formula.primitives import PrimitiveSet
-from evoframe.formula.printing import write
+from evoframe.formula.text.notation import Notation
+from evoframe.formula.text.printing import write
 from evoframe.formula.tree import Tree
 
 _SURELY_FREE = re.compile(r"[a-z](_?[0-9]+)?")  # SymPy has its own E, N, gamma, test and hundreds more

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from evoframe.formula.notation import Binding, Notation, Written, shortest_decimal
+from evoframe.formula.text.notation import Binding, Notation, Written, shortest_decimal
 from evoframe.formula.tree import Tree, columns_in
 
 FUNCTION_NAMES = {"log": "ln", "asin": "arcsin", "acos": "arccos", "atan": "arctan"}

@@ -6,14 +6,14 @@ import numpy as np
 
 from evoframe.arrays import Floats, Mask
 from evoframe.errors import RecipeError, unknown
+from evoframe.formula.algebra.sizes import size
+from evoframe.formula.algebra.tidy import tidy
 from evoframe.formula.knowledge.groups import simplest_product
 from evoframe.formula.knowledge.measures import nesting, sizes
 from evoframe.formula.knowledge.unit_rule import UnitRule
 from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.programs import VARIABLE, Programs
-from evoframe.formula.sizes import size
-from evoframe.formula.storage import is_within_limits
-from evoframe.formula.tidy import tidy
+from evoframe.formula.text.storage import is_within_limits
 from evoframe.formula.tree import Constant, Tree, Variable, call, chain, columns_in, primitives_in
 
 

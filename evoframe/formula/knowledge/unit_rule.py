@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evoframe.arrays import Floats, Mask
+from evoframe.formula.evaluator.prediction import predictor
 from evoframe.formula.knowledge.dimensions import TOLERANCE, Dimensions
 from evoframe.formula.knowledge.units import Units
-from evoframe.formula.prediction import predictor
 from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.programs import VARIABLE, Programs
 from evoframe.formula.tree import Call, Constant, Tree, call, columns_in, exactly, fold

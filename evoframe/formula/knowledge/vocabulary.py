@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, TypeAlias
 
 from evoframe.errors import PluginError, RecipeError, unknown
-from evoframe.formula.custom import check_primitive
+from evoframe.formula.evaluator.custom import check_primitive
 from evoframe.formula.primitives import OPCODES, Primitive, PrimitiveSet
 from evoframe.recipe.resolve import imported
 from evoframe.registry import registry

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from evoframe.engine.individuals import Individual, Score
+from evoframe.engine.bridge.individuals import Individual, Score
 from evoframe_classic import selections
 from evoframe_classic.pareto import pareto_fronts, standings
 

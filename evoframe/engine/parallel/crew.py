@@ -1,0 +1,111 @@
+"""Gets pure tasks done: in this process, in local ones, on any executor or on a Dask cluster."""
+
+import pickle
+import uuid
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from contextlib import ExitStack
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
+
+from evoframe.engine.parallel import briefs
+from evoframe.engine.parallel.processes import Processes
+from evoframe.registry import registry
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+Workers: TypeAlias = "Executor | Client | str"
+"""An executor, a Dask client or the address of a Dask scheduler."""
+
+Task = TypeVar("Task")
+Outcome = TypeVar("Outcome")
+
+POLL_SECONDS = 0.02
+MAX_SUBMITTED = 512
+
+
+class Crew(ExitStack, Generic[Task, Outcome]):
+    """Each worker calls `setup` once, and does its tasks with the function that it returns.
+
+    With `pitch_in`, this process does tasks with that function while local workers are still starting.
+    """
+
+    def __init__(
+        self,
+        setup: Callable[[], Callable[[Task], Outcome]],
+        workers: "Workers | None",
+        n_jobs: int,
+        pitch_in: Callable[[Task], Outcome] | None = None,
+    ) -> None:
+        super().__init__()
+        self._setup, self._pitch_in = setup, pitch_in
+        self._executor: Executor | None = None
+        self._starting: Processes | None = None
+        self._carriers: dict[str, Future[bytes | str]] = {}
+        if workers is None and n_jobs == 1:
+            self._pitch_in = pitch_in or setup()
+        elif workers is None:
+            processes = self._executor = self.enter_context(Processes(n_jobs, briefs.get_ready, self._brief))
+            self._starting = processes if pitch_in else None
+        elif isinstance(workers, Executor):
+            self._executor = workers
+            self.callback(briefs.forget, self._brief.job)
+        else:
+            from evoframe.engine.parallel.cluster import briefed
+
+            self._executor = self.enter_context(briefed(workers, self._brief))
+
+    def work(
+        self, waiting: deque[Task], give_up: Callable[[], bool] = bool
+    ) -> Iterator[tuple[Task, Future[Outcome]]]:
+        """Each task as it ends, with its outcome or error. Tasks may be added to `waiting` meanwhile."""
+        running: dict[Future[bytes | str], Task] = {}
+        try:
+            while (waiting or running) and not give_up():
+                if self._executor is None or (self._starting and not self._starting.ready):
+                    yield waiting[0], _attempt(self._pitch_in, waiting.popleft())
+                    continue
+                while waiting and len(running) < MAX_SUBMITTED:
+                    task = waiting.popleft()
+                    running[self._submit(task)] = task
+                for future in wait(running, POLL_SECONDS, FIRST_COMPLETED).done:
+                    task = running.pop(future)
+                    if future.exception() is None and isinstance(worker := future.result(), str):
+                        running[self._submit_again(task, worker)] = task
+                    else:
+                        yield task, _attempt(_unpickled, future)
+        finally:
+            for future in running:
+                future.cancel()
+
+    @cached_property
+    def _brief(self) -> briefs.Brief:
+        import cloudpickle
+
+        return briefs.Brief(uuid.uuid4().hex, tuple(registry().plugins), cloudpickle.dumps(self._setup))
+
+    def _submit(self, task: Task, brief: briefs.Brief | None = None) -> Future[bytes | str]:
+        assert self._executor is not None
+        return self._executor.submit(briefs.serve, self._brief.job, pickle.dumps(task), brief)
+
+    def _submit_again(self, task: Task, unbriefed: str) -> Future[bytes | str]:
+        """An executor cannot address a worker, so one task at a time carries the brief for each that asks."""
+        if unbriefed in self._carriers and not self._carriers[unbriefed].done():
+            return self._submit(task)
+        self._carriers[unbriefed] = self._submit(task, self._brief)
+        return self._carriers[unbriefed]
+
+
+def _unpickled(future: Future[bytes]) -> Any:
+    return pickle.loads(future.result())
+
+
+def _attempt(function: Any, argument: Any) -> Future[Any]:
+    future: Future[Any] = Future()
+    try:
+        future.set_result(function(argument))
+    except Exception as error:
+        future.set_exception(error)
+    return future

@@ -1,0 +1,75 @@
+"""One island's share of an epoch, as a pure task: the same outcome wherever and however often it runs."""
+
+import copy
+import math
+import time
+from dataclasses import dataclass, replace
+
+from evoframe.arrays import Memory
+from evoframe.dataset import Dataset
+from evoframe.engine.bridge.toolbox import toolbox_for
+from evoframe.engine.checkpoints.states import PackedState, nested, pack, unpack, within
+from evoframe.engine.clock import Clock
+from evoframe.engine.loop import evolve
+from evoframe.engine.population import Population
+from evoframe.engine.search import Search, State
+from evoframe.engine.steps import Steps
+from evoframe.recipe.layers import Table
+from evoframe.recipe.resolve import load_recipe
+
+MIGRANTS = "migrants"
+REPORT_SECONDS = 1.0
+"""A long epoch goes in legs of about this length, which bounds what Ctrl-C or a dead worker loses."""
+REPORTS_A_SECOND = 10
+"""With many islands legs are longer, so that the calling process keeps up."""
+
+
+@dataclass(frozen=True)
+class Leg:
+    island: int
+    state: PackedState
+    until: int
+    """The generation at which the epoch ends."""
+    clock: Clock
+
+
+class Keeper:
+    """Advances any island of a run. Made once in each worker, since a problem may be costly to build."""
+
+    def __init__(self, whole: Search) -> None:
+        stop, count = whole.recipe.stop, whole.recipe.islands.count
+        # Stagnation is judged over all islands, and they share the evaluations.
+        own = {"stagnation": None, "evaluations": stop.evaluations and math.ceil(stop.evaluations / count)}
+        self.search = copy.copy(whole)
+        self.search.recipe = replace(whole.recipe, stop=stop.model_copy(update=own))
+        self.search.n_jobs = 1
+        self.steps = Steps(toolbox_for(self.search))
+        self._leg_seconds = REPORT_SECONDS * max(1, count / REPORTS_A_SECOND)
+
+    def __call__(self, leg: Leg) -> tuple[PackedState, bool]:
+        """The island's new state, and whether its epoch is over."""
+        search, due = self.search, time.monotonic() + self._leg_seconds
+        state = search.state = unpack(leg.state, search.representation)
+        search.clock = leg.clock
+        if migrants := within(MIGRANTS, state.memory):
+            self._welcome(state, migrants)
+        departure = state.generation
+
+        def pause(_: Search) -> bool:
+            return state.generation >= leg.until or (state.generation > departure and time.monotonic() > due)
+
+        reason = evolve(self.steps, pause)
+        state.history.clear()  # the run keeps one history, of all islands together
+        return pack(state, search.representation), reason != "callback" or state.generation >= leg.until
+
+    def _welcome(self, state: State, migrants: Memory) -> None:
+        """Migrants replace the worst. They are scored again, as a genome's meaning may rest on memory."""
+        for name in nested(MIGRANTS, migrants):
+            del state.memory[name]
+        arrivals = self.steps.score(Population.unscored(self.search.representation.unpack(migrants)))
+        staying = self.steps.survive(state.population, len(state.population) - len(arrivals))
+        state.population = Population.join(staying, arrivals)
+
+
+def keeper_for(table: Table, data: Dataset | None, seed: int) -> Keeper:
+    return Keeper(Search(load_recipe(table), data, seed, n_jobs=1))

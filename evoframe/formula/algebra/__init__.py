@@ -1,0 +1,1 @@
+"""Tidying and sizing formulas, and handing them to SymPy."""

@@ -1,0 +1,1 @@
+"""The compiled interpreter: programs' values, losses and derivatives, and fitting their constants."""

@@ -1,0 +1,1 @@
+"""How good a formula is: its errors, its length and how believable it looks."""

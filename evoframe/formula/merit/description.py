@@ -1,0 +1,113 @@
+"""Description length: the nats it takes to write down a formula, and then its errors."""
+
+import math
+from functools import cache
+from itertools import product
+
+import numpy as np
+
+from evoframe.arrays import Floats
+from evoframe.formula.merit.plausibility import Build
+from evoframe.formula.primitives import OPCODES, PrimitiveSet
+from evoframe.formula.programs import CONSTANT, LITERAL, VARIABLE, Programs
+
+DECIMAL_NATS = 13.0
+"""An exact number that is not a simple one."""
+
+_BUILDING_BLOCKS = ((2.0, 0.6, 7), (3.0, 1.4, 3), (5.0, 2.4, 2), (7.0, 4.0, 1), (math.pi, 1.8, 4))
+"""Simple numbers are products of these: the factor, its nats and its highest power."""
+_NUMBER_NATS, _MIXED_PI_NATS, _ROOT_NATS = 2.8, 1.5, 3.0
+"""For any number but 1; for pi beside an odd factor; for a square root. Any cheaper, and chance finds them."""
+_PRIMITIVE_NATS = {"add": 1.2, "sub": 1.2, "mul": 0.7, "div": 1.0, "pow": 1.0, "square": 1.5, "sqrt": 1.8}
+_PRIMITIVE_NATS |= {"exp": 3.8, "log": 3.3, "sin": 4.8, "cos": 4.8}
+_RARE_NATS = 6.0
+_FURTHER_SQUARE_NATS, _FITTED_POWER_NATS, _MISMATCH_NATS = 0.6, 3.5, 3.0
+_READABLE_SIZE = 38
+_FREELY_WILD = 2
+"""With this few fitted constants, a formula's extremes are a law's and not a fit's."""
+
+
+@cache
+def simple_numbers() -> tuple[Floats, Floats]:
+    """The positive numbers that a person writes exactly, in order, and the nats that each takes."""
+    factors, costs, highest = np.array(_BUILDING_BLOCKS).T
+    powers = np.array(list(product(*(np.arange(-most, most + 1) for most in highest))))
+    # One division of two whole products, so that 3/10 is the same float as 0.3.
+    values = (factors ** powers.clip(0)).prod(axis=1) / (factors ** (-powers).clip(0)).prod(axis=1)
+    mixed = powers[:, 1:-1].any(axis=1) & (powers[:, -1] != 0)
+    nats = np.abs(powers) @ costs + _NUMBER_NATS * powers.any(axis=1) + _MIXED_PI_NATS * mixed
+    irrational_root = (powers % 2).any(axis=1)
+    values = np.r_[values, np.sqrt(values[irrational_root])]
+    nats = np.r_[nats, nats[irrational_root] + _ROOT_NATS]
+    order = [row for row in values.argsort() if nats[row] < DECIMAL_NATS]
+    return values[order], nats[order]
+
+
+def number_nats(numbers: Floats) -> Floats:
+    values, nats = simple_numbers()
+    sizes = np.abs(numbers)
+    nearest = values.searchsorted(sizes * (1 - 1e-12)).clip(max=len(values) - 1)
+    return np.where(
+        np.abs(values[nearest] - sizes) <= 1e-12 * sizes, nats[nearest], DECIMAL_NATS * (sizes > 0)
+    )
+
+
+def constant_nats(rows: int) -> float:
+    """A fitted constant: the more rows, the more digits it needs."""
+    return min(2.0, rows / 25) + 0.5 * math.log(rows)
+
+
+def variable_nats(features: int) -> float:
+    return 0.5 + math.log(max(features, 1))
+
+
+def formula_nats(programs: Programs, primitives: PrimitiveSet, features: int, rows: int) -> Floats:
+    own = (
+        p.cost * _PRIMITIVE_NATS.get(p.name, _RARE_NATS) if p.name in primitives else np.inf
+        for p in primitives.by_code
+    )
+    by_code = np.array([*own, 0.0, 0.0, 0.0])
+    by_code[VARIABLE], by_code[CONSTANT] = variable_nats(features), constant_nats(rows)
+    used = programs.used
+    nats = np.where(used, by_code[programs.codes * used], 0.0)
+    literals = used & (programs.codes == LITERAL)
+    nats[literals] = number_nats(programs.values[literals])
+    squares = used & (programs.codes == OPCODES["square"])
+    nats[squares & (squares.cumsum(axis=1) > 1)] *= _FURTHER_SQUARE_NATS / _PRIMITIVE_NATS["square"]
+    total: Floats = nats.sum(axis=1)
+    return total
+
+
+def doubt_nats(build: Build, unexplained: Floats, rows: int) -> Floats:
+    """What speaks against a formula besides its length.
+
+    A few rows seldom have independent errors, so there a line that fits well yields only to strong evidence.
+    """
+    benefit = 10 * max(0.0, 1 - rows / 100) * (build.is_line & (unexplained < 0.2))
+    nats: Floats = _MISMATCH_NATS * build.mismatches + _FITTED_POWER_NATS * build.fitted_powers - benefit
+    return nats
+
+
+def error_nats(unexplained: Floats, constants: Floats, rows: int, floor: float) -> Floats:
+    """`unexplained` is the error as a share of a constant's, and below `floor` it is only rounding.
+
+    Each fitted constant uses up a row, so a formula that passes through every row gains nothing by it.
+    """
+    spare = rows - constants
+    nats = (
+        0.5 * np.maximum(spare, 1e-9) * np.log(np.maximum(unexplained, floor) * rows / np.maximum(spare, 1))
+    )
+    return np.where((spare >= 2) | (constants <= 1), nats, np.inf)
+
+
+def wildness_nats(wildness: Floats, unexplained: Floats, constants: Floats, rows: int) -> Floats:
+    """Excursions count as errors, up to a limit that a far better fit overcomes."""
+    with np.errstate(all="ignore"):
+        nats = np.fmin(0.5 * rows * np.log1p(wildness / (unexplained + 1e-300)), 10 + 0.15 * rows)
+    return np.where(constants > _FREELY_WILD, nats, 0.0)
+
+
+def reading_nats(sizes: Floats, unexplained: Floats, rows: int) -> Floats:
+    """Past a size that people take in, each node must add 0.0005 to R2, or else cut the error by 4%."""
+    with np.errstate(all="ignore"):
+        return 0.5 * rows * np.maximum(sizes - _READABLE_SIZE, 0) * np.fmin(5e-4 / unexplained, 0.04)

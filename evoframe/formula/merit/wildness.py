@@ -1,0 +1,37 @@
+"""How far a formula strays between and just beyond the rows, where a pole or a steep power can hide."""
+
+import numpy as np
+
+from evoframe.arrays import Floats
+from evoframe.dataset import Dataset
+from evoframe.formula.evaluator.evaluation import evaluate
+from evoframe.formula.primitives import PrimitiveSet
+from evoframe.formula.programs import Programs
+
+PROBES, QUANTILE_ROWS = 512, 20_000
+MARGIN = 0.25
+"""The share of the target's range by which a prediction may leave it for nothing."""
+WILDEST = 30.0
+
+
+class Wildness:
+    def __init__(self, data: Dataset) -> None:
+        rng = np.random.default_rng(0)
+        rows, others = data.columns[:, rng.integers(data.rows, size=(2, PROBES))].transpose(1, 0, 2)
+        # Each column moves by itself, mostly a little, towards another row or slightly away from it.
+        moved = rows + (others - rows) * rng.uniform(-0.5, 1, rows.shape) ** 3 * rng.random(PROBES)
+        some = data.spanning_sample(QUANTILE_ROWS).columns
+        least, lower, upper, most = np.quantile(some, (0, 0.2, 0.8, 1), axis=1)[:, :, None]
+        moved = moved.clip(least - 0.1 * (upper - lower), most + 0.1 * (upper - lower))
+        self._probes = np.ascontiguousarray(np.where(moved * rows > 0.5 * rows * rows, moved, rows))
+        low, high = data.target.min(), data.target.max()
+        self._middle, self._reach = (low + high) / 2, (0.5 + MARGIN) * (high - low)
+        self._spread = float(data.target.std()) or np.inf
+
+    def __call__(self, programs: Programs, primitives: PrimitiveSet) -> Floats:
+        """The mean square of each program's excursions, as a share of the target's variance."""
+        with np.errstate(all="ignore"):
+            excess = np.abs(evaluate(programs, self._probes, primitives) - self._middle) - self._reach
+            excursions = np.fmin(np.maximum(excess, 0) / self._spread, WILDEST)
+        means: Floats = (excursions**2).mean(axis=1)
+        return means

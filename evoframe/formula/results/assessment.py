@@ -1,0 +1,103 @@
+"""Works out a fitted formula's uncertainty and its leave-one-out loss, from one decomposition."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count, islice
+
+import numpy as np
+
+from evoframe.arrays import Floats, Mask
+from evoframe.dataset import Dataset
+from evoframe.formula.loss import Huber, Loss
+from evoframe.formula.merit.misfit import are_ordinary
+from evoframe.formula.results.formula import Formula
+from evoframe.formula.results.uncertainty import Uncertainty, fitted_values, parameter_slopes
+
+_RANK = 1e-11
+"""A direction that is this much weaker than the strongest is not fixed by the data."""
+
+
+@np.errstate(all="ignore")
+def assessed(
+    formula: Formula,
+    sample: Dataset,
+    rows: int,
+    loss: Loss,
+    robust: bool,
+    parameters: tuple[Sequence[str], Sequence[int]] | None = None,
+) -> Formula:
+    """The formula with `uncertainty` and `held_out`. It was fitted to `rows` rows, of which this is a sample.
+
+    `parameters` are names, and the one that each fitted constant stands for; by default each has its own.
+    """
+    constants = len(fitted_values(formula.tree))
+    names, ties = parameters or (_fresh_names(formula.names, constants), range(constants))
+    predictions, slopes = parameter_slopes(formula.tree, formula.primitives, sample.columns, ties)
+    errors, share = sample.target - predictions, sample.rows / rows
+    roots = np.sqrt(sample.weights / np.abs(predictions) ** loss.noise_power)
+    roots[~np.isfinite(roots)] = 0
+    slopes *= roots
+    if not (np.isfinite(slopes).all() and np.isfinite(errors @ errors)):
+        return formula
+    leverages, spread, is_fixed = _decomposed(slopes)
+    leverages *= share
+    freedom = rows - spread.shape[1]
+
+    pulls, noise = _robust_pulls(errors, roots, loss) if robust else (errors, np.mean((errors * roots) ** 2))
+    shifts = pulls * leverages / (1 - leverages)
+    is_count = loss.noise_power == 1  # whose predictions must stay positive
+    left_out = (
+        predictions * np.exp(-np.nan_to_num(shifts / predictions)) if is_count else predictions - shifts
+    )
+    before, after = (loss.mean(sample.target, p, sample.weights) for p in (predictions, left_out))
+    held_out = float((formula.loss or 0.0) + after - before) if leverages.max() < 1 - 1e-9 else math.inf
+
+    correction = rows / max(freedom, 1)
+    spread *= math.sqrt(np.mean((pulls * roots) ** 2) * correction * share)
+    standard_errors = np.linalg.norm(spread, axis=1).tolist()
+    if not (np.isfinite(spread).all() and math.isfinite(noise)):
+        return formula
+    uncertainty = Uncertainty(
+        list(names),
+        list(ties),
+        [None] * len(names),
+        [
+            error if known and freedom else None
+            for error, known in zip(standard_errors, is_fixed, strict=True)
+        ],
+        spread.tolist(),
+        freedom,
+        float(noise * correction),
+        loss.noise_power,
+        float(1 / np.mean(1 / sample.weights)),
+    )
+    return replace(formula, uncertainty=uncertainty, held_out=held_out if math.isfinite(held_out) else None)
+
+
+def _decomposed(slopes: Floats) -> tuple[Floats, Floats, Mask]:
+    """The rows' leverages, a root of the covariance for unit noise, and which parameters the data fix."""
+    sizes = np.abs(slopes).max(axis=1, keepdims=True)
+    sizes[sizes == 0] = 1
+    by_row, strengths, by_parameter = np.linalg.svd((slopes / sizes).T, full_matrices=False)
+    seen = strengths > _RANK * strengths.max(initial=0)
+    directions = by_parameter[seen].T
+    is_fixed = (directions**2).sum(axis=1) > 1 - 1e-8
+    return (by_row[:, seen] ** 2).sum(axis=1), directions / strengths[seen] / sizes, is_fixed
+
+
+def _robust_pulls(errors: Floats, roots: Floats, loss: Loss) -> tuple[Floats, float]:
+    """Errors that would move a least-squares fit as these move a robust one; and the ordinary rows' variance.
+
+    Other robust losses count as a Huber loss of small scale, which is close to the absolute loss.
+    """
+    sizes = np.abs(errors)
+    narrow = min(0.8, 1.5 * len(sizes) ** -0.25)
+    scale = (loss.scale or np.quantile(sizes, 0.8)) if isinstance(loss, Huber) else np.quantile(sizes, narrow)
+    pulls = errors.clip(-scale, scale) / max(np.mean(sizes <= scale), 1 / len(sizes))
+    weighted = sizes * roots
+    return pulls, float(np.mean(weighted[are_ordinary(weighted)] ** 2))
+
+
+def _fresh_names(taken: Sequence[str], needed: int) -> list[str]:
+    return list(islice((name for number in count(1) if (name := f"c{number}") not in taken), needed))

@@ -1,0 +1,164 @@
+"""What a formula search leaves behind: a front, and the formula chosen from it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from numpy.typing import ArrayLike
+
+from evoframe.arrays import Floats
+from evoframe.dataset import Dataset
+from evoframe.errors import DataError, PluginError
+from evoframe.formula.knowledge.vocabulary import PrimitiveSource, as_primitive
+from evoframe.formula.loss import Loss
+from evoframe.formula.primitives import OPCODES, PrimitiveSet
+from evoframe.formula.results.display import FormulaList, shown, shown_r2
+from evoframe.formula.results.formula import Formula
+from evoframe.formula.tree import columns_in, primitives_in
+from evoframe.parts.problem import Model
+from evoframe.registry import registry
+
+HELD_OUT = "Held out: the loss on each row with the constants fitted to the others; the search saw them all."
+
+
+@dataclass
+class FormulaModel(Model):
+    """A front of formulas, and the one chosen from it."""
+
+    name = "formula"
+
+    front: list[Formula]
+    """Simplest first; each fits better than the one before."""
+    chosen: int
+    target_name: str
+    baseline: Formula | None = None
+    """The best constant: under the squared loss, the mean."""
+    loss_name: str = "squared"
+
+    def __post_init__(self) -> None:
+        self.front, self.names = FormulaList(self.front), self.formula.names
+
+    @property
+    def formula(self) -> Formula:
+        return self.front[self.chosen]
+
+    @property
+    def needed_names(self) -> tuple[str, ...]:
+        return tuple(self.names[column] for column in columns_in(self.formula.tree))
+
+    @property
+    def doubt(self) -> str:
+        """Why the chosen formula is no better than the target's mean; empty if it is better."""
+        formula, baseline = self.formula, self.baseline
+        if baseline is None or baseline.r2 == 1:
+            return ""
+        if not self.needed_names:
+            return f"Nothing beats the mean: no formula that was found explains {self.target_name}."
+        for rows, own, other in (
+            ("the validation table", formula.validation, baseline.validation),
+            ("held-out rows", formula.held_out, baseline.held_out),
+        ):
+            if own is not None and other is not None and own >= other:
+                return f"The formula does not beat the mean of {self.target_name} on {rows}."
+        return ""
+
+    def __str__(self) -> str:
+        return f"{self.target_name} = {self.formula}"
+
+    def predict(self, X: ArrayLike) -> Floats:
+        return self.formula.predict(X)
+
+    def interval(self, X: ArrayLike, level: float = 0.95, weights: Any = None) -> tuple[Floats, Floats]:
+        return self.formula.interval(X, level, weights)
+
+    def validated(self, data: Dataset, loss: Loss) -> Self:
+        """A copy in which each formula has its loss on rows that took no part in the fit or the choice."""
+        if data.names != self.names or data.target.ndim != 1:
+            raise DataError(f"the validation table needs one target and the columns {', '.join(self.names)}")
+        loss.check(data.target)
+
+        def scored(formula: Formula) -> Formula:
+            mean = loss.mean(data.target, formula.predict(data.columns.T), data.weights)
+            return replace(formula, validation=float(mean))
+
+        return replace(
+            self, front=list(map(scored, self.front)), baseline=self.baseline and scored(self.baseline)
+        )
+
+    def summary(self) -> dict[str, Any]:
+        members = [_member(formula) for formula in self.front]
+        verdict = {"loss_name": self.loss_name, "beats_mean": not self.doubt}
+        return {"target": self.target_name, **members[self.chosen], **verdict, "front": members}
+
+    def overview(self) -> list[dict[str, str]]:
+        is_validated = any(formula.validation is not None for formula in self.front)
+        return [
+            {
+                "": "*" if index == self.chosen else "",
+                "size": str(formula.size),
+                "loss": shown(formula.loss),
+                "held out": shown(formula.held_out),
+                **({"validation": shown(formula.validation)} if is_validated else {}),
+                "R2": shown_r2(formula.r2),
+                "formula": str(formula),
+            }
+            for index, formula in enumerate(self.front)
+        ]
+
+    def remarks(self) -> list[str]:
+        formula = self.formula
+        constants = "".join(f"\n  {constant}" for constant in formula.constants)
+        return [
+            text
+            for text in (HELD_OUT, constants and f"In {formula.template}:{constants}", self.doubt)
+            if text
+        ]
+
+    def to_json(self) -> dict[str, Any]:
+        own = {name for formula in self.front for name in primitives_in(formula.tree)} - OPCODES.keys()
+        return {
+            "target": self.target_name,
+            "chosen": self.chosen,
+            "front": [formula.to_json() for formula in self.front],
+            "baseline": self.baseline and self.baseline.to_json(),
+            "loss": self.loss_name,
+            "plugins": {name: self._plugin_of(name) for name in sorted(own)},
+        }
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any], primitives: Sequence[PrimitiveSource] = ()) -> Self:
+        """`primitives` are those that were passed to the fit directly, since a saved file holds no code."""
+        match saved:
+            case {"target": str(target), "chosen": int(chosen), "front": list(front)} if (
+                0 <= chosen < len(front)
+            ):
+                known = _gathered(saved.get("plugins", {}), primitives)
+                baseline = Formula.from_json(saved["baseline"]) if saved.get("baseline") else None
+                formulas = [Formula.from_json(member, known) for member in front]
+                return cls(formulas, chosen, target, baseline, str(saved.get("loss", "squared")))
+        raise DataError("the saved model is damaged: it needs a target, a front and the chosen member")
+
+    def _plugin_of(self, name: str) -> str | None:
+        shelf = registry().primitives
+        is_installed = name in shelf and shelf[name].value is self.formula.primitives[name].value
+        return shelf.plugin_of[name] if is_installed else None
+
+
+def _member(formula: Formula) -> dict[str, Any]:
+    keys = ("size", "loss", "r2", "held_out", "validation", "template")
+    constants = [constant._asdict() for constant in formula.constants]
+    return {"formula": formula.text, **{key: getattr(formula, key) for key in keys}, "constants": constants}
+
+
+def _gathered(plugins: dict[str, str | None], given: Sequence[PrimitiveSource]) -> PrimitiveSet:
+    """The given primitives and the installed ones. A namesake from elsewhere may be another function."""
+    shelf, own = registry().primitives, {p.name: p for p in map(as_primitive, given)}
+    for name, plugin in plugins.items():
+        if name not in own and plugin is None:
+            raise PluginError(
+                f"it uses the primitive {name!r}, which was passed to the fit directly; "
+                "give it again with load_model(path, primitives=[...])"
+            )
+        if name not in own and shelf.plugin_of.get(name) != plugin:
+            raise PluginError(f"it uses the primitive {name!r}; install the plugin {plugin!r}")
+    return PrimitiveSet({**shelf, **own}.values())

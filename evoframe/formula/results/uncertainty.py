@@ -1,0 +1,123 @@
+"""How well a formula's constants are known, and how far a new measurement may fall from it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from itertools import count
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from evoframe.arrays import Floats
+from evoframe.errors import EvoframeError
+from evoframe.formula.evaluator.evaluation import jacobian
+from evoframe.formula.primitives import PrimitiveSet
+from evoframe.formula.programs import Programs
+from evoframe.formula.text import storage
+from evoframe.formula.tree import Constant, Tree, Variable, replace_leaves, walk
+
+
+class Estimate(NamedTuple):
+    """A fitted constant. It has no standard error where the data do not fix it, or leave no row to spare."""
+
+    name: str
+    value: float
+    standard_error: float | None
+    unit: str | None
+
+    def __str__(self) -> str:
+        error, unit = self.standard_error, f" {self.unit}" if self.unit else ""
+        if error is None:
+            return f"{self.name} = {self.value:.6g}{unit} (no standard error)"
+        digits = (
+            2 + math.floor(math.log10(abs(self.value))) - math.floor(math.log10(error))
+            if error * self.value
+            else 6
+        )
+        return f"{self.name} = {self.value:.{min(max(digits, 4), 15)}g} +/- {error:.2g}{unit}"
+
+
+@dataclass(frozen=True)
+class Uncertainty:
+    """A formula's fit, linearised at its constants. Each list but `ties` has an entry for each parameter."""
+
+    names: list[str]
+    ties: list[int]
+    """The parameter that each fitted constant of the tree stands for, in prefix order."""
+    units: list[str | None]
+    standard_errors: list[float | None]
+    spread: list[list[float]]
+    """The parameters' covariance is `spread @ spread.T`."""
+    freedom: int
+    """The rows that the parameters leave to spare."""
+    noise: float
+    """The variance of a row of weight 1, over its prediction to the `noise_power`."""
+    noise_power: int
+    usual_weight: float
+
+    def estimates(self, tree: Tree) -> list[Estimate]:
+        values = dict(zip(self.ties, fitted_values(tree), strict=True))
+        entries = enumerate(zip(self.names, self.standard_errors, self.units, strict=True))
+        return [Estimate(name, values[place], error, unit) for place, (name, error, unit) in entries]
+
+    def half_widths(
+        self, tree: Tree, primitives: PrimitiveSet, table: Floats, level: float, weights: Floats | None
+    ) -> Floats:
+        """Half of each row's prediction interval."""
+        from scipy.special import stdtrit
+
+        if not 0 < level < 1:
+            raise EvoframeError(f"the level of an interval lies between 0 and 1, as 0.95 does; not {level}")
+        if self.freedom < 1:
+            raise EvoframeError("the formula has as many constants as rows, so its noise is unknown")
+        values, slopes = parameter_slopes(tree, primitives, table.T, self.ties)
+        variances = self.noise * np.abs(values) ** self.noise_power
+        variances /= self.usual_weight if weights is None else weights
+        if self.names:
+            variances += ((slopes.T @ np.array(self.spread)) ** 2).sum(axis=1)
+        widths: Floats = stdtrit(self.freedom, (1 + level) / 2) * np.sqrt(variances)
+        return widths
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, saved: Any, tree: Tree) -> Self:
+        from pydantic import TypeAdapter, ValidationError
+
+        try:
+            read = TypeAdapter(cls).validate_python(saved)
+        except ValidationError:
+            raise storage.damaged("an entry of its uncertainty is missing or of the wrong kind") from None
+        lists = read.names, read.units, read.standard_errors, read.spread
+        if (
+            {len(entries) for entries in lists} != {len(read.names)}
+            or set(read.ties) != set(range(len(read.names)))
+            or len(read.ties) != len(fitted_values(tree))
+            or len({len(row) for row in read.spread}) > 1
+        ):
+            raise storage.damaged("its uncertainty does not match its constants")
+        return read
+
+
+def fitted_values(tree: Tree) -> list[float]:
+    return [node.value for node in walk(tree) if isinstance(node, Constant) and not node.fixed]
+
+
+def with_parameters(tree: Tree, ties: Sequence[int], features: int) -> Tree:
+    """The tree as `parse_with_parameters` would give it."""
+    places = count(len(ties) - 1, -1)  # leaves are replaced in reverse
+
+    def named(leaf: Constant | Variable) -> Tree:
+        return leaf if isinstance(leaf, Variable) or leaf.fixed else Variable(features + ties[next(places)])
+
+    return replace_leaves(tree, named)
+
+
+def parameter_slopes(
+    tree: Tree, primitives: PrimitiveSet, columns: Floats, ties: Sequence[int]
+) -> tuple[Floats, Floats]:
+    """The formula's values, and their slopes: `(parameters, rows)`."""
+    values, slopes = jacobian(Programs.from_trees([tree], primitives), 0, columns, primitives)
+    slopes[~np.isfinite(slopes)] = 0  # as in the piece that `where` does not choose
+    return values, np.equal.outer(np.arange(len(set(ties))), ties) @ slopes

@@ -1,0 +1,1 @@
+"""What every search for a formula shares, from the table to the chosen front."""

@@ -1,0 +1,169 @@
+"""From what a search found to its model: refit, tidy, measure afresh, choose, and say how sure it is."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import dropwhile
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from evoframe.dataset import Dataset
+from evoframe.errors import EvoframeError
+from evoframe.formula.algebra.sizes import size
+from evoframe.formula.evaluator.evaluation import losses
+from evoframe.formula.evaluator.fitting import fit_constants
+from evoframe.formula.knowledge.unit_rule import parameter_exponents
+from evoframe.formula.knowledge.vocabulary import without_costs
+from evoframe.formula.loss import SQUARED
+from evoframe.formula.merit.description import reading_nats
+from evoframe.formula.merit.misfit import EXACT
+from evoframe.formula.programs import Programs
+from evoframe.formula.results.assessment import assessed
+from evoframe.formula.results.formula import Formula
+from evoframe.formula.results.model import FormulaModel
+from evoframe.formula.results.uncertainty import with_parameters
+from evoframe.formula.search import front
+from evoframe.formula.tree import Tree
+
+if TYPE_CHECKING:
+    from evoframe.formula.search.problem import FormulaProblem
+
+CHOSEN_ROWS, OTHER_ROWS = 20_000, 2000
+"""The most rows on which formulas are compared and the chosen one's uncertainty is found; and the others'."""
+MEASURED_CELLS = 8_000_000
+"""The most rows times formulas to measure under the squared loss. A larger table gets a thinner front."""
+SECONDS_PER_ROW = 3e-7
+SLOWER = 2
+"""How much longer all this takes under any other loss."""
+
+Parameters = tuple[Sequence[str], Sequence[int]]
+
+
+def finishing_seconds(problem: "FormulaProblem") -> float:
+    return problem.all_data.rows * SECONDS_PER_ROW * (1 if problem.loss is SQUARED else SLOWER)
+
+
+def choose(problem: "FormulaProblem", found: Programs) -> FormulaModel:
+    """The front around the formula with the shortest description."""
+    data, many = problem.all_data, problem.all_data.spanning_sample(CHOSEN_ROWS)
+    trees = _ranked(problem, _candidates(problem, found, many), many)
+    if many is not data:
+        trees = _for_a_large_table(problem, trees)
+    formulas, baseline = measured(problem, trees)
+    if not (best := next((f for f in formulas if f.loss is not None and f.loss < np.inf), None)):
+        raise EvoframeError("no formula was found that keeps the constraints; loosen them, or search longer")
+    exact_loss = problem.reported_loss.mean(data.target, data.target * (1 + EXACT), data.weights)
+    members = front.around(best, formulas, float(exact_loss))
+    chosen = members.index(best)
+    if problem.is_exact(problem.programs([best.tree])):
+        del members[chosen + 1 :]
+    return presented(problem, members, chosen, baseline)
+
+
+def given_model(problem: "FormulaProblem", tree: Tree, parameters: Parameters) -> FormulaModel:
+    """The model of one formula as it stands, whose fitted constants stand for named parameters."""
+    formulas, baseline = measured(problem, [tree])
+    return presented(problem, formulas, 0, baseline, parameters)
+
+
+def measured(problem: "FormulaProblem", trees: Sequence[Tree]) -> tuple[list[Formula], Formula]:
+    """The trees with their losses on all rows; and the best constant, to compare them with."""
+    data, primitives, loss = problem.all_data, without_costs(problem.primitives), problem.reported_loss
+    trees = [*trees, *_refitted(problem, [problem.constant], problem.final_data)]
+    programs = problem.programs(trees)
+    means = losses(programs, data, primitives, loss, problem.n_jobs)
+    squared = means if loss is SQUARED else losses(programs, data, primitives)
+    variance = np.cov(data.target, aweights=data.weights, ddof=0)
+    r2 = 1 - squared / variance if variance > 0 else 1.0 * (squared <= (EXACT * data.target[0]) ** 2)
+    *formulas, baseline = (
+        Formula(tree, data.names, primitives, float(mean), float(score))
+        for tree, mean, score in zip(trees, means, r2, strict=True)
+    )
+    return formulas, baseline
+
+
+def presented(
+    problem: "FormulaProblem",
+    members: Sequence[Formula],
+    chosen: int,
+    baseline: Formula,
+    parameters: Parameters | None = None,
+) -> FormulaModel:
+    """The model, with each member's digits, uncertainty and units. `parameters` are the chosen one's."""
+    data, rule = problem.all_data, problem.constraints.units
+    many = data.sample(CHOSEN_ROWS)
+    few = many.sample(OTHER_ROWS)
+    shown = []
+    for index, formula in enumerate([*members, baseline]):
+        sample, named = (many, parameters) if index == chosen else (few, None)
+        formula = formula.rounded_for(few)
+        formula = assessed(
+            formula, sample, problem.final_data.rows, problem.reported_loss, problem.misfit.robust, named
+        )
+        if rule and (known := formula.uncertainty):
+            model = with_parameters(formula.tree, known.ties, len(data.names))
+            values = [constant.value for constant in formula.constants]
+            units = map(
+                rule.units.write, parameter_exponents(model, values, rule.units.written, rule.primitives)
+            )
+            formula = replace(formula, uncertainty=replace(known, units=list(units)))
+        shown.append(formula)
+    result = FormulaModel(shown[:-1], chosen, data.target_name, shown[-1], problem.reported_loss.name)
+    return result.validated(problem.validation, problem.reported_loss) if problem.validation else result
+
+
+def _candidates(problem: "FormulaProblem", found: Programs, data: Dataset) -> list[Tree]:
+    """Beside what was found: the earlier fit's formulas, and the simplest that the constraints allow."""
+    constraints, primitives = problem.constraints, problem.primitives
+    others = [*problem.earlier, *constraints.simplest()]
+    trees = [problem.constant, *(found.tree(row, primitives) for row in range(len(found)))]
+    if others:
+        fitted, reached = fit_constants(problem.programs(others), problem.data, primitives, problem.loss)
+        trees += [fitted.tree(row, primitives) for row in np.flatnonzero(np.isfinite(reached)).tolist()]
+    if problem.misfit.robust and problem.data.rows <= OTHER_ROWS:
+        # Outliers keep the loss high, so a search's fits stop short of the last digits.
+        fitted, _ = fit_constants(problem.programs(trees), problem.data, primitives, problem.loss, 20, 0)
+        trees = [fitted.tree(row, primitives) for row in range(len(fitted))]
+    finished = (constraints.finished(tree, problem.data.columns) for tree in _refitted(problem, trees, data))
+    return [tree for tree in finished if tree]
+
+
+@np.errstate(all="ignore")
+def _ranked(problem: "FormulaProblem", trees: list[Tree], data: Dataset) -> list[Tree]:
+    """The shortest description first."""
+    programs, sizes = problem.programs(trees), np.array([size(tree) for tree in trees])
+    misfits = losses(programs, data, problem.primitives, problem.misfit.measure, problem.n_jobs)
+    reading = reading_nats(sizes, misfits / problem.baseline, problem.data.rows)
+    return [
+        trees[row]
+        for row in (problem.description_lengths(programs, misfits) + reading).argsort(kind="stable")
+    ]
+
+
+def _for_a_large_table(problem: "FormulaProblem", ranked: list[Tree]) -> list[Tree]:
+    """The best with a value on every row, fitted once more, and the others that there is time to measure."""
+
+    def fails(tree: Tree) -> bool:
+        means = losses(problem.programs([tree]), problem.all_data, problem.primitives, problem.loss)
+        return bool(means[0] == np.inf)
+
+    if not (ranked := list(dropwhile(fails, ranked))):
+        return []
+    cells = MEASURED_CELLS if problem.loss is SQUARED else MEASURED_CELLS // SLOWER**2
+    others = ranked[1:]
+    places = np.linspace(len(others) - 1, 0, min(len(others), cells // problem.all_data.rows + 1), dtype=int)
+    best = _refitted(problem, ranked[:1], problem.final_data)
+    best = [problem.constraints.finished(tree, problem.data.columns) or ranked[0] for tree in best]
+    if problem.final_data is not problem.all_data and fails(best[0]):  # on a row that this fit did not see
+        best = ranked[:1]
+    return best + [others[place] for place in places[::-1]]
+
+
+def _refitted(problem: "FormulaProblem", trees: list[Tree], data: Dataset) -> list[Tree]:
+    """With constants that suit these rows, where the search saw only some."""
+    if problem.data is problem.all_data:
+        return trees
+    programs, _ = fit_constants(
+        problem.programs(trees), data, problem.primitives, problem.loss, 5, 1e-7, problem.n_jobs
+    )
+    return [programs.tree(row, problem.primitives) for row in range(len(programs))]

@@ -1,0 +1,141 @@
+"""Fits a table as the command line and the estimator do: a run for each target."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from evoframe.dataset import Dataset
+from evoframe.engine.bridge.toolbox import build_toolbox
+from evoframe.engine.checkpoints.folder import VALIDATION, RunFolder
+from evoframe.engine.clock import Clock
+from evoframe.engine.result import Result
+from evoframe.engine.run import Callback, resume, run
+from evoframe.errors import DataError, RecipeError
+from evoframe.formula.knowledge.headers import split_header
+from evoframe.formula.loss import as_loss
+from evoframe.formula.results.model import FormulaModel
+from evoframe.formula.results.targets import FormulaModels
+from evoframe.formula.search.problem import FormulaProblem
+from evoframe.parts.parameters import parameters
+from evoframe.parts.problem import Model
+from evoframe.recipe.layers import RecipeSource
+from evoframe.recipe.resolve import Recipe, load_recipe
+
+_LEAST_SECONDS = 1e-3
+
+
+def recipe_for(
+    source: RecipeSource, known: Mapping[str, Any], overrides: Mapping[str, Any], max_time: float | None
+) -> Recipe:
+    """The recipe with what the user knows, by key of `[problem]`. None stands for nothing known."""
+    problem = {key: value for key, value in known.items() if value is not None}
+    if "formula" in problem and source == "default":
+        source = "given-formula"
+        keys = parameters(load_recipe(source).problem.part)
+        if stray := [key for key, value in problem.items() if value and key not in keys]:
+            raise RecipeError(f"{stray[0]}: that is for a search, and a given formula is fitted as it stands")
+        problem = {key: value for key, value in problem.items() if key in keys}
+    return load_recipe(source, {"problem": problem} | dict(overrides), max_time)
+
+
+def fits_formulas(recipe: Recipe) -> bool:
+    return issubclass(recipe.problem.part, FormulaProblem)
+
+
+def runs_data(recipe: Recipe, data: Dataset) -> list[Dataset]:
+    """A formula has one target; other models take them all at once."""
+    return data.by_target() if fits_formulas(recipe) else [data]
+
+
+def run_each(
+    recipe: RecipeSource | Recipe,
+    data: Dataset,
+    *,
+    earlier: Model | None = None,
+    validation: Dataset | None = None,
+    callback: Callback | None = None,
+    folders: Sequence[RunFolder] = (),
+    **options: Any,
+) -> list[Result]:
+    """Run a formula recipe once for each target. The runs share its time limit; `options` go to `run`.
+
+    `earlier` is a model to start from, and `validation` a table on which to score the formulas.
+    """
+    recipe = load_recipe(recipe, options.pop("overrides", None), options.pop("max_time", None))
+    parts, results, clock = runs_data(recipe, data), list[Result](), Clock()
+    if (earlier or validation) and not fits_formulas(recipe):
+        raise RecipeError(f"a warm start and a validation table are for formulas, not recipe {recipe.name!r}")
+    checks = [] if validation is None else validation.by_target()
+    if checks and (len(checks) != len(parts) or checks[0].names != data.names):
+        raise DataError("the validation table needs the same columns and targets as the table to fit")
+    for folder, check in zip(folders, checks, strict=False):
+        folder.validation = check
+    for folder, part in zip(folders[1:], parts[1:], strict=False):
+        own = _own_recipe(recipe, part, data, earlier, recipe.stop.time and recipe.stop.time / len(parts))
+        folder.reserve(build_toolbox(own, part, seed=options.get("seed")).search)
+    for index, part in enumerate(parts):
+        seconds = recipe.stop.time and (recipe.stop.time - clock.elapsed) / (len(parts) - index)
+        own, out = _own_recipe(recipe, part, data, earlier, seconds), folders[index] if folders else None
+        result = run(own, part, callback=_unless_interrupted(callback, results), out=out, **options)
+        results.append(_validated(result, checks[index] if checks else None))
+    return results
+
+
+def resume_each(
+    folders: Sequence[RunFolder], *, max_time: float | None, callback: Callback | None, **options: Any
+) -> list[Result]:
+    """Continue what `run_each` began. `options` go to `resume`."""
+    results, seconds = list[Result](), max_time and max_time / len(folders)
+    for folder in folders:
+        result = resume(
+            folder.path, max_time=seconds, callback=_unless_interrupted(callback, results), **options
+        )
+        results.append(_validated(result, folder.data(VALIDATION)))
+    return results
+
+
+def joined(results: Sequence[Result]) -> FormulaModel | FormulaModels:
+    """One model for the results of `run_each`."""
+    models = [result.model for result in results if isinstance(result.model, FormulaModel)]
+    return models[0] if len(models) == 1 else FormulaModels(models)
+
+
+def _unless_interrupted(callback: Callback | None, results: Sequence[Result]) -> Callback | None:
+    """After Ctrl-C, the remaining runs stop at once."""
+    return (lambda _: True) if any(result.reason == "interrupted" for result in results) else callback
+
+
+def _validated(result: Result, validation: Dataset | None) -> Result:
+    if validation is None or not isinstance(result.model, FormulaModel):
+        return result
+    loss = as_loss(result.recipe.problem.parameters.get("loss", "squared"))
+    return replace(result, model=result.model.validated(validation, loss))
+
+
+def _own_recipe(
+    recipe: Recipe, part: Dataset, data: Dataset, earlier: Model | None, seconds: float | None
+) -> Recipe:
+    """The recipe for one target, with its share of the time."""
+    changes, targets = _own_units(recipe, part, data), len(data.target_names) or 1
+    if earlier is not None:
+        changes["problem.warm_start"] = [f.text for f in _earlier_model(earlier, part, targets).front]
+    if seconds is not None and part is not data:
+        changes["stop.time"] = max(seconds, _LEAST_SECONDS)
+    return load_recipe(recipe, changes) if changes else recipe
+
+
+def _own_units(recipe: Recipe, part: Dataset, data: Dataset) -> dict[str, Any]:
+    """Overrides that take away the units of the other targets."""
+    others = [name for name in data.target_names if name != part.target_name]
+    names = {*others, *(split_header(name)[0] for name in others)}
+    given = recipe.problem.parameters.get("units")
+    return {f"problem.units.{name}": None for name in names} if isinstance(given, Mapping) and others else {}
+
+
+def _earlier_model(earlier: Model, part: Dataset, targets: int) -> FormulaModel:
+    if isinstance(earlier, FormulaModel) and targets == 1:
+        return earlier
+    for model in earlier.models if isinstance(earlier, FormulaModels) else [earlier]:
+        if isinstance(model, FormulaModel) and model.target_name == part.target_name:
+            return model
+    raise RecipeError(f"the model to start from has no formula for {part.target_name!r}")

@@ -1,0 +1,38 @@
+import subprocess
+import sys
+import time
+
+import pytest
+
+from evoframe.engine.parallel.processes import Processes
+
+psutil = pytest.importorskip("psutil")
+
+PARENT = """
+import os, time
+from evoframe.engine.parallel.processes import Processes
+pool = Processes(1)
+print(pool.submit(os.getpid).result(), flush=True)
+pool.submit(time.sleep, 600).result()
+"""
+
+
+@pytest.mark.skipif(
+    sys.platform == "win32", reason="Windows does not tell a process that its parent has gone"
+)
+def test_a_worker_does_not_outlive_a_killed_parent():
+    command = [sys.executable, "-c", PARENT]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as parent:
+        worker = int(parent.stdout.readline())
+        parent.kill()
+        # The worker shares the pipe, which ends only when the worker does.
+        assert parent.communicate(timeout=60)[0] == b""
+    assert worker != parent.pid
+
+
+def test_shutting_down_does_not_wait_for_a_task():
+    with Processes(1) as pool:
+        worker = pool.submit(lambda: psutil.Process().pid).result()
+        task = pool.submit(time.sleep, 600)
+    assert task.done()
+    assert not psutil.pid_exists(worker)
