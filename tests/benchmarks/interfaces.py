@@ -1,0 +1,211 @@
+"""Times what users call, through each interface, beside its target or a peer.
+
+python tests/benchmarks/interfaces.py [PART ...] [--only WORD]
+"""
+
+import argparse
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+import timeit
+import warnings
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from deap import algorithms
+
+import evoframe
+from evoframe.formula import Primitive
+
+PLANETS = Path(__file__).parents[2] / "docs" / "examples" / "planets.csv"
+EVOFRAME = [sys.executable, "-m", "evoframe"]
+FIT_PLANETS = [*EVOFRAME, "fit", PLANETS, "--target", "period", "--seed", "0"]
+SHAPES = [(8, 1), (1000, 200), (100_000, 10), (1_000_000, 10)]
+RECIPES = ["default", "ifda-1", "ifda-2", "ifda-tuned", "gep", "tree-gp", "piecewise"]
+SOFTPLUS = Primitive("softplus", 1, lambda a: np.log1p(np.exp(a)))
+UNCOMPILABLE = Primitive("root", 1, lambda a: float(pow(*{"base": abs(a), "power": 0.5}.values())))
+OPTIONS = {
+    **{f"{loss} loss": {"loss": loss} for loss in ("absolute", "huber", "relative", "poisson")},
+    "a loss in NumPy": {"loss": lambda y, p: np.log(np.cosh(p - y))},
+    "a loss in a Python loop": {"loss": lambda y, p: [(a - b) ** 2 for a, b in zip(y, p, strict=True)]},
+    "a compiled primitive": {"primitives": ["add", "mul", "div", SOFTPLUS]},
+    "a Python primitive": {"primitives": ["add", "mul", "div", UNCOMPILABLE]},
+    "constraints and a hint": {"max_size": 15, "required": ["x0"], "hints": ["sqrt(x0)"]},
+}
+SEARCHES = {
+    **{f"`{name}`": (name, {}) for name in [*RECIPES, "genetic-bp", "genetic-bp-fast"]},
+    "`given-formula`": ("given-formula", {"problem.formula": "a*x0^b + c*exp(d*x0)"}),
+    **{f"`default`, {name}": ("default", {"problem": option}) for name, option in OPTIONS.items()},
+    **{f"`{name}`, huber loss": (name, {"problem.loss": "huber"}) for name in ("ifda-tuned", "gep")},
+}
+READERS = {
+    "evoframe `read_table(...).dataset()`": "import evoframe; evoframe.read_table(path).dataset()",
+    "pandas `read_csv`, exact floats": "import pandas; pandas.read_csv(path, float_precision='round_trip')",
+    "Polars `read_csv(...).to_numpy()`": "import polars; polars.read_csv(path).to_numpy()",
+}
+IN_NUMPY = {
+    "2.5*x0^1.5": lambda X: 2.5 * X[:, 0] ** 1.5,
+    "0.5*x0*x1^2": lambda X: 0.5 * X[:, 0] * X[:, 1] ** 2,
+    "x0*x1/(4*pi*x2^2) + 1.3*x3": lambda X: X[:, 0] * X[:, 1] / (4 * np.pi * X[:, 2] ** 2) + 1.3 * X[:, 3],
+    "1.7*exp(-0.3*x0)*sin(2.1*x1 + 0.4) + sqrt(x2/x3)": lambda X: (
+        1.7 * np.exp(-0.3 * X[:, 0]) * np.sin(2.1 * X[:, 1] + 0.4) + np.sqrt(X[:, 2] / X[:, 3])
+    ),
+    "0.5*x0*softplus(x1)": lambda X: 0.5 * X[:, 0] * np.log1p(np.exp(X[:, 1])),
+}
+
+
+def table(rows, columns, noise=0.02, seed=0):
+    rng = np.random.default_rng(seed)
+    X = rng.uniform(1, 5, (rows, columns))
+    a, b, c = (X[:, column % columns] for column in (0, 3, 7))
+    return X, (2.7 * a * np.sqrt(b) / (c + 1.3) + np.exp(-0.4 * a)) * rng.normal(1, noise, rows)
+
+
+def csv_file(folder, rows, columns, noise=0.02):
+    path, part = folder / f"{rows}-{columns}-{noise}.csv", min(rows, 10_000)
+    with path.open("wb") as file:  # in parts, since a child inherits this process's peak memory
+        for seed in range(rows // part):
+            cells = np.column_stack(table(part, columns, noise, seed))
+            pl.DataFrame(cells).write_csv(file, include_header=seed == 0)
+    return path
+
+
+def process(command, **environment):
+    """A whole process's seconds and peak megabytes, as two cells."""
+    started, quiet = time.perf_counter(), subprocess.DEVNULL
+    child = subprocess.Popen(command, stdout=quiet, stderr=quiet, env=os.environ | environment)
+    _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        raise SystemExit(f"failed: {command}")
+    return f"{time.perf_counter() - started:.2f} s", f"{usage.ru_maxrss / 1024:.0f} MB"
+
+
+def seconds(function):
+    started = time.perf_counter()
+    function()
+    return time.perf_counter() - started
+
+
+def commands(folder):
+    yield "Command", "Time"
+    out, rows = folder / "run", csv_file(folder, 100_000, 10)
+    process(FIT_PLANETS)  # compiles, if need be
+    for name, arguments in {
+        "`--help`": ["--help"],
+        "`recipes`": ["recipes"],
+        "`fit`, the planets": FIT_PLANETS[3:],
+        "`fit --max-time 1 --out`, 100,000 rows": ["fit", rows, "--max-time", "1", "--out", out],
+        "`resume --max-time 1`, the same": ["resume", out, "--max-time", "1"],
+        "`predict`, the same": ["predict", out, rows],
+        "`export --to c`": ["export", out, "--to", "c"],
+        "`export --to sympy`": ["export", out, "--to", "sympy"],
+        "`plugins check gep`": ["plugins", "check", "gep"],
+    }.items():
+        yield name, process([*EVOFRAME, *arguments])[0]
+
+
+def compiling(folder):
+    yield "Command", "Time", "Memory"
+    yield "The very first `fit`, the planets", *process(FIT_PLANETS, NUMBA_CACHE_DIR=str(folder / "cache"))
+
+
+def reading(folder):
+    path = csv_file(folder, 1_000_000, 10)
+    yield f"Reading a million rows by ten columns, {path.stat().st_size / 1e6:.0f} MB", "Time", "Memory"
+    for name, code in READERS.items():
+        yield name, *process([sys.executable, "-c", f"path = {str(path)!r}; {code}"])
+
+
+def growth(folder):
+    yield "`evoframe fit`, rows by columns", "Exact", "Memory", "2% noise", "Memory"
+    for rows, columns in [(8, 1), (1000, 10), (1000, 200), (10_000, 10), (100_000, 10), (1_000_000, 10)]:
+        paths = (csv_file(folder, rows, columns, noise) for noise in (0, 0.02))
+        cells = (cell for path in paths for cell in process([*EVOFRAME, "fit", path, "--seed", "0"]))
+        yield f"{rows:,} by {columns}", cells
+
+
+def each_search(heading, measure):
+    yield heading, *(f"{rows:,} by {columns}" for rows, columns in SHAPES)
+    tables = [evoframe.Dataset.of(*table(*shape)) for shape in SHAPES]
+
+    def cells(recipe, overrides):
+        search = partial(evoframe.run, recipe, overrides=overrides, seed=0, n_jobs=1)
+        search(tables[0], max_time=0.2)  # loads the compiled code
+        yield from (f"{measure(partial(search, data)):.2f} s" for data in tables)
+
+    yield from ((name, cells(*search)) for name, search in SEARCHES.items())
+
+
+def limits(folder):
+    return each_search("`run(max_time=1)` takes", lambda search: seconds(partial(search, max_time=1)))
+
+
+def interrupts(folder):
+    def wait(search):
+        threading.Timer(1, os.kill, (os.getpid(), signal.SIGINT)).start()
+        return seconds(partial(search, max_time=100)) - 1
+
+    return each_search("From Ctrl-C to the result", wait)
+
+
+def deap_loop(folder):
+    yield "Candidates a second, 300 a generation", "8 rows", "1,000 rows", "100,000 rows"
+    tables = [evoframe.Dataset.of(*table(rows, 3)) for rows in (8, 1000, 100_000)]
+
+    def stock(recipe, data):
+        toolbox = evoframe.build_toolbox(recipe, data, seed=0)
+        log = algorithms.eaSimple(toolbox.population(300), toolbox, 0.5, 0.5, 5, verbose=False)[1]
+        return sum(log.select("nevals"))
+
+    def own(recipe, data):
+        return evoframe.run(recipe, data, overrides={"stop.generations": 50}, seed=0, n_jobs=1).evaluations
+
+    def rates(loop, recipe):
+        loop(recipe, tables[0])
+        for data in tables:
+            started = time.perf_counter()
+            yield f"{loop(recipe, data) / (time.perf_counter() - started):,.0f}"
+
+    for recipe in "ifda-1", "gep":
+        yield f"`{recipe}` in `run`", rates(own, recipe)
+        yield f"`{recipe}` in DEAP's `eaSimple`", rates(stock, recipe)
+
+
+def predicting(folder):
+    yield "Formula", "Rows", "NumPy, µs", "`Formula`, µs", "`FormulaRegressor`, µs"
+    for text, in_numpy in IN_NUMPY.items():
+        X = np.random.default_rng(0).uniform(1, 2, (1_000_000, 4))
+        model = evoframe.FormulaRegressor(formula=text, primitives=[SOFTPLUS]).fit(X[:50], in_numpy(X[:50]))
+        for rows in (X[:1], X[:1000], X):
+            np.testing.assert_allclose(model.predict(rows), in_numpy(rows), rtol=1e-12)
+            calls, ways = max(1, 2000 // len(rows)), (in_numpy, model.formula_.predict, model.predict)
+            # In alternation, so that all meet the same machine.
+            turns = [[timeit.timeit(partial(way, rows), number=calls) for way in ways] for _ in range(15)]
+            yield f"`{text}`", f"{len(rows):,}", *(f"{1e6 * t / calls:,.1f}" for t in np.min(turns, axis=0))
+
+
+PARTS = {
+    part.__name__: part
+    for part in (commands, compiling, reading, growth, limits, interrupts, deap_loop, predicting)
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=", ".join(PARTS))
+    parser.add_argument("--only", default="", help="Only the rows whose name holds this.")
+    options = parser.parse_args()
+    warnings.simplefilter("ignore")
+    with tempfile.TemporaryDirectory() as scratch:
+        for part in options.parts or PARTS:
+            heading = next(lines := PARTS[part](Path(scratch)))
+            print(f"\n| {' | '.join(heading)} |\n{'|---' * len(heading)}|")
+            for name, *cells in lines:
+                if options.only in name:
+                    cells = cells if isinstance(cells[0], str) else cells[0]
+                    print(f"| {name} | {' | '.join(cells)} |", flush=True)
