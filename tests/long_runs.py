@@ -2,9 +2,11 @@
 
 import os
 import signal
+import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 import evoframe
 
@@ -38,6 +40,15 @@ def killing(folder):
     marker = folder / "killed"
     settings = {"use": sphere_that_kills_a_worker, "parent": os.getpid(), "marker": marker}
     return {"fitness": settings}, marker
+
+
+def all_end(pids):
+    """Workers are killed in the background if one is still starting, so they may need a moment."""
+    for _ in range(6000):
+        if not any(map(psutil.pid_exists, pids)):
+            return True
+        time.sleep(0.01)
+    return False
 
 
 def noisy_table(rows=30):

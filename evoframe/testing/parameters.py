@@ -55,4 +55,7 @@ def _numbers(schema: dict[str, Any], default: Any) -> st.SearchStrategy[Any]:
     high = furthest if high is None else min(high, furthest)
     if low > high:
         return st.nothing()
-    return st.integers(int(low), int(high)) if whole else st.floats(low, high, allow_subnormal=False)
+    if whole:
+        return st.integers(int(low), int(high))
+    # Faults lie at the ends, which Hypothesis does not always try in a few dozen examples.
+    return st.sampled_from([float(low), float(high)]) | st.floats(low, high, allow_subnormal=False)

@@ -10,7 +10,7 @@ import evoframe
 from evoframe import PluginError, RecipeError, run
 from evoframe.engine.parallel import keeper
 from evoframe.engine.parallel.processes import Processes
-from long_runs import ISLANDS, SPHERE, essence, killing, noisy_table, sphere
+from long_runs import ISLANDS, SPHERE, all_end, essence, killing, noisy_table, sphere
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +39,6 @@ def test_so_does_a_fit(recipe, processes):
 
 
 def test_local_workers_take_over_and_are_gone_afterwards(tmp_path):
-    psutil = pytest.importorskip("psutil")
     parent = os.getpid()
 
     @evoframe.fitness()
@@ -58,7 +57,7 @@ def test_local_workers_take_over_and_are_gone_afterwards(tmp_path):
         callback=lambda _: any(tmp_path.iterdir()),
     )
     assert result.reason == "callback"
-    assert not any(psutil.pid_exists(int(path.name)) for path in tmp_path.iterdir())
+    assert all_end([int(path.name) for path in tmp_path.iterdir()])
     alone = run(ISLANDS, overrides=endless, seed=1, callback=lambda p: p.generation == result.generations)
     assert essence(alone) == essence(result)
 

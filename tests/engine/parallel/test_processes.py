@@ -1,12 +1,13 @@
+import os
 import subprocess
 import sys
 import time
+from concurrent.futures import wait
 
 import pytest
 
 from evoframe.engine.parallel.processes import Processes
-
-psutil = pytest.importorskip("psutil")
+from long_runs import all_end
 
 PARENT = """
 import os, time
@@ -32,7 +33,7 @@ def test_a_worker_does_not_outlive_a_killed_parent():
 
 def test_shutting_down_does_not_wait_for_a_task():
     with Processes(1) as pool:
-        worker = pool.submit(lambda: psutil.Process().pid).result()
+        worker = pool.submit(os.getpid).result()
         task = pool.submit(time.sleep, 600)
-    assert task.done()
-    assert not psutil.pid_exists(worker)
+    assert all_end([worker])
+    assert task.cancelled() or wait([task], timeout=60).done

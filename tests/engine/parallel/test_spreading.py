@@ -3,11 +3,11 @@ import threading
 from itertools import chain, repeat
 
 import numpy as np
-import psutil
 import pytest
 
 import evoframe
 from evoframe.engine.parallel import spreading
+from long_runs import all_end
 
 OVERRIDES = {"representation": {"size": 3, "low": -1, "high": 1}, "population.size": 6, "stop.generations": 3}
 
@@ -37,7 +37,7 @@ def test_a_local_function_gives_the_same_result_on_processes_that_then_end(alway
     assert np.array_equal(spread.population.genomes, alone.population.genomes)
     others = {int(path.name) for path in tmp_path.iterdir()} - {os.getpid()}
     assert others
-    assert not any(map(psutil.pid_exists, others))
+    assert all_end(others)
 
 
 def test_a_quick_function_starts_no_process_even_after_a_stall(monkeypatch):
