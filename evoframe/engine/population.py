@@ -36,6 +36,10 @@ class Population:
     def best(self, count: int) -> "Population":
         return self[ranking(self.costs)[:count]]
 
+    def champions(self) -> "Population":
+        """The best in each objective."""
+        return self[self.costs.argmin(axis=0)]
+
     def non_dominated(self) -> "Population":
         """Those that no other beats in every objective, each set of costs once, in order of the first."""
         ordered = self[ranking(self.costs)]

@@ -40,11 +40,8 @@ class Task:
     def random_rows(self, rng: np.random.Generator, size: int) -> Indices:
         if self.settings.count is not None:
             return rng.permutation(size)[: self.settings.count]
-        return (
-            np.arange(size)
-            if self.settings.rate == 1
-            else (rng.random(size) < self.settings.rate).nonzero()[0]
-        )
+        rate = self.settings.rate
+        return np.arange(size) if rate == 1 else (rng.random(size) < rate).nonzero()[0]
 
     def checked(self, output: Any, like: Array, any_count: bool = False) -> Array:
         """The operator's output, if it has the shape and kind of `like`."""
@@ -52,9 +49,8 @@ class Task:
         if isinstance(output, np.ndarray) and output.shape[skipped:] == like.shape[skipped:] and output.ndim:
             if output.dtype == like.dtype:
                 return output
-            if np.can_cast(output.dtype, like.dtype, "same_kind") or {output.dtype.kind, like.dtype.kind} <= {
-                *"iu"
-            }:
+            are_integers = {output.dtype.kind, like.dtype.kind} <= {"i", "u"}
+            if are_integers or np.can_cast(output.dtype, like.dtype, "same_kind"):
                 return output.astype(like.dtype)
         got = (
             f"{output.dtype} of shape {output.shape}" if isinstance(output, np.ndarray) else f"{output!r:.60}"
@@ -69,9 +65,8 @@ class Schedule:
         slots = {step.name: (step.part.role, step.settings) for step in self._search.recipe.steps}
         roles: tuple[Role, ...] = ("select", "mate", "mutate")
         for role in roles:
-            if role not in slots and not isinstance(
-                getattr(getattr(toolbox, role, None), "func", None), StandIn
-            ):
+            registered = getattr(getattr(toolbox, role, None), "func", None)
+            if role not in slots and not isinstance(registered, StandIn):
                 # The user has filled a standard slot: it replaces the stand-in and what that stood for.
                 kept = {n: (r, s) for n, (r, s) in slots.items() if r != role or s.stage != "generation"}
                 slots = {role: (role, StepSettings()), **kept}

@@ -95,5 +95,4 @@ class Scorer:
     def _keep_best(self, scored: Population) -> None:
         state = self._search.state
         if not len(state.best) or (scored.costs.min(axis=0) < state.best.costs.diagonal()).any():
-            rivals = Population.join(state.best, scored)
-            state.best = rivals[rivals.costs.argmin(axis=0)]
+            state.best = Population.join(state.best, scored).champions()

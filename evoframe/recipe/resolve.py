@@ -11,7 +11,7 @@ import numpy as np
 import tomli_w
 
 from evoframe.errors import RecipeError, unknown
-from evoframe.parts.operator import ARGUMENTS, Fitness, Labelled, Operator
+from evoframe.parts.operator import ARGUMENTS, Fitness, Labelled, Operator, Role
 from evoframe.parts.parameters import Part, check_settings, parameters
 from evoframe.parts.problem import Problem
 from evoframe.parts.representation import Representation
@@ -22,6 +22,7 @@ from evoframe.recipe.schema import (
     PopulationSettings,
     Sections,
     Settings,
+    Stage,
     StepSettings,
     StopSettings,
 )
@@ -29,7 +30,7 @@ from evoframe.registry import Shelf, registry
 
 P = TypeVar("P", bound=Part)
 _SELECTIONS = {"select", "survive"}
-_ROLES_AT = {
+_ROLES_AT: dict[Stage, set[Role]] = {
     "start": {"immigrate", "mate", "mutate", "breed", "improve", "adapt"},
     "generation": {*ARGUMENTS},
     "finish": {"breed", "improve"},

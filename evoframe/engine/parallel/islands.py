@@ -94,8 +94,7 @@ def _sum_up(search: Search) -> None:
     for island in islands:
         if island is not leader:
             search.problem.absorb(memory, island.memory)
-    rivals = Population.join(*(island.best for island in islands))
-    best = rivals[rivals.costs.argmin(axis=0)]
+    best = Population.join(*(island.best for island in islands)).champions()
     # Of the islands that hold a record, the one that set it has gone longest without improving.
     bar = best.costs.diagonal() + search.recipe.stop.tolerance
     waits = [(island.best.costs.diagonal() <= bar) * island.stagnation for island in islands]

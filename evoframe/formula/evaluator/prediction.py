@@ -37,9 +37,10 @@ def predictor(tree: Tree, primitives: PrimitiveSet) -> Callable[[Floats], Floats
 
     @np.errstate(all="ignore")
     def in_blocks(table: Floats) -> Floats:
-        values: Floats
-        if len(table) <= BLOCK and (values := on_columns(table.T)).ndim and values.base is None:
-            return values  # neither a constant nor a view of the table
+        if len(table) <= BLOCK:
+            values: Floats = on_columns(table.T)
+            if values.ndim and values.base is None:  # neither a constant nor a view of the table
+                return values
         values = np.empty(len(table))
         for start in range(0, len(table), BLOCK):
             values[start : start + BLOCK] = on_columns(table[start : start + BLOCK].T)
@@ -85,11 +86,14 @@ def _cell(column: int) -> _Function:
 
 
 def _composed(
-    tree: Tree, variable: _Function, constant: _Function, function_named: Callable[[str], _Function]
+    tree: Tree,
+    variable: Callable[[int], _Function],
+    constant: _Function,
+    function_named: Callable[[str], _Function],
 ) -> _Function:
     """The formula as nested closures."""
 
-    def step(node: Tree, arguments: Sequence[_Function]) -> Any:
+    def step(node: Tree, arguments: Sequence[_Function]) -> _Function:
         if isinstance(node, Variable):
             return variable(node.column)
         if isinstance(node, Constant):

@@ -17,7 +17,7 @@ DECIMAL_NATS = 13.0
 _BUILDING_BLOCKS = ((2.0, 0.6, 7), (3.0, 1.4, 3), (5.0, 2.4, 2), (7.0, 4.0, 1), (math.pi, 1.8, 4))
 """Simple numbers are products of these: the factor, its nats and its highest power."""
 _NUMBER_NATS, _MIXED_PI_NATS, _ROOT_NATS = 2.8, 1.5, 3.0
-"""For any number but 1; for pi beside an odd factor; for a square root. Any cheaper, and chance finds them."""
+"""For any number but 1; for pi beside an odd factor; for a root. Any cheaper, and chance finds them."""
 _PRIMITIVE_NATS = {"add": 1.2, "sub": 1.2, "mul": 0.7, "div": 1.0, "pow": 1.0, "square": 1.5, "sqrt": 1.8}
 _PRIMITIVE_NATS |= {"exp": 3.8, "log": 3.3, "sin": 4.8, "cos": 4.8}
 _RARE_NATS = 6.0

@@ -41,8 +41,7 @@ def _fingerprint(codes: Array, bits: Array, lengths: Indices, fingerprints: Arra
         for node in range(min(lengths[row], codes.shape[1])):
             for word in np.uint64(codes[row, node]), bits[row, node]:
                 # Each round is one-to-one, and the shifts carry a float's sign and exponent to the low bits.
-                state = (state ^ word ^ (word >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(
-                    1
-                )
+                state ^= word ^ (word >> np.uint64(32))
+                state = state * np.uint64(0x9E3779B97F4A7C15) + np.uint64(1)
                 state ^= state >> np.uint64(29)
         fingerprints[row] = state
