@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 from evoframe.compiling import compile_seconds
 
@@ -13,6 +14,10 @@ FINISHING_SHARE = 0.04
 """The share of a time limit that is kept for the finishing stage."""
 FINISHING_GRACE = 0.1
 """Seconds that finishing has at least, even after Ctrl-C."""
+INTERRUPTED_GRACE = 0.4
+"""Seconds that making the model has after Ctrl-C."""
+
+_running: ContextVar[tuple["Clock", ...]] = ContextVar("running clocks", default=())
 
 
 class Clock:
@@ -20,7 +25,7 @@ class Clock:
 
     def __init__(self, limit: float | None = None, elapsed: float = 0.0) -> None:
         self.limit = math.inf if limit is None else limit
-        self.interrupted = False
+        self.interrupted, self._kept_back = False, 0.0
         self._origin = _now() - elapsed
         self._deadline = self.limit * (1 - FINISHING_SHARE) + elapsed * FINISHING_SHARE
 
@@ -49,12 +54,27 @@ class Clock:
         """Leave time for what follows the search: half of what remains at most."""
         seconds = min(seconds, max(0.0, self.limit - self.elapsed) / 2)
         self.limit, self._deadline = self.limit - seconds, self._deadline - seconds
+        self._kept_back += seconds
 
     def interrupt(self) -> None:
         self.interrupted, self._deadline = True, -math.inf
 
     def begin_finishing(self) -> None:
         self._deadline = max(0.0 if self.interrupted else self.limit, self.elapsed + FINISHING_GRACE)
+
+    def begin_modelling(self) -> None:
+        """Hand over the time that was kept back."""
+        left = INTERRUPTED_GRACE if self.interrupted else self.limit + self._kept_back - self.elapsed
+        self._deadline = self.elapsed + max(left, FINISHING_GRACE)
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Let `out_of_time` answer for this clock, and for that of any run around this one."""
+        token = _running.set((*_running.get(), self))
+        try:
+            yield
+        finally:
+            _running.reset(token)
 
     @contextmanager
     def catching_interrupts(self) -> Iterator[None]:
@@ -73,6 +93,11 @@ class Clock:
             yield
         finally:
             signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def out_of_time() -> bool:
+    """For work that lies too deep to be handed a clock."""
+    return any(clock.expired for clock in _running.get())
 
 
 def _now() -> float:

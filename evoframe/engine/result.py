@@ -65,6 +65,7 @@ class Result:
     def of(cls, steps: Steps, population: Population, reason: Reason) -> "Result":
         search, state = steps.search, steps.search.state
         lifted = [task.name for task in steps.schedule.tasks if task.form.lifted]
+        search.clock.begin_modelling()
         return cls(
             model=search.problem.model(state.memory),
             best=state.best.genomes[0],

@@ -117,7 +117,7 @@ def run_toolbox(
         save(search)
         return callback and callback(Progress(search))
 
-    with search.clock.catching_interrupts(), spreading(toolbox):
+    with search.clock.catching_interrupts(), search.clock.running(), spreading(toolbox):
         steps = Steps(toolbox)
         try:
             reason = evolve_islands(search, watch, save, executor) if on_islands else evolve(steps, watch)

@@ -53,7 +53,8 @@ class Search:
         self.signs = np.where(np.atleast_1d(recipe.fitness.part.maximise), -1.0, 1.0)
         """Turn the fitness's values into costs, and back."""
         self.clock = Clock(recipe.stop.time)
-        self.problem = recipe.problem.part(data, n_jobs, **recipe.problem.parameters)
+        with self.clock.running():
+            self.problem = recipe.problem.part(data, n_jobs, **recipe.problem.parameters)
         self.set_clock(self.clock.elapsed)
         self.representation = recipe.representation.part(self.problem, **recipe.representation.parameters)
         self.state = self.fresh_state(np.random.default_rng(seed))

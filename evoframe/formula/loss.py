@@ -1,12 +1,13 @@
 """How far predictions are from the target, and the least-squares problem that leads to the same optimum."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from evoframe.arrays import Floats
+from evoframe.engine.clock import out_of_time
 from evoframe.errors import DataError, PluginError, RecipeError, unknown
 from evoframe.recipe.resolve import imported
 
@@ -48,6 +49,10 @@ class Loss:
 
     def check(self, y: Floats) -> None:
         """Refuse, before any search, a target that this loss cannot be used with."""
+
+    def impatient(self) -> "Loss":
+        """The loss for fitting constants. One that may be slow turns infinite once the run is out of time."""
+        return self
 
     def __repr__(self) -> str:
         return f"<{self.name} loss>"
@@ -141,12 +146,13 @@ class PythonLoss(Loss):
     """A user's `function(y, prediction)`, which takes two arrays and returns each row's loss."""
 
     function: Callable[[Floats, Floats], Any]
+    gives_up: bool = False
     name, robust = "custom", None
 
     def __call__(self, y: Floats, prediction: Floats) -> Floats:
         if prediction.ndim > 1:
             return np.array([self(y, row) for row in prediction]).reshape(prediction.shape)
-        if not np.isfinite(prediction).all():
+        if not np.isfinite(prediction).all() or (self.gives_up and out_of_time()):
             return np.full(len(y), np.inf)
         return np.asarray(self.function(y.copy(), prediction.copy()), np.float64)
 
@@ -162,6 +168,9 @@ class PythonLoss(Loss):
         weights = np.maximum(np.abs(slope) / errors, curvature) / 2
         usable = np.isfinite(weights) & (weights > 0)
         return np.where(usable, prediction - slope / (2 * weights), y), np.where(usable, weights, 0)
+
+    def impatient(self) -> Loss:
+        return replace(self, gives_up=True)
 
     def check(self, y: Floats) -> None:
         form = "a loss must be a function loss(y, prediction) that returns one number for each row"

@@ -58,7 +58,8 @@ class Keeper:
         def pause(_: Search) -> bool:
             return state.generation >= leg.until or (state.generation > departure and time.monotonic() > due)
 
-        reason = evolve(self.steps, pause)
+        with leg.clock.running():
+            reason = evolve(self.steps, pause)
         state.history.clear()  # the run keeps one history, of all islands together
         return pack(state, search.representation), reason != "callback" or state.generation >= leg.until
 

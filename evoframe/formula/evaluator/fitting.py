@@ -1,11 +1,13 @@
 """Tuning the constants of programs."""
 
+from contextvars import copy_context
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from evoframe.arrays import Floats
 from evoframe.dataset import Dataset
+from evoframe.engine.clock import out_of_time
 from evoframe.formula.evaluator.dispatch import dispatch
 from evoframe.formula.evaluator.evaluation import batches, evaluate, least_squares_problem
 from evoframe.formula.evaluator.interpreter import ADD, MUL
@@ -44,7 +46,7 @@ def fit_constants(
     reached = np.empty(len(programs))
     with np.errstate(all="ignore"):
         for batch in batches(len(programs), data.rows, n_jobs):
-            reached[batch] = fitter.reweight(fitted[batch], loss)
+            reached[batch] = fitter.reweight(fitted[batch], loss.impatient())
     return fitted, reached
 
 
@@ -96,9 +98,12 @@ class _Fitter(NamedTuple):
     def least_squares(self, programs: Programs, targets: Floats, weights: Floats) -> Floats:
         """The sums of squares, given one row of targets and weights for all programs or one for each."""
         columns, targets, roots = least_squares_problem(self.data.columns, targets, weights)
-        loops, sums = dispatch(self.primitives), np.empty(len(programs))
+        loops, sums = dispatch(self.primitives), np.full(len(programs), np.inf)
+        context = copy_context()  # a primitive in Python runs on another thread
 
         def task(part: slice) -> None:
+            if loops.calls_python and context.run(out_of_time):
+                return
             own = part if len(targets) > 1 else slice(1)
             some = programs.codes[part], programs.values[part], programs.lengths[part]
             problem = columns, targets[own], roots[own]

@@ -34,6 +34,9 @@ class Deviance(Loss):
     def least_squares(self, y: Floats, prediction: Floats) -> tuple[Floats, Floats]:
         return self.loss.least_squares(y, prediction)
 
+    def impatient(self) -> Loss:
+        return Deviance(self.loss.impatient())
+
 
 class Scatter(Loss):
     """The variance of normal errors that would take as long to write down as these do with long tails.

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import dropwhile
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from evoframe.dataset import Dataset
+from evoframe.engine.clock import Clock, out_of_time
 from evoframe.errors import EvoframeError
 from evoframe.formula.algebra.sizes import size
 from evoframe.formula.evaluator.evaluation import losses
@@ -33,14 +33,19 @@ CHOSEN_ROWS, OTHER_ROWS = 20_000, 2000
 MEASURED_CELLS = 8_000_000
 """The most rows times formulas to measure under the squared loss. A larger table gets a thinner front."""
 SECONDS_PER_ROW = 3e-7
-SLOWER = 2
-"""How much longer all this takes under any other loss."""
+SLOWER = 4
+"""How much longer measuring takes under any other loss, or with a primitive that runs in Python."""
+LOSS_CALLS = 20
 
 Parameters = tuple[Sequence[str], Sequence[int]]
 
 
 def finishing_seconds(problem: "FormulaProblem") -> float:
-    return problem.all_data.rows * SECONDS_PER_ROW * (1 if problem.loss is SQUARED else SLOWER)
+    """A user's loss may be slow at any size, so one call is timed."""
+    data, clock = problem.all_data, Clock()
+    problem.reported_loss.mean(data.target, data.target, data.weights)
+    by_size = data.rows * SECONDS_PER_ROW * (SLOWER if problem.calls_python else 1)
+    return max(LOSS_CALLS * clock.elapsed, by_size)
 
 
 def choose(problem: "FormulaProblem", found: Programs) -> FormulaModel:
@@ -118,8 +123,8 @@ def _candidates(problem: "FormulaProblem", found: Programs, data: Dataset) -> li
     others = [*problem.earlier, *constraints.simplest()]
     trees = [problem.constant, *(found.tree(row, primitives) for row in range(len(found)))]
     if others:
-        fitted, reached = fit_constants(problem.programs(others), problem.data, primitives, problem.loss)
-        trees += [fitted.tree(row, primitives) for row in np.flatnonzero(np.isfinite(reached)).tolist()]
+        fitted, _ = fit_constants(problem.programs(others), problem.data, primitives, problem.loss)
+        trees += [fitted.tree(row, primitives) for row in range(len(fitted))]
     if problem.misfit.robust and problem.data.rows <= OTHER_ROWS:
         # Outliers keep the loss high, so a search's fits stop short of the last digits.
         fitted, _ = fit_constants(problem.programs(trees), problem.data, primitives, problem.loss, 20, 0)
@@ -142,21 +147,16 @@ def _ranked(problem: "FormulaProblem", trees: list[Tree], data: Dataset) -> list
 
 def _for_a_large_table(problem: "FormulaProblem", ranked: list[Tree]) -> list[Tree]:
     """The best with a value on every row, fitted once more, and the others that there is time to measure."""
-
-    def fails(tree: Tree) -> bool:
-        means = losses(problem.programs([tree]), problem.all_data, problem.primitives, problem.loss)
-        return bool(means[0] == np.inf)
-
-    if not (ranked := list(dropwhile(fails, ranked))):
-        return []
-    cells = MEASURED_CELLS if problem.loss is SQUARED else MEASURED_CELLS // SLOWER**2
-    others = ranked[1:]
-    places = np.linspace(len(others) - 1, 0, min(len(others), cells // problem.all_data.rows + 1), dtype=int)
-    best = _refitted(problem, ranked[:1], problem.final_data)
-    best = [problem.constraints.finished(tree, problem.data.columns) or ranked[0] for tree in best]
-    if problem.final_data is not problem.all_data and fails(best[0]):  # on a row that this fit did not see
-        best = ranked[:1]
-    return best + [others[place] for place in places[::-1]]
+    data = problem.all_data
+    for place, tree in enumerate(ranked):
+        (refitted,) = _refitted(problem, [tree], problem.final_data)
+        for best in problem.constraints.finished(refitted, problem.data.columns) or tree, tree:
+            if losses(problem.programs([best]), data, problem.primitives, problem.loss)[0] < np.inf:
+                cells = 0 if out_of_time() else MEASURED_CELLS // (1 if problem.is_quick else SLOWER)
+                others = ranked[place + 1 :]
+                places = np.linspace(len(others) - 1, 0, min(len(others), cells // data.rows + 1), dtype=int)
+                return [best, *(others[other] for other in places[::-1])]
+    return []
 
 
 def _refitted(problem: "FormulaProblem", trees: list[Tree], data: Dataset) -> list[Tree]:

@@ -14,6 +14,7 @@ from evoframe.arrays import Floats, Mask, Memory
 from evoframe.dataset import Dataset
 from evoframe.errors import DataError
 from evoframe.formula.algebra.tidy import tidy
+from evoframe.formula.evaluator.dispatch import dispatch
 from evoframe.formula.evaluator.evaluation import evaluate, losses
 from evoframe.formula.evaluator.fitting import fit_constants
 from evoframe.formula.knowledge.constraints import Constraints
@@ -49,7 +50,7 @@ class FormulaProblem(Problem):
     """Find a formula for the target.
 
     `search_rows` limits the rows that the search sees; the chosen formula's constants are fitted to all
-    of them, or under a loss other than the squared one to 100,000 at most.
+    of them, or to 100,000 under a loss other than the squared one or with a primitive that runs in Python.
     """
 
     always_allowed: ClassVar[tuple[str, ...]] = ()
@@ -101,8 +102,11 @@ class FormulaProblem(Problem):
         self.misfit = Misfit(self.reported_loss, self.data)
         self.loss = self.misfit.loss
         """The user's loss, less that of a perfect fit: never negative."""
-        on_all_rows = self.loss is SQUARED or self.data is data
-        self.final_data = data if on_all_rows else data.spanning_sample(REWEIGHTED_ROWS)
+        self.calls_python = bool(self.primitives.custom) and dispatch(self.primitives).calls_python
+        self.is_quick = self.loss is SQUARED and not self.calls_python
+        self.final_data = (
+            data if self.is_quick or self.data is data else data.spanning_sample(REWEIGHTED_ROWS)
+        )
         """The rows that the chosen formula's constants are fitted to."""
         self.finishing_seconds = finishing_seconds(self)
         self.constant = self._best_constant(self.data)

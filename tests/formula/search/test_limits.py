@@ -1,7 +1,9 @@
+import signal
+
 import numpy as np
 import pytest
 
-from evoframe import Dataset, build_toolbox
+from evoframe import Dataset, build_toolbox, run
 from evoframe.formula import Constant, Variable, call, parse, plugin
 from evoframe.formula.search.finishing import choose
 from small_fits import problem_for, table
@@ -41,3 +43,23 @@ def test_tuners_stop_when_the_clock_expires(tuner):
     tuned = getattr(plugin, tuner)(None, programs, problem=problem, clock=search.clock)
     losses = problem.losses(tuned)
     assert len(losses) == 50 and losses[0] < 1e-20 and losses[-1] == problem.losses(programs)[-1]
+
+
+@pytest.mark.parametrize(
+    ("recipe", "problem"), [("default", {}), ("piecewise", {}), ("given-formula", {"formula": "a*x^b + c"})]
+)
+def test_a_users_loss_is_called_little_after_ctrl_c(recipe, problem, monkeypatch):
+    calls = []
+
+    def loss(y, prediction):
+        calls.append(None)
+        if len(calls) == 200:
+            signal.raise_signal(signal.SIGINT)
+        return (y - prediction) ** 2
+
+    for grace in "FINISHING_GRACE", "INTERRUPTED_GRACE":  # as if the loss were slow enough to use them up
+        monkeypatch.setattr(f"evoframe.engine.clock.{grace}", 0)
+    data = table("3*x^1.7 + 2", noise=0.1)
+    result = run(recipe, data, overrides={"problem": problem | {"loss": loss}}, seed=0)
+    assert result.reason == "interrupted" and np.isfinite(result.model.formula.loss)
+    assert len(calls) < 400
