@@ -2,6 +2,7 @@
 
 import gc
 import signal
+import sys
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
@@ -103,22 +104,23 @@ def test_one_seed_gives_one_fit_on_any_number_of_threads_and_beside_other_fits(r
 
 def test_memory_stays_flat(monkeypatch):
     monkeypatch.setattr(search, "MAX_RECORDS", 20)
+    clear_pythons_caches = getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache
     held = []
 
     def watch(progress):
         if progress.generation == 100:
             tracemalloc.start()
-        elif progress.generation % 300 == 0 and progress.generation:
+        elif progress.generation in (500, 1500):
             gc.collect()
+            clear_pythons_caches()
             held.append(tracemalloc.get_traced_memory()[0])
 
-    overrides = {"population.size": 10, "stop": {"generations": 1800, "stagnation": False}}
+    overrides = {"population.size": 10, "stop": {"generations": 1500, "stagnation": False}}
     try:
         run("ifda-1", table("x/z", noise=1, rows=200), overrides=overrides, seed=0, callback=watch)
     finally:
         tracemalloc.stop()
-    # Less than one small object a generation, in most stretches: Python's own tables grow now and then.
-    assert np.median(np.diff(held)) < 300 * 16
+    assert held[1] - held[0] < 1000 * 16  # less than one small object a generation
 
 
 @pytest.mark.parametrize("recipe", ["default", "ifda-1"])
