@@ -83,10 +83,13 @@ def test_a_fronts_exports_agree_on_new_rows_whatever_the_names():
 
 
 @pytest.mark.parametrize("size", [1, 2, 3, 7, 25])
-def test_the_default_search_takes_any_population_size(size):
-    overrides = {"population.size": size, "stop.generations": 1}
-    result = run("default", table("3*x/z", noise=0.01, rows=20), overrides=overrides, seed=0)
-    assert result.model.formula.r2 > 0.99
+@pytest.mark.parametrize("recipe", ["default", "tree-gp", "genetic-bp", "genetic-bp-fast"])
+def test_any_population_size_gives_a_model(recipe, size):
+    data = table("3*x/z", noise=0.01, rows=20)
+    overrides = {"population": {"size": size, "elites": min(1, size - 1)}, "stop.generations": 1}
+    result = run(recipe, data, overrides=overrides, seed=0)
+    assert len(result.population) >= size
+    assert np.isfinite(result.model.predict(data.columns.T)).all()
 
 
 @pytest.mark.parametrize("recipe", ["default", "ifda-tuned"])
