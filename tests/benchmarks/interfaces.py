@@ -6,6 +6,7 @@ python tests/benchmarks/interfaces.py [PART ...] [--only WORD]
 import argparse
 import os
 import signal
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -29,7 +30,7 @@ FIT_PLANETS = [*EVOFRAME, "fit", PLANETS, "--target", "period", "--seed", "0"]
 SHAPES = [(8, 1), (1000, 200), (100_000, 10), (1_000_000, 10)]
 RECIPES = ["default", "ifda-1", "ifda-2", "ifda-tuned", "gep", "tree-gp", "piecewise"]
 SOFTPLUS = Primitive("softplus", 1, lambda a: np.log1p(np.exp(a)))
-UNCOMPILABLE = Primitive("root", 1, lambda a: float(pow(*{"base": abs(a), "power": 0.5}.values())))
+UNCOMPILABLE = Primitive("root", 1, lambda a: statistics.fmean([abs(a) ** 0.5]))
 OPTIONS = {
     **{f"{loss} loss": {"loss": loss} for loss in ("absolute", "huber", "relative", "poisson")},
     "a loss in NumPy": {"loss": lambda y, p: np.log(np.cosh(p - y))},
@@ -41,6 +42,10 @@ OPTIONS = {
 SEARCHES = {
     **{f"`{name}`": (name, {}) for name in [*RECIPES, "genetic-bp", "genetic-bp-fast"]},
     "`given-formula`": ("given-formula", {"problem.formula": "a*x0^b + c*exp(d*x0)"}),
+    "`given-formula`, a Python primitive": (
+        "given-formula",
+        {"problem": {"formula": "a*root(x0 + b)", "primitives": [UNCOMPILABLE]}},
+    ),
     **{f"`default`, {name}": ("default", {"problem": option}) for name, option in OPTIONS.items()},
     **{f"`{name}`, huber loss": (name, {"problem.loss": "huber"}) for name in ("ifda-tuned", "gep")},
 }
@@ -136,7 +141,7 @@ def each_search(heading, measure):
 
     def cells(recipe, overrides):
         search = partial(evoframe.run, recipe, overrides=overrides, seed=0, n_jobs=1)
-        search(tables[0], max_time=0.2)  # loads the compiled code
+        search(tables[1], max_time=0.2)  # loads the compiled code
         yield from (f"{measure(partial(search, data)):.2f} s" for data in tables)
 
     yield from ((name, cells(*search)) for name, search in SEARCHES.items())
@@ -148,8 +153,10 @@ def limits(folder):
 
 def interrupts(folder):
     def wait(search):
-        threading.Timer(1, os.kill, (os.getpid(), signal.SIGINT)).start()
-        return seconds(partial(search, max_time=100)) - 1
+        (timer := threading.Timer(1, os.kill, (os.getpid(), signal.SIGINT))).start()
+        taken = seconds(partial(search, max_time=100))
+        timer.cancel()  # the fit may be exact before then
+        return max(taken - 1, 0)
 
     return each_search("From Ctrl-C to the result", wait)
 
@@ -167,7 +174,7 @@ def deap_loop(folder):
         return evoframe.run(recipe, data, overrides={"stop.generations": 50}, seed=0, n_jobs=1).evaluations
 
     def rates(loop, recipe):
-        loop(recipe, tables[0])
+        loop(recipe, tables[1])  # loads the compiled code
         for data in tables:
             started = time.perf_counter()
             yield f"{loop(recipe, data) / (time.perf_counter() - started):,.0f}"

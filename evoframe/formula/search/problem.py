@@ -50,7 +50,7 @@ class FormulaProblem(Problem):
     """Find a formula for the target.
 
     `search_rows` limits the rows that the search sees; the chosen formula's constants are fitted to all
-    of them, or to 100,000 under a loss other than the squared one or with a primitive that runs in Python.
+    of them, to 100,000 under a loss other than the squared one, or to 20,000 if a primitive runs in Python.
     """
 
     always_allowed: ClassVar[tuple[str, ...]] = ()
@@ -104,9 +104,8 @@ class FormulaProblem(Problem):
         """The user's loss, less that of a perfect fit: never negative."""
         self.calls_python = bool(self.primitives.custom) and dispatch(self.primitives).calls_python
         self.is_quick = self.loss is SQUARED and not self.calls_python
-        self.final_data = (
-            data if self.is_quick or self.data is data else data.spanning_sample(REWEIGHTED_ROWS)
-        )
+        most = CHOSEN_ROWS if self.calls_python else REWEIGHTED_ROWS
+        self.final_data = data if self.is_quick or self.data is data else data.spanning_sample(most)
         """The rows that the chosen formula's constants are fitted to."""
         self.finishing_seconds = finishing_seconds(self)
         self.constant = self._best_constant(self.data)
