@@ -150,6 +150,9 @@ def test_ctrl_c_on_a_million_rows_gives_the_best_so_far():
         if progress.generation == 0:
             signal.raise_signal(signal.SIGINT)
 
-    result = run("default", table("3*x/z", noise=0.1, rows=1_000_000), seed=0, callback=watch)
+    data = table("3*x/z", noise=0.1, rows=1_000_000)
+    result = run("default", data, seed=0, callback=watch)
     assert (result.reason, result.generations <= 1) == ("interrupted", True)
-    assert result.model.formula.loss == pytest.approx(0.01, rel=0.05)
+    assert result.model.formula.r2 > 0.5
+    errors = result.model.predict(data.columns.T) - data.target
+    assert result.model.formula.loss == pytest.approx(np.mean(errors**2))

@@ -77,7 +77,10 @@ def test_compiled_values_equal_numpy(trees, rows):
 def test_sensitivities_equal_finite_differences(tree):
     columns, nodes = table(150), list(walk(tree))
     values, adjoints = sensitivities(Programs.from_trees([tree], STANDARD), 0, columns, STANDARD)
-    assume((usable := (np.abs(values) < 1e3).all(axis=0)).any())
+    usable = (np.abs(values) < 1e3).all(axis=0)
+    for choice in (node for node in nodes if isinstance(node, Call) and node.primitive in ("min", "max")):
+        usable &= ~np.isclose(*(reference(side, columns) for side in choice.arguments))  # a tie has no slope
+    assume(usable.any())
     for node, nudge in enumerate(1e-6 * np.eye(len(nodes))):
         below, here, above = (reference(tree, columns, iter(1 + side * nudge)) for side in (-1, 0, 1))
         smooth = (
