@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evoframe import Dataset, Floats, Indices, Mask
+from evoframe import Dataset, Floats, Mask
 from evoframe_assembly.forms import ONE, Block, Factor, Sum, Term, block, group
 from evoframe_assembly.library import Library
 from evoframe_assembly.parts import Part
-from evoframe_assembly.pursuit import normalise, pursue
+from evoframe_assembly.pursuit import normalise, sparse_fits
 from evoframe_assembly.workbench import Workbench
 
-BEAM = 10
 ROUNDED = 12
 _ROUND_POWERS = np.array([1, -1, 0.5, -0.5, 2, -2, -4])
 RATIO_SHARE = 0.3
@@ -76,7 +75,7 @@ def as_factors(
     logs[0] += part.target / part.smooth - 1
     logs[:, roots == 0] = 0
     rounded = list(_rounded_fits(logs[0], logs[1:], 1 + always, library.nats[bent], roots)) if by_size else []
-    fitted = _sparse_fits(
+    fitted = sparse_fits(
         logs[0], logs[1:], 1 + always, library.nats[bent], roots, depth, library.shapes[bent]
     )
     for exact, (picked, (scale, *powers)) in [
@@ -187,7 +186,7 @@ def as_polynomial(part: Part, view: Dataset, columns: list[int], bench: Workbenc
 
 def _as_terms(target: Floats, library: Library, roots: Floats, depth: int) -> Iterator[Sum]:
     columns = np.vstack([np.ones(len(target)), library.values])
-    for picked, (offset, *coefficients) in _sparse_fits(target, columns, 1, library.nats, roots, depth):
+    for picked, (offset, *coefficients) in sparse_fits(target, columns, 1, library.nats, roots, depth):
         yield (
             Term(offset, True),
             *(Term(c, True, library.factors(i)) for i, c in zip(picked, coefficients, strict=True)),
@@ -198,7 +197,7 @@ def _as_ratio(target: Floats, smooth: Floats, library: Library, roots: Floats, d
     """`y = P/(1 + Q)` is linear as `y = P - y*Q`."""
     count, nats = len(library.nats), np.tile(library.nats, 2)
     columns = np.vstack([np.ones(len(target)), library.values, -smooth * library.values])
-    for picked, (offset, *coefficients) in _sparse_fits(target, columns, 1, nats, roots, depth):
+    for picked, (offset, *coefficients) in sparse_fits(target, columns, 1, nats, roots, depth):
         above, below = [Term(offset, True)], [ONE]
         for index, coefficient in zip(picked, coefficients, strict=True):
             (above if index < count else below).append(
@@ -207,31 +206,10 @@ def _as_ratio(target: Floats, smooth: Floats, library: Library, roots: Floats, d
         yield (Term(1.0, True, (Factor(group(*above)), Factor(group(*below), -1.0))),)
 
 
-def _sparse_fits(
-    target: Floats,
-    columns: Floats,
-    always: int,
-    nats: Floats,
-    roots: Floats,
-    depth: int,
-    kinds: Indices | None = None,
-) -> Iterator[tuple[list[int], list[float]]]:
-    """Sets of the columns after the first `always`, and the coefficients of both. `columns` is overwritten."""
-    target = target * roots
-    if not np.isfinite(target @ target):
-        return
-    lengths = normalise(columns, roots, columns)
-    for picked in [[], *pursue(target, columns[:always], columns[always:], nats, depth, BEAM, kinds)]:
-        used = [*range(always), *(always + index for index in picked)]
-        solution = np.linalg.lstsq(columns[used].T, target)[0]
-        solution[np.abs(solution) < 1e-11 * np.abs(solution).max()] = 0
-        yield picked, np.nan_to_num(solution / lengths[used]).tolist()
-
-
 def as_linear(view: Dataset, features: int, depth: int) -> Iterator[Sum]:
     """The best linear formula in one column, in two, and so on."""
     columns = np.vstack([np.ones(view.rows), view.columns[:features]])
-    fits = _sparse_fits(view.target, columns, 1, np.zeros(features), np.sqrt(view.weights), depth)
+    fits = sparse_fits(view.target, columns, 1, np.zeros(features), np.sqrt(view.weights), depth)
     for picked, (offset, *slopes) in fits:
         yield (
             Term(offset, True),

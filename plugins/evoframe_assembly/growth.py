@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evoframe import Dataset, Floats
-from evoframe.formula import CONSTANT, losses, sensitivities
+from evoframe.formula import CONSTANT, jacobian, losses, sensitivities
 from evoframe_assembly.forms import (
     ONE,
     Factor,
@@ -25,16 +25,17 @@ from evoframe_assembly.forms import (
     with_sum,
 )
 from evoframe_assembly.library import Library
-from evoframe_assembly.pursuit import normalise, orthonormal
+from evoframe_assembly.pursuit import normalise, orthonormal, sparse_fits
 from evoframe_assembly.relaxing import Freedom, relaxed
 from evoframe_assembly.tuning import Layout, to_programs
 from evoframe_assembly.workbench import Workbench
 
 MOST_PLACES = 8
 PER_PLACE = 2
+_CHANCE_GAIN = 14
+"""What the best of many fragments explains of pure noise, in rows."""
 _ROUND_POWERS = (-1.0, -1.0, -0.5, -0.5, 0.5, 2.0, -2.0)
-PRECISE = 1e-6
-"""Errors below this share of the target's variance are taken for a flaw in the form, not for noise."""
+MOST_NEW_TERMS = 5
 
 
 class Insertion(NamedTuple):
@@ -110,16 +111,28 @@ class Screen:
             if gains[p, f] > 0
         ]
 
-    def headroom(self, rng: np.random.Generator, form: Sum) -> float:
-        """The share of the form's error that one more fragment could remove, beyond what chance would."""
-        bench, problem = self._bench, self._bench.problem
-        if (
-            losses(to_programs([Layout(form, bench)]), self._view, bench.primitives)[0]
-            < PRECISE * problem.baseline
-        ):
-            return 1.0
+    def shortfall(self, rng: np.random.Generator, form: Sum) -> tuple[float, float]:
+        """The share of the variance that the form leaves, and of that, what one more fragment could remove."""
+        bench = self._bench
+        loss = losses(to_programs([Layout(form, bench)]), self._view, bench.primitives)[0]
         gains = [insertion.gain for insertion in self.insertions(rng, form, Freedom.COEFFICIENTS, 3)]
-        return max(gains, default=0.0) - 14 / self._view.rows
+        return loss / bench.problem.baseline, max(gains, default=0.0) - _CHANCE_GAIN / self._view.rows
+
+    def extensions(self, form: Sum) -> Iterator[Sum]:
+        """The form with one more term, with two more, and so on."""
+        view, library = self._view, self._library
+        predictions, slopes = jacobian(
+            to_programs([Layout(form, self._bench)]), 0, view.columns, self._bench.primitives
+        )
+        columns, always = np.vstack([np.ones(view.rows), slopes, library.values]), 1 + len(slopes)
+        roots = np.sqrt(view.weights)
+        for picked, solution in sparse_fits(
+            view.target - predictions, columns, always, library.nats, roots, MOST_NEW_TERMS
+        ):
+            terms = (
+                Term(c, True, library.factors(i)) for i, c in zip(picked, solution[always:], strict=True)
+            )
+            yield (*form, Term(solution[0], True), *terms)
 
     def guesses(self, rng: np.random.Generator, form: Sum, insertion: Insertion) -> Iterator[Sum]:
         """Forms that agree to first order with the insertion, and part ways beyond it."""

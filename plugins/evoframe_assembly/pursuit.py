@@ -1,11 +1,35 @@
 """Picks a few of many columns to explain a target: orthogonal matching pursuit with a beam."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from evoframe import Array, Floats, Indices, kernel
 
+BEAM = 10
 _EXHAUSTED = 1e-24
 """A residual this small, as a share of the target's squares, is rounding."""
+
+
+def sparse_fits(
+    target: Floats,
+    columns: Floats,
+    always: int,
+    nats: Floats,
+    roots: Floats,
+    depth: int,
+    kinds: Indices | None = None,
+) -> Iterator[tuple[list[int], list[float]]]:
+    """Sets of the columns after the first `always`, and the coefficients of both. `columns` is overwritten."""
+    target = target * roots
+    if not np.isfinite(target @ target):
+        return
+    lengths = normalise(columns, roots, columns)
+    for picked in [[], *pursue(target, columns[:always], columns[always:], nats, depth, BEAM, kinds)]:
+        used = [*range(always), *(always + index for index in picked)]
+        solution = np.linalg.lstsq(columns[used].T, target)[0]
+        solution[np.abs(solution) < 1e-11 * np.abs(solution).max()] = 0
+        yield picked, np.nan_to_num(solution / lengths[used]).tolist()
 
 
 def pursue(

@@ -8,6 +8,7 @@ import numpy as np
 from evoframe import Clock, Dataset, Floats, Indices, Memory
 from evoframe_assembly.forms import Block, Sum, group
 from evoframe_assembly.normalising import normal
+from evoframe_assembly.regimes import Regime, regime
 from evoframe_assembly.regrouping import regrouped
 from evoframe_assembly.relaxing import Freedom, relaxed
 from evoframe_assembly.snapping import snapped
@@ -17,20 +18,16 @@ from evoframe_assembly.workbench import Workbench
 TRIAL_ITERATIONS, TRIAL_TOLERANCE = 30, 3e-3
 FINAL_ITERATIONS, FINAL_TOLERANCE = 25, 1e-4
 SNAPPING_ROUNDS = 3
-LARGEST_IF_NOISY, LARGEST_IF_EXACT = 130, 60
+LARGEST_IF_NOISY, LARGEST_IF_EXACT = 160, 58
 _FREEDOMS_IF_NOISY = (Freedom.NONE, Freedom.COEFFICIENTS, Freedom.POWERS, Freedom.NEW_POWERS)
 _FREEDOMS = (Freedom.COEFFICIENTS, Freedom.POWERS, Freedom.NEW_POWERS, Freedom.NEW_POWERS)
-
-
-def is_noisy(memory: Memory) -> bool:
-    """Whether the best form's errors look like noise, in that no fragment explains much of them."""
-    return bool(memory.get("assembly.headroom", 1.0) < 0.12)
 
 
 class Refinery:
     def __init__(self, rng: np.random.Generator, bench: Workbench, memory: Memory, clock: Clock) -> None:
         self._rng, self._bench, self._clock = rng, bench, clock
-        self._noisy = is_noisy(memory)
+        self._regime = regime(memory)
+        self._noisy = self._regime != Regime.EXACT
         # Without noise a wrong form can be patched for ever, and the patches lead nowhere.
         self._largest = LARGEST_IF_NOISY if self._noisy else max(LARGEST_IF_EXACT, 4 * bench.features)
 
@@ -40,7 +37,7 @@ class Refinery:
         """Each guess is tried with each of the `freedoms`, or with a random one."""
         forms, sizes, groups = [], [], []
         choices = _FREEDOMS_IF_NOISY if self._noisy else _FREEDOMS
-        always = [Freedom.NONE] * self._noisy
+        always = [Freedom.NONE] * (self._regime == Regime.NOISY)
         for guess in guesses:
             with suppress(ArithmeticError):
                 if (whole := group(*(form := normal(guess)))).size <= self._largest:

@@ -5,7 +5,8 @@ import numpy as np
 from evoframe import Array, Count, Floats, Indices, Memory, Population, operator
 from evoframe_assembly.atoms import indices_in, packed
 from evoframe_assembly.forms import Block, columns_in, sums_in
-from evoframe_assembly.refining import dominators, is_noisy
+from evoframe_assembly.refining import dominators
+from evoframe_assembly.regimes import Regime, regime
 from evoframe_assembly.representation import Forms
 
 USUAL_SIZE = 19
@@ -27,14 +28,14 @@ def least_explored(
     standing = (
         familiarity + 2 * np.abs(np.log(sizes + 3) - wanted) + 0.5 * rng.gumbel(size=(count, len(costs)))
     )
-    if is_noisy(memory):  # the truth is then among the shortest descriptions, or next to one
+    if regime(memory) != Regime.EXACT:  # the truth is then among the shortest descriptions, or next to one
         standing[::2] = (
             np.log1p(visits[slots])
             + np.log1p(costs[:, 0].argsort().argsort())
             + 0.7 * rng.gumbel(size=standing[::2].shape)
         )
     chosen = standing.argmin(axis=1)
-    if is_noisy(memory) or rng.random() < 0.15:
+    if regime(memory) != Regime.EXACT or rng.random() < 0.15:
         chosen[0] = costs[:, 0].argmin()
     visits[slots[chosen]] = np.minimum(visits[slots[chosen]], 60_000) + 1
     return chosen
