@@ -18,10 +18,11 @@ _BUILDING_BLOCKS = ((2.0, 0.6, 7), (3.0, 1.4, 3), (5.0, 2.4, 2), (7.0, 4.0, 1), 
 """Simple numbers are products of these: the factor, its nats and its highest power."""
 _NUMBER_NATS, _MIXED_PI_NATS, _ROOT_NATS = 2.8, 1.5, 3.0
 """For any number but 1; for pi beside an odd factor; for a root. Any cheaper, and chance finds them."""
-_PRIMITIVE_NATS = {"add": 1.2, "sub": 1.2, "mul": 0.7, "div": 1.0, "pow": 1.0, "square": 1.5, "sqrt": 1.8}
-_PRIMITIVE_NATS |= {"exp": 3.8, "log": 3.3, "sin": 4.8, "cos": 4.8}
+_PRIMITIVE_NATS = {"add": 1.4, "sub": 1.4, "mul": 0.7, "div": 1.0, "pow": 1.0, "square": 1.5, "sqrt": 1.8}
+_PRIMITIVE_NATS |= {"exp": 3.1, "log": 3.3, "sin": 5.3, "cos": 5.3}
 _RARE_NATS = 6.0
 _FURTHER_SQUARE_NATS, _FITTED_POWER_NATS, _MISMATCH_NATS = 0.6, 3.5, 3.0
+_FEW_VARIABLES, _ORDER_NATS, _REGRESSION_NATS = 8, 3.0, 1.5
 _READABLE_SIZE = 38
 _FREELY_WILD = 2
 """With this few fitted constants, a formula's extremes are a law's and not a fit's."""
@@ -74,18 +75,22 @@ def formula_nats(programs: Programs, primitives: PrimitiveSet, features: int, ro
     nats[literals] = number_nats(programs.values[literals])
     squares = used & (programs.codes == OPCODES["square"])
     nats[squares & (squares.cumsum(axis=1) > 1)] *= _FURTHER_SQUARE_NATS / _PRIMITIVE_NATS["square"]
-    total: Floats = nats.sum(axis=1)
+    # The order of a long formula's terms and factors carries no information.
+    surplus = np.maximum((used & (programs.codes == VARIABLE)).sum(axis=1) - _FEW_VARIABLES, 0)
+    total: Floats = nats.sum(axis=1) - surplus * min(_ORDER_NATS, 0.8 * by_code[VARIABLE])
     return total
 
 
-def doubt_nats(build: Build, unexplained: Floats, rows: int) -> Floats:
+def doubt_nats(build: Build, unexplained: Floats, constants: Floats, rows: int) -> Floats:
     """What speaks against a formula besides its length.
 
     A few rows seldom have independent errors, so there a line that fits well yields only to strong evidence.
+    A long line is plain regression, whose terms overfit far less than terms picked from a whole grammar.
     """
-    benefit = 10 * max(0.0, 1 - rows / 100) * (build.is_line & (unexplained < 0.2))
-    nats: Floats = _MISMATCH_NATS * build.mismatches + _FITTED_POWER_NATS * build.fitted_powers - benefit
-    return nats
+    benefit = 10 * max(0.0, 1 - rows / 100) * (unexplained < 0.2)
+    benefit += (constant_nats(rows) + _REGRESSION_NATS) * np.maximum(constants - _FEW_VARIABLES, 0) * (5 * constants < rows)
+    nats: Floats = _MISMATCH_NATS * build.mismatches + _FITTED_POWER_NATS * build.fitted_powers
+    return nats - benefit * build.is_line
 
 
 def error_nats(unexplained: Floats, constants: Floats, rows: int, floor: float) -> Floats:
@@ -108,6 +113,6 @@ def wildness_nats(wildness: Floats, unexplained: Floats, constants: Floats, rows
 
 
 def reading_nats(sizes: Floats, unexplained: Floats, rows: int) -> Floats:
-    """Past a size that people take in, each node must add 0.0005 to R2, or else cut the error by 4%."""
+    """Past a size that people take in, each node must add 0.0002 to R2, or else cut the error by 4%."""
     with np.errstate(all="ignore"):
-        return 0.5 * rows * np.maximum(sizes - _READABLE_SIZE, 0) * np.fmin(5e-4 / unexplained, 0.04)
+        return 0.5 * rows * np.maximum(sizes - _READABLE_SIZE, 0) * np.fmin(2e-4 / unexplained, 0.04)

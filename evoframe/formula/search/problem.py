@@ -139,7 +139,7 @@ class FormulaProblem(Problem):
         rows, floor = self.data.rows, self.exact_loss / self.baseline
         unexplained, constants = misfits / self.baseline, programs.tunable.sum(axis=1)
         errors = error_nats(unexplained, constants, rows, floor)
-        errors += doubt_nats(build_of(programs, self.primitives), unexplained, rows)
+        errors += doubt_nats(build_of(programs, self.primitives), unexplained, constants, rows)
         errors += wildness_nats(self._wildness(programs, self.primitives), unexplained, constants, rows)
         return errors + formula_nats(programs, self.primitives, len(self.data.names), rows)
 
