@@ -129,7 +129,7 @@ def with_sum(terms: Sum, path: Path, replacement: Sum) -> Sum:
 
 
 def with_numbers(terms: Sum, change: Callable[[float, bool], tuple[float, bool]]) -> Sum:
-    """A copy in which each coefficient and power, with its mark of being fitted, has gone through `change`."""
+    """A copy in which each coefficient and power, and its mark, has gone through `change`."""
 
     def inside(base: int | Block) -> int | Block:
         return (

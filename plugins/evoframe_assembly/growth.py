@@ -112,7 +112,7 @@ class Screen:
         ]
 
     def shortfall(self, rng: np.random.Generator, form: Sum) -> tuple[float, float]:
-        """The share of the variance that the form leaves, and of that, what one more fragment could remove."""
+        """The share of the variance that the form leaves, and the share of that which one fragment fits."""
         bench = self._bench
         loss = losses(to_programs([Layout(form, bench)]), self._view, bench.primitives)[0]
         gains = [insertion.gain for insertion in self.insertions(rng, form, Freedom.COEFFICIENTS, 3)]

@@ -159,8 +159,8 @@ def _draw(
     # Laws are full of ratios of like quantities: `x/y`, `(x/y)^2`, `x*y/z^2`, `x*y/(z*w)`.
     ratios = np.flatnonzero(rng.random(count) < _RATIO_SHARE)
     patterns = _RATIOS[rng.integers(len(_RATIOS), size=len(ratios))]
-    atoms = _choices(rng, chances[:: len(_POWERS)], patterns.size).reshape(patterns.shape)
-    drawn = np.where(patterns < 0, blank, atoms * len(_POWERS) + patterns)
+    picked = _choices(rng, chances[:: len(_POWERS)], patterns.size).reshape(patterns.shape)
+    drawn = np.where(patterns < 0, blank, picked * len(_POWERS) + patterns)
     entries[ratios] = np.where(np.isfinite(entry_nats[drawn]), drawn, blank)
     shapes = _choices(rng, grammar.weights * rng.gamma(0.6, size=len(grammar.weights)) + 1e-300, count) * (
         rng.random(count) >= plain

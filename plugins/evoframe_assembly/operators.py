@@ -5,13 +5,14 @@ from contextlib import suppress
 import numpy as np
 
 from evoframe import Array, Clock, Count, Memory, Population, Probability, operator
-from evoframe_assembly.assembly import as_factors, as_polynomial, as_sums
 from evoframe_assembly.edits import Editor
 from evoframe_assembly.forms import Sum, columns_in
 from evoframe_assembly.growth import Screen
+from evoframe_assembly.products import as_factors
 from evoframe_assembly.regimes import Regime, note_best
 from evoframe_assembly.relaxing import Freedom
 from evoframe_assembly.representation import Forms
+from evoframe_assembly.sums import as_polynomial, as_sums
 from evoframe_assembly.workbench import at_work
 from evoframe_assembly.workshop import Workshop, best_of
 
@@ -107,7 +108,7 @@ def grow(
             found = (
                 []
                 if clock.expired
-                else screen.insertions(rng, genome.terms, Freedom(rng.integers(1, 4)), insertions)
+                else screen.insertions(rng, genome.terms, Freedom(int(rng.integers(1, 4))), insertions)
             )
             guesses += [
                 guess for insertion in found for guess in screen.guesses(rng, genome.terms, insertion)

@@ -20,7 +20,7 @@ def sparse_fits(
     depth: int,
     kinds: Indices | None = None,
 ) -> Iterator[tuple[list[int], list[float]]]:
-    """Sets of the columns after the first `always`, and the coefficients of both. `columns` is overwritten."""
+    """Sets of the columns after the first `always`, with all their coefficients. Overwrites `columns`."""
     target = target * roots
     if not np.isfinite(target @ target):
         return
@@ -41,7 +41,7 @@ def pursue(
     width: int,
     kinds: Indices | None = None,
 ) -> list[list[int]]:
-    """The best set of each size up to `depth`. The `base` columns are always in; the others have unit length.
+    """The best set of each size up to `depth`. `base` is always in, and `columns` have unit length.
 
     Given `kinds`, the best single column of each kind is returned too, for fitting may yet put it ahead.
     """

@@ -49,25 +49,26 @@ class Refinery:
         if not trials or self._clock.expired:
             return []
         # Guesses that reach the same loss have reached the same function.
-        trials.sort(key=lambda trial: -sizes[trial.index])
+        trials.sort(key=lambda trial: -sizes[trial.origin])
         floor = self._bench.problem.misfit.floor
         trials = list({f"{trial.loss + floor * self._rng.random():.3e}": trial for trial in trials}.values())
         losses = np.array([max(trial.loss, floor) for trial in trials])
         beaten = dominators(
-            [groups[t.index] for t in trials], losses, np.array([sizes[t.index] for t in trials])
+            [groups[t.origin] for t in trials], losses, np.array([sizes[t.origin] for t in trials])
         )
         promising = np.lexsort((losses, beaten))[:keep].tolist()
         if self._noisy:  # a form with round numbers may fit a little worse and still be the better one
-            nats = [1.3 * groups[trial.index].size + 4 * len(trial.layout.slots) for trial in trials]
+            nats = [1.3 * groups[trial.origin].size + 4 * len(trial.layout.slots) for trial in trials]
             shortest = (0.5 * view.rows * np.log(losses) + nats).argsort()[:keep].tolist()
             promising = list(dict.fromkeys(shortest + promising[: (keep + 1) // 2]))
         return self.polish([trials[row].form() for row in promising])
 
     def about_as_good(self, forms: Sequence[Sum], rival: Sum) -> list[Sum]:
         """Those that, once fitted, lose so little against the rival that being shorter could repay it."""
-        first, *fits = self._fit([rival, *forms]) or [None]
-        if first is None or self._clock.expired:
+        fits = self._fit([rival, *forms])
+        if not fits or self._clock.expired:
             return []
+        first = fits.pop(0)
         allowed = max(first.loss * (1 + 40 / self._bench.data.rows), self._bench.problem.misfit.floor)
         return [fitted.form() for fitted in fits if fitted.loss <= allowed]
 
@@ -103,7 +104,7 @@ class Refinery:
         return form
 
 
-def dominators(genomes: Iterable[Block], costs: Floats, sizes: Floats | None = None) -> Indices:
+def dominators(genomes: Iterable[Block], costs: Floats, lengths: Indices | None = None) -> Indices:
     """For each, how many others cost less, are no larger, and use no other family of functions.
 
     Without the last rule, forms that imitate everything with `exp` would crowd out the rest.
@@ -111,7 +112,7 @@ def dominators(genomes: Iterable[Block], costs: Floats, sizes: Floats | None = N
     own_sizes, families = (
         np.array([(genome.size, genome.families) for genome in genomes], np.int64).reshape(-1, 2).T
     )
-    sizes = own_sizes if sizes is None else sizes
+    sizes = own_sizes if lengths is None else lengths
     beaten = (sizes[:, None] >= sizes) & (costs[:, None] > costs)
     counts: Indices = (beaten & (families & ~families[:, None] == 0)).sum(axis=1) + beaten.sum(axis=1) // 8
     return counts

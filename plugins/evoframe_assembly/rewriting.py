@@ -43,9 +43,9 @@ def expanded(terms: Sum) -> Sum:
     for term in terms:
         parts = [Term(term.coefficient, term.free)]
         for factor in term.factors:
-            if _is_group(factor) and factor.power in (1, 2, 3):
+            if (inside := _group_terms(factor)) and factor.power in (1, 2, 3):
                 for _ in range(int(factor.power)):
-                    parts = [_product(a, b) for a, b in product(parts, expanded(factor.base.terms))]  # type: ignore[union-attr]
+                    parts = [_product(a, b) for a, b in product(parts, expanded(inside))]
                     if len(parts) > _MOST_TERMS:
                         return terms
             else:
@@ -55,16 +55,16 @@ def expanded(terms: Sum) -> Sum:
 
 
 def _term_rewrites(term: Term) -> Iterator[Term]:
-    groups = [(f, factor) for f, factor in enumerate(term.factors) if _is_group(factor)]
+    groups = [(factor, terms) for factor in term.factors if (terms := _group_terms(factor))]
     for f, (base, power, free) in enumerate(term.factors):
         yield (rest := Term(term.coefficient, True, without(term.factors, f)))
         if isinstance(base, Block) and base.function != GROUP:
             yield times(rest, Factor(group(*base.terms), power, free))
-    for (_, first), (_, second) in combinations(groups, 2):
+    for (first, left), (second, right) in combinations(groups, 2):
         if first.power == second.power:  # (a + b)*(a - b)
-            merged = group(*(_product(a, b) for a, b in product(first.base.terms, second.base.terms)))
-            rest = tuple(factor for factor in term.factors if factor not in (first, second))
-            yield Term(term.coefficient, term.free, (*rest, first._replace(base=merged)))
+            merged = group(*(_product(a, b) for a, b in product(left, right)))
+            kept = tuple(factor for factor in term.factors if factor not in (first, second))
+            yield Term(term.coefficient, term.free, (*kept, first._replace(base=merged)))
 
 
 def _collected(terms: Sum) -> Iterator[Sum]:
@@ -120,8 +120,8 @@ def _cleared(terms: Sum) -> Sum:
     return tuple(result)
 
 
-def _is_group(factor: Factor) -> bool:
-    return isinstance(factor.base, Block) and factor.base.function == GROUP
+def _group_terms(factor: Factor) -> Sum:
+    return factor.base.terms if isinstance(factor.base, Block) and factor.base.function == GROUP else ()
 
 
 def _product(a: Term, b: Term) -> Term:

@@ -34,7 +34,7 @@ def least_explored(
             + np.log1p(costs[:, 0].argsort().argsort())
             + 0.7 * rng.gumbel(size=standing[::2].shape)
         )
-    chosen = standing.argmin(axis=1)
+    chosen: Indices = standing.argmin(axis=1)
     if regime(memory) != Regime.EXACT or rng.random() < 0.15:
         chosen[0] = costs[:, 0].argmin()
     visits[slots[chosen]] = np.minimum(visits[slots[chosen]], 60_000) + 1
@@ -65,7 +65,7 @@ def mhc_feedback(
     memory: Memory,
     size: Count = 12,
 ) -> None:
-    """Return the blocks of good forms, with their fitted numbers, to the MHC set, and favour their columns."""
+    """Return the blocks of good forms, fitted numbers and all, to the MHC set, and favour their columns."""
     ranks = costs[:, 0].argsort(kind="stable").argsort()
     strengths = 1 / (3 + ranks) / (1 + dominators(genomes, costs[:, 0]))
     usage = np.zeros(representation.bench.features)

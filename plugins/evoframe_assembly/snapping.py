@@ -20,7 +20,7 @@ _CAUTION_NATS = 2.0
 """A wrong exact coefficient misleads, and a fitted one that could be exact does not."""
 _COARSE_ROWS, _COARSE_POWER_ERROR = 20, 0.03
 _POWER, _COEFFICIENT, _SCALE = range(3)
-"""What a slot holds. A scale is the coefficient of a term whose powers are still fitted: it can only vanish."""
+"""What a slot holds. A scale is the coefficient of a term with fitted powers: it can only vanish."""
 
 
 def snapped(fit: Fit, bench: Workbench, data: Dataset, coarse: bool) -> Sum:

@@ -7,12 +7,12 @@ from contextlib import suppress
 import numpy as np
 
 from evoframe import Array, Clock, Count, Memory, operator
-from evoframe_assembly.assembly import as_linear
 from evoframe_assembly.forms import GROUP, Block, Factor, Sum, Term, block, group, scaled
 from evoframe_assembly.normalising import normal
 from evoframe_assembly.refining import Refinery
 from evoframe_assembly.relaxing import Freedom
 from evoframe_assembly.representation import Forms, to_genomes
+from evoframe_assembly.sums import as_linear
 from evoframe_assembly.tuning import term_log_scale
 from evoframe_assembly.workbench import Workbench, at_work
 

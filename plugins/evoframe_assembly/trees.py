@@ -8,7 +8,7 @@ _LONGEST_PRODUCT = 6
 
 
 def to_tree(terms: Sum, primitives: PrimitiveSet) -> Tree:
-    """As a person would write it: with `-` and `/`, and with the allowed primitives where there is a choice."""
+    """As a person would write it, with `-` and `/`; in allowed primitives where there is a choice."""
     first, *others = sorted(terms, key=lambda term: term.coefficient < 0) or [Term(0.0)]
     tree = _term_tree(first, primitives)
     for coefficient, free, factors in others:

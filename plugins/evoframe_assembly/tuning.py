@@ -152,8 +152,8 @@ class Fit(NamedTuple):
     layout: Layout
     program: tuple[Programs, int]
     loss: float
-    index: int
-    """Of its form, among those that were fitted together."""
+    origin: int
+    """The index of its form among those that were fitted together."""
 
     @property
     def values(self) -> list[float]:
@@ -172,7 +172,7 @@ def fit(
     forms: Sequence[Sum], bench: Workbench, data: Dataset, iterations: int, tolerance: float
 ) -> list[Fit]:
     """Fit each form's free numbers. Forms without a value on some row are left out."""
-    layouts = {}
+    layouts: dict[int, Layout] = {}
     for index, form in enumerate(forms):
         with suppress(ArithmeticError):
             layouts |= {index: Layout(form, bench)} if form else {}

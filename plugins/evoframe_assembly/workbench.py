@@ -21,7 +21,11 @@ class Workbench:
         self.problem, self.primitives = problem, problem.primitives
         data = problem.data
         self.features = len(data.names)
-        self.varying = np.flatnonzero(np.ptp(data.columns, axis=1) > 0)
+        distinct = {
+            column.tobytes(): c for c, column in reversed([*enumerate(data.columns)]) if np.ptp(column)
+        }
+        self.varying = sorted(distinct.values())
+        """The columns worth using: not constant, and no copy of an earlier one."""
         self.positive: list[bool] = (problem.all_data.columns.min(axis=1) > 0).tolist()
         """Which columns can take any power."""
         sizes = np.abs(data.columns)

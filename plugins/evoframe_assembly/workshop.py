@@ -47,7 +47,8 @@ class Workshop:
 
     def likeliest_columns(self, part: Part, count: int) -> list[int]:
         chances = relevance(self.bench, self._memory, columns_in(part.old))
-        return sorted(np.argsort(-chances * self._rng.lognormal(0, 0.5, len(chances)))[:count].tolist())
+        order = np.argsort(-chances * self._rng.lognormal(0, 0.5, len(chances)))
+        return sorted(order[np.isin(order, self.bench.varying)][:count].tolist())
 
     def parts(
         self, parents: Array, population: Population, view: Dataset, afresh: float

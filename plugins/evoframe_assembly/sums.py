@@ -1,4 +1,4 @@
-"""Assembles whole formulas from fragments by least squares: as factors, as terms or as a ratio."""
+"""Assembles a formula as a sum or a ratio of fragments, by least squares."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -8,14 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from evoframe import Dataset, Floats, Mask
-from evoframe_assembly.forms import ONE, Block, Factor, Sum, Term, block, group
+from evoframe_assembly.forms import ONE, Factor, Sum, Term, block, group
 from evoframe_assembly.library import Library
 from evoframe_assembly.parts import Part
 from evoframe_assembly.pursuit import normalise, sparse_fits
 from evoframe_assembly.workbench import Workbench
 
-ROUNDED = 12
-_ROUND_POWERS = np.array([1, -1, 0.5, -0.5, 2, -2, -4])
 RATIO_SHARE = 0.3
 
 
@@ -56,83 +54,6 @@ TRANSFORMS = (
     Transform(np.cos, lambda y: -np.sin(y), _inverse("acos"), 4, "acos", (0, np.pi)),
     Transform(np.tan, lambda y: 1 + np.tan(y) ** 2, _inverse("atan"), 1, "atan", (-np.pi / 2, np.pi / 2)),
 )
-
-
-def as_factors(
-    part: Part, view: Dataset, columns: list[int], library: Library, by_size: bool, depth: int
-) -> Iterator[Sum]:
-    """Regress `log|y|` on the logarithms of the columns, which makes their powers free, and of fragments.
-
-    Weighting the rows `by_size` suits noise; without it, every row tells as much about an exact law.
-    """
-    sizes = np.abs(part.smooth)
-    by_size = by_size or (part.smooth != part.target).any()
-    roots = part.roots * sizes if by_size else (part.roots * sizes > 0) * 1.0
-    bases: list[int | Block] = [c for c in columns if view.columns[c, roots > 0].all()]
-    bent, always = np.flatnonzero(library.bent), len(bases)
-    values = np.vstack([view.columns[bases], library.values[bent]])  # type: ignore[index]
-    logs = np.log(np.abs(np.vstack([sizes, np.full(view.rows, np.e), values])))
-    logs[0] += part.target / part.smooth - 1
-    logs[:, roots == 0] = 0
-    rounded = list(_rounded_fits(logs[0], logs[1:], 1 + always, library.nats[bent], roots)) if by_size else []
-    fitted = sparse_fits(
-        logs[0], logs[1:], 1 + always, library.nats[bent], roots, depth, library.shapes[bent]
-    )
-    for exact, (picked, (scale, *powers)) in [
-        *((True, fit) for fit in rounded),
-        *((False, fit) for fit in fitted),
-    ]:
-        chosen = bases + [group(Term(factors=library.factors(bent[index]))) for index in picked]
-        rows = [*range(always), *(always + index for index in picked)]
-        factors = tuple(_factor(*entry, exact) for entry in zip(chosen, values[rows], powers, strict=True))
-        odd = np.array(
-            [f.power % 2 == 1 and f.base == base for f, base in zip(factors, chosen, strict=True)], bool
-        )
-        sign = -1.0 if np.sign(values[rows][odd]).prod(axis=0) @ (part.target * roots) < 0 else 1.0
-        yield part.put((Term(sign * float(np.exp(scale)), True, factors),))
-
-
-def _factor(base: int | Block, values: Floats, power: float, exact: bool) -> Factor:
-    if (values > 0).all():
-        return Factor(base, power, not exact)
-    if (values < 0).all():
-        return Factor(group(Term(-1.0, False, (Factor(base),))), power, not exact)
-    return Factor(base, float(round(power)))
-
-
-def _rounded_fits(
-    target: Floats, columns: Floats, always: int, nats: Floats, roots: Floats
-) -> Iterator[tuple[list[int], list[float]]]:
-    """Single columns at round powers, ranked by their fit once the first `always` are rounded too.
-
-    Under noise, fitted powers can stand in for most fragments; only with round ones does the truth stand out.
-    """
-    base, target = columns[:always] * roots, target * roots
-    usable = np.flatnonzero(np.isfinite(columns[always:].sum(axis=1)))
-    others = columns[always + usable] * roots
-    if not np.isfinite(target @ target) or not len(usable):
-        return
-    inverse = np.linalg.pinv(base)
-    shares, own_shares = others @ inverse, target @ inverse
-    others -= shares @ base
-    target = target - own_shares @ base
-    powers = _ROUND_POWERS[:, None]
-    errors = (
-        target @ target - 2 * powers * (others @ target) + powers**2 * np.einsum("ij,ij->i", others, others)
-    )
-    solutions = own_shares - powers[:, :, None] * shares
-    rounded = np.round(2 * solutions) / 2
-    gram = base @ base.T
-    gram -= np.outer(gram[0], gram[0]) / gram[0, 0]  # the scale stays free
-    misses = (solutions - rounded)[:, :, 1:]
-    errors += ((misses @ gram[1:, 1:]) * misses).sum(axis=2)
-    lengths = ((rounded != 0) * 2 + (rounded % 1 != 0) * 2 + (np.abs(rounded) > 1))[:, :, 1:].sum(axis=2)
-    scores = 0.5 * len(target) * np.log(np.maximum(errors, 1e-300)) + 0.5 * nats[usable] + lengths
-    for power, index in zip(
-        *np.unravel_index(scores.argsort(axis=None)[:ROUNDED], scores.shape), strict=True
-    ):
-        scale = solutions[power, index, 0] + misses[power, index] @ (base[1:] @ base[0]) / (base[0] @ base[0])
-        yield [int(usable[index])], [scale, *rounded[power, index, 1:].tolist(), float(_ROUND_POWERS[power])]
 
 
 def as_sums(
