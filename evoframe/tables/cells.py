@@ -21,7 +21,7 @@ _NUMBER = {
 _TO_PYTHON = {
     mark: str.maketrans(f"{mark}−dD", ".-ee", other + _SPACES) for mark, other in _OTHER_MARK.items()
 }
-_EITHER_WAY = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
+EITHER_WAY = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 def is_missing(cell: str) -> bool:
@@ -49,14 +49,15 @@ class Notation:
         """The stated notation, or that of most cells that can be read in only one way."""
         if stated:
             return cls(stated, doubtful="")
-        votes = sum(bool(_NUMBER[","].fullmatch(c)) - bool(_NUMBER["."].fullmatch(c)) for c in cells)
-        if votes > 0:
+        votes = [bool(_NUMBER[","].fullmatch(c)) - bool(_NUMBER["."].fullmatch(c)) for c in cells]
+        commas, points = votes.count(1), votes.count(-1)
+        if commas > points:
             return cls(",", doubtful=".")
         # Semicolons mostly come from countries where a point groups thousands.
-        return cls(".", doubtful=",." if votes == 0 and delimiter == ";" else ",")
+        return cls(".", doubtful=",." if delimiter == ";" and (commas or not points) else ",")
 
     def is_ambiguous(self, cell: str) -> bool:
-        return bool(_EITHER_WAY.fullmatch(cell)) and cell[-4] in self.doubtful
+        return bool(EITHER_WAY.fullmatch(cell)) and cell[-4] in self.doubtful
 
     def value(self, cell: str) -> float | None:
         """The number in a cell, or `None` if it holds none or is ambiguous."""

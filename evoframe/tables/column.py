@@ -9,7 +9,7 @@ import numpy as np
 
 from evoframe.arrays import Floats, Indices
 from evoframe.errors import DataError
-from evoframe.tables.cells import Notation, is_missing
+from evoframe.tables.cells import EITHER_WAY, Notation, is_missing
 
 if TYPE_CHECKING:
     import polars as pl
@@ -19,10 +19,12 @@ _CERTAINLY_TEXT = 1000
 
 
 def plain_numbers(texts: "pl.DataFrame", notation: Notation) -> Floats:
-    """Shape `(columns, rows)`, with NaN wherever Polars does not see a number."""
+    """Shape `(columns, rows)`, with NaN wherever Polars does not see a number, or one is in doubt."""
     import polars as pl
 
     cells = pl.all().str.strip_chars()
+    if notation.decimal in notation.doubtful:
+        cells = cells.str.replace(f"^{EITHER_WAY.pattern}$", "")
     if notation.decimal == ",":
         cells = cells.str.replace_many([",", "."], [".", ","])
     return texts.select(cells.cast(pl.Float64, strict=False)).to_numpy(writable=True).T

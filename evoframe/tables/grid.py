@@ -23,7 +23,7 @@ HEAD_ROWS = 1000
 """Titles and comments above the data must end within this many rows."""
 _TAIL_ROWS = 50
 _SUMMARY = re.compile(
-    r"((grand )?totals?|sum|mean|average|median|sd|std?\.? ?(dev)?\.?|min|max):?", re.IGNORECASE
+    r"((grand )?totals?|sum|mean|average|avg\.?|median|sd|std?\.? ?(dev)?\.?|min|max):?", re.IGNORECASE
 )
 
 
@@ -82,7 +82,11 @@ class Grid:
         numbers = numbers[numbers <= self._tail[-1][0]]
         if self._skipped:
             self.notes.append(f"Skipped {count_rows(self._skipped)} of titles, units or comments.")
-        return Table(self._useful_columns(len(numbers)), numbers, self.notes, self._summary_rows())
+        summary_rows = int((numbers > self._last_data_row()).sum())
+        for column in self.columns:  # a label such as Total may stand in a column of numbers
+            if column.unread and column.unread[0] in numbers[len(numbers) - summary_rows :]:
+                column.unread = None
+        return Table(self._useful_columns(len(numbers)), numbers, self.notes, summary_rows)
 
     def _useful_columns(self, rows: int) -> list[Column]:
         if not self._header:
@@ -102,11 +106,11 @@ class Grid:
             self.notes.append(f"Columns with a repeated name, or none, are called {', '.join(renamed)}.")
         return useful
 
-    def _summary_rows(self) -> int:
-        """How many rows at the end have a label such as Total. One that recurs is a category."""
+    def _last_data_row(self) -> int:
+        """The row before those at the end with a label such as Total. One that recurs is a category."""
         labels = [next(filter(None, cells), "").strip() for _, cells in self._tail]
         found = len(list(takewhile(lambda s: _SUMMARY.fullmatch(s) and labels.count(s) == 1, labels[::-1])))
-        return found if found < len(labels) else 0
+        return self._tail[-1 - found if found < len(labels) else -1][0]
 
     def _filled(self, number: int, row: Row) -> Row:
         if any(row[self.width :]) or (self._exact_width and 0 < len(row) < self.width):

@@ -2,13 +2,12 @@
 
 import io
 from collections.abc import Sequence
-from itertools import chain
 from typing import TypeAlias
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from evoframe.errors import DataError, unknown
-from evoframe.tables.cells import is_number
+from evoframe.tables.cells import is_number, is_word
 from evoframe.tables.grid import HEAD_ROWS, Grid
 from evoframe.tables.layout import Row
 from evoframe.tables.reading import Reading, check_size
@@ -33,18 +32,29 @@ def read_workbook(content: bytes, reading: Reading) -> Table:
 
 
 def _sheet(workbook: CalamineWorkbook, wanted: str | None) -> tuple[str, Cells]:
-    """The sheet with the wanted name or number, or else the first visible one that has numbers."""
+    """The sheet with the wanted name or number, or else the first that holds a table."""
     names = workbook.sheet_names
     if wanted is None:
-        for sheet in workbook.sheets_metadata:
-            rows = _cells(workbook, sheet.name) if sheet.visible == SheetVisibleEnum.Visible else []
-            if any(map(is_number, chain.from_iterable(_texts(rows[:HEAD_ROWS])))):
-                return sheet.name, rows
-        raise DataError("no visible sheet has a row of numbers")
+        return _first_table(workbook)
     choices = {str(number): name for number, name in enumerate(names, 1)} | {n.casefold(): n for n in names}
     if (name := choices.get(wanted.casefold())) is None:
         raise DataError(unknown("sheet", wanted, names))
     return name, _cells(workbook, name)
+
+
+def _first_table(workbook: CalamineWorkbook) -> tuple[str, Cells]:
+    """A sheet of notes, whose numbers each stand alone beside a label, is the last resort."""
+    notes = None
+    for sheet in workbook.sheets_metadata:
+        rows = _cells(workbook, sheet.name) if sheet.visible == SheetVisibleEnum.Visible else []
+        numeric = [row for row in _texts(rows[:HEAD_ROWS]) if any(map(is_number, row))]
+        if any(sum(map(is_number, row)) > 1 or not any(map(is_word, row)) for row in numeric):
+            return sheet.name, rows
+        if numeric and notes is None:
+            notes = sheet.name, rows
+    if notes is None:
+        raise DataError("no visible sheet has a row of numbers")
+    return notes
 
 
 def _cells(workbook: CalamineWorkbook, name: str) -> Cells:

@@ -15,7 +15,8 @@ DAY = datetime.date(2024, 1, 2)
 @pytest.fixture
 def workbook(tmp_path):
     book = openpyxl.Workbook()
-    book.active["A1"] = "Read me first"
+    book.active.append(["Read me first"])
+    book.active.append(["Room temperature", 21.5, "°C"])
     sheets = {
         "Run 1": [["Title"], [], [None, "day", "x", "y"], [None, DAY, 1.234, 2], [None, DAY, " 2,5 ", 0.1]],
         "Run 2": [["a", "b"], [1, 2], [3, "#DIV/0!"], [4, 5], [6, "oops"], [7, 8]],
@@ -29,11 +30,19 @@ def workbook(tmp_path):
 
 
 @pytest.mark.parametrize("decimal", [None, ","])
-def test_the_first_sheet_with_numbers_is_read_and_named(workbook, decimal):
+def test_the_first_sheet_with_a_table_is_read_and_named(workbook, decimal):
     table = read_table(workbook, Reading(decimal=decimal))
     data = table.dataset()
     assert (data.names, data.columns.tolist(), data.target.tolist()) == (("x",), [[1.234, 2.5]], [2, 0.1])
     assert "Read the sheet 'Run 1'" in table.notes[0]
+
+
+def test_labelled_numbers_are_read_where_there_is_no_other_table(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["name", "distance"])
+    book.active.append(["Ceres", 2.77])
+    book.save(path := tmp_path / "book.xlsx")
+    assert read_table(path).matrix(["distance"]).tolist() == [[2.77]]
 
 
 @pytest.mark.parametrize("sheet", ["run 2", "3"])

@@ -108,6 +108,12 @@ def test_names_that_look_like_something_else(read, name):
     assert read(f"{name},V\n1,2\n").names == [name, "V"]
 
 
+def test_summaries_may_stand_apart_and_be_labelled_in_a_column_of_numbers(read):
+    table = read("trial,x,y\n1,1,2\n2,3,4\n3,5,6\n,,\nAvg,3,4\n,,\nSD,2,2\n")
+    assert table.dataset().target.tolist() == [2, 4, 6]
+    assert "of totals or statistics" in table.notes[-1]
+
+
 def test_a_category_is_not_a_summary(read):
     assert read("grade,x,y\nAverage,1,2\nGood,3,4\nAverage,5,6\n").dataset().rows == 3
 
@@ -127,6 +133,8 @@ def test_an_ambiguous_number_is_named_and_an_option_settles_it(read, content):
 def test_between_semicolons_a_point_may_group_thousands(read):
     with pytest.raises(DataError, match=r"'1\.200' is ambiguous"):
         read("x;y\n1;800\n2;1.200\n").dataset()
+    with pytest.raises(DataError, match=r"'1\.200' is ambiguous"):
+        read("x;y\n0.5;2,5\n0.7;1.200\n").dataset()
     assert numbers(read("x;y\n0.5;1.200\n")) == [[0.5, 1.2]]
 
 
@@ -195,6 +203,11 @@ def test_a_large_file_reads_as_a_small_one(read, in_blocks, variant):
 def test_a_fault_far_down_a_large_file_gives_its_row(read, in_blocks, cell):
     with pytest.raises(DataError, match="row 24"):
         read("x,y\n" + "1.5,2\n" * 20 + f"\n3,\n{cell},4\n5,6\n").dataset()
+
+
+def test_a_point_that_may_group_thousands_is_noticed_far_down_a_large_file(read, in_blocks):
+    with pytest.raises(DataError, match=r"row 32, column 'y': '1\.000' is ambiguous"):
+        read("x;y\n" + "1;999\n" * 30 + "2;1.000\n").dataset()
 
 
 def test_every_float_survives(tmp_path, in_blocks):
