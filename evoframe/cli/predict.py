@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 import numpy as np
 
-from evoframe.arrays import Floats
+from evoframe.arrays import Array
 from evoframe.cli import options, table_options
 from evoframe.cli.terminal import note
 from evoframe.errors import EvoframeError
@@ -53,24 +53,24 @@ def predict(
         sys.stdout.writelines(lines)
 
 
-def _predictions(model: Model, table: Table, level: float | None) -> Floats:
+def _predictions(model: Model, table: Table, level: float | None) -> Array:
     """A column for each output; with a `level`, then their lower bounds, then their upper ones."""
     X = np.zeros((len(table.row_numbers), len(model.names)), order="F")
     X[:, [model.names.index(name) for name in model.needed_names]] = table.matrix(model.needed_names)
     incomplete = np.isnan(X).any(axis=1)
     X[incomplete] = 0
-    values = np.array(model.predict(X), dtype=np.float64).reshape(len(X), -1)
+    values = np.reshape(model.predict(X), (len(X), -1))
     if level:
         values = np.column_stack([values, *model.interval(X, level)])
-    values[incomplete] = np.nan
-    undefined = ~incomplete & ~np.isfinite(values).all(axis=1)
+    are_words = values.dtype.kind == "U"
+    undefined = ~incomplete & (values == "nan" if are_words else ~np.isfinite(values)).any(axis=1)
     for rows, cause in (
         (incomplete, "a value is missing"),
         (undefined, "the model has no finite value there"),
     ):
         if rows.any():
             note(f"No prediction for {count_rows(table.row_numbers[rows])}: {cause}.")
-    return values
+    return np.where(incomplete[:, None], "nan" if are_words else np.nan, values)
 
 
 def _headings(model: Model, outputs: int) -> list[str]:

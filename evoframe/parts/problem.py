@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 
 from numpy.typing import ArrayLike
 
-from evoframe.arrays import Floats, Memory
+from evoframe.arrays import Array, Floats, Memory
 from evoframe.dataset import Dataset
 from evoframe.errors import EvoframeError
 
@@ -20,8 +20,8 @@ class Model(ABC):
     target_name: str
 
     @abstractmethod
-    def predict(self, X: ArrayLike) -> Floats:
-        """Values for rows of shape `(rows, features)`."""
+    def predict(self, X: ArrayLike) -> Array:
+        """Values, or words that label classes, for rows of shape `(rows, features)`."""
 
     def interval(self, X: ArrayLike, level: float = 0.95, weights: Any = None) -> tuple[Floats, Floats]:
         """The bounds that hold a new measurement with probability `level`, each shaped like a prediction."""

@@ -3,24 +3,29 @@
 import csv
 import io
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any
 
-from evoframe.arrays import Floats
+from evoframe.arrays import Array
 
 _BLOCK_ROWS = 50_000
 
 
-def csv_lines(names: Sequence[str], values: Floats) -> Iterator[str]:
-    """CSV text, a stretch of lines at a time, for values of shape `(rows, names)` in full precision."""
-    header = io.StringIO()
-    # Quoted, since a spreadsheet set to another delimiter would split a bare name.
-    quoted = any(mark in "".join(names) for mark in ";\t")
-    writer = csv.writer(header, lineterminator="\n", quoting=csv.QUOTE_ALL if quoted else csv.QUOTE_MINIMAL)
-    writer.writerow(map(_as_text, names))
-    yield header.getvalue()
+def csv_lines(names: Sequence[str], values: Array) -> Iterator[str]:
+    """CSV text, a stretch of lines at a time, for words or full-precision numbers shaped `(rows, names)`."""
+    yield ",".join(map(_word, names)) + "\n"
+    write = cache(_word) if values.dtype.kind == "U" else repr
     for start in range(0, len(values), _BLOCK_ROWS):
-        columns = [map(repr, column) for column in values[start : start + _BLOCK_ROWS].T.tolist()]
+        columns = [map(write, column) for column in values[start : start + _BLOCK_ROWS].T.tolist()]
         yield "\n".join(map(",".join, zip(*columns, strict=True))) + "\n"
+
+
+def _word(text: str) -> str:
+    cell = io.StringIO()
+    # Quoted, since a spreadsheet set to another delimiter would split a bare word.
+    quoted = any(mark in text for mark in ";\t")
+    csv.writer(cell, quoting=csv.QUOTE_ALL if quoted else csv.QUOTE_MINIMAL).writerow([_as_text(text)])
+    return cell.getvalue().removesuffix("\r\n")
 
 
 def _as_text(name: str) -> str:

@@ -88,11 +88,8 @@ class GeneticBPClassifier(ClassifierMixin, NetworkEstimator):  # type: ignore[mi
         self.run_recipe(X, codes, sample_weight, _target_name(y))
         self._fitted_classes = np.array(self.network_.classes, int)  # a class of weight 0 has no output
         fitted = self.classes_[self._fitted_classes]
-        if fitted.dtype.kind in "biuf":
-            self.model_ = replace(self.network_, classes=tuple(map(float, fitted)))
-        else:
-            headings = ", ".join(f"P({label})" for label in fitted)
-            self.model_ = replace(self.network_, classes=tuple(map(str, fitted)), target_name=headings)
+        saved_as = float if fitted.dtype.kind in "biuf" else str
+        self.model_ = replace(self.network_, classes=tuple(map(saved_as, fitted)))
         return self
 
     def predict_proba(self, X: Any) -> Floats:

@@ -7,7 +7,7 @@ from typing import Any, Self, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evoframe import DataError, Floats, Model
+from evoframe import Array, DataError, Floats, Model
 from evoframe_gabp.architecture import Activation, Architecture, softmax
 
 _BLOCK_ROWS = 2048
@@ -57,13 +57,12 @@ class Network(Model):
     loss: float = np.nan
     """On the data it was fitted to: the mean squared error, or for classes the cross-entropy."""
 
-    def predict(self, X: ArrayLike) -> Floats:
-        """Values, or the likeliest class. Where the classes are words, it gives their probabilities."""
-        if any(isinstance(label, str) for label in self.classes):
-            return self.probabilities(X)
+    def predict(self, X: ArrayLike) -> Array:
+        """Values, or the label of the likeliest class."""
         outputs = self._outputs(X)
         if self.classes:
-            return np.where(np.isnan(outputs[0]), np.nan, np.take(self.classes, outputs.argmax(axis=0)))
+            labels = np.array([*self.classes, np.nan])  # among words, NaN becomes the word "nan"
+            return labels[np.where(np.isnan(outputs[0]), -1, outputs.argmax(axis=0))]
         return outputs[0] if len(outputs) == 1 else outputs.T
 
     def probabilities(self, X: ArrayLike) -> Floats:

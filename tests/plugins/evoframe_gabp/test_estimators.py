@@ -60,11 +60,12 @@ def test_a_saved_classifier_gives_the_numeric_labels(tmp_path):
     assert np.array_equal(load_model(save_model(model.model_, tmp_path)).predict(FRESH), model.predict(FRESH))
 
 
-def test_a_saved_classifier_of_words_gives_their_probabilities(tmp_path):
-    model = brief(GeneticBPClassifier).fit(X, np.where(X[:, 0] > 0, "right", "left"))
+def test_a_saved_classifier_of_words_gives_the_words(tmp_path):
+    model = brief(GeneticBPClassifier).fit(X, np.where(X[:, 0] > 0, "=right", "left, far"))
     saved = load_model(save_model(model.model_, tmp_path))
-    assert saved.target_name == "P(left), P(right)"
-    assert np.array_equal(saved.predict(FRESH), model.predict_proba(FRESH))
+    assert np.array_equal(saved.predict(FRESH), model.predict(FRESH))
+    done = CliRunner().invoke(main, ["predict", str(tmp_path), "-"], input="x0,x1\n0.9,0\n,0\n-0.9,0\n")
+    assert done.stdout.splitlines() == ["y", "'=right", "nan", '"left, far"']
 
 
 def test_a_damaged_network_is_refused(tmp_path):
