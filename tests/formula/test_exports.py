@@ -179,6 +179,15 @@ def test_digits_can_be_cut_on_request():
     assert formula.export("excel", digits=3) == "=2.72*A2"
 
 
+def test_a_spreadsheet_nests_64_functions():
+    def nested(depth):
+        return Formula.parse("sin(x*(1 + " * depth + "x" + "))" * depth, ["x"])
+
+    assert nested(64).to_excel().count("SIN(") == 64
+    with pytest.raises(FormulaError, match="at most 64 functions"):
+        nested(65).to_excel()
+
+
 def test_what_cannot_be_exported_is_refused():
     bare = Formula.parse("bare(x)", ["x"], PrimitiveSet([Primitive("bare", 1, abs)]))
     assert bare.to_latex() == r"\operatorname{\mathrm{bare}}\left(x\right)"

@@ -1,12 +1,16 @@
 """A formula for row 2 of a spreadsheet that holds the input columns from A onwards."""
 
+import re
 from collections.abc import Sequence
 from string import ascii_uppercase
 
+from evoframe.errors import FormulaError
 from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.text.notation import Notation
 from evoframe.formula.text.printing import write
 from evoframe.formula.tree import Tree, columns_in
+
+_MAX_NESTING = 64
 
 
 def _cell(column: int) -> str:
@@ -28,7 +32,21 @@ _EXCEL = Notation(
 
 
 def export(tree: Tree, names: Sequence[str], primitives: PrimitiveSet) -> str:
-    return "=" + write(tree, names, primitives, _EXCEL)
+    text = write(tree, names, primitives, _EXCEL)
+    if _nesting(text) > _MAX_NESTING:
+        raise FormulaError(f"the formula is too deep for excel, which nests at most {_MAX_NESTING} functions")
+    return "=" + text
+
+
+def _nesting(text: str) -> int:
+    """The most function calls that lie one inside another. Plain brackets do not count."""
+    depths, deepest = [0], 0
+    for name, bracket in re.findall(r"(\w?)([()])", text):
+        if bracket == "(":
+            depths.append(depths[-1] + bool(name))
+        else:
+            deepest = max(deepest, depths.pop())
+    return deepest
 
 
 def legend(tree: Tree, names: Sequence[str]) -> str:
