@@ -76,6 +76,8 @@ def compare(
         comparison = runner.compare(recipes, cases, executor=scheduler, out=out, callback=_report, **settings)
     try:
         _show(comparison, metric, as_json)
+        if comparison.tests(metric) and settings["seeds"] < 6:
+            note("With fewer than 6 seeds, no difference on one problem can be significant.")
     finally:
         if out:
             comparison.save(out, metric)
@@ -88,9 +90,10 @@ def compare(
 
 def _report(run: "Run", left: int) -> None:
     row = run.row
-    news = (
-        f"failed: {row['error']}" if run.outcome.failed else f"{row['value']:.6g} in {row['seconds']:.2f} s"
-    )
+    if run.outcome.failed:
+        news = f"failed: {row['error']}"
+    else:
+        news = f"best fitness {row['value']:.6g} in {row['seconds']:.2f} s"
     note(f"{row['variant']} on {row['problem']}, seed {run.seed}: {news} ({left} to go)")
 
 
@@ -100,7 +103,7 @@ def _show(comparison: "Comparison", metric: str | None, as_json: bool) -> None:
         print_json({"runs": comparison.rows, "summary": summary, "tests": tests})
         return
     _print(summary, "Means with 95% confidence intervals")
-    _print(tests, "\nPaired tests: how often the first is lower or higher, and whether that is significant")
+    _print(tests, "\nPaired tests: the first is significantly lower (<) or higher (>), or neither (~)")
 
 
 def _print(rows: "list[Row]", title: str) -> None:

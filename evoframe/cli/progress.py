@@ -9,7 +9,7 @@ from evoframe.compiling import announce_compiling
 from evoframe.engine.result import Progress
 
 _BAR_SECONDS, _LOG_SECONDS = 0.2, 5.0
-_COMPILING = "Compiling for this machine. This happens only once; later runs start straight away."
+_COMPILING = "Compiling what this run needs. Each part compiles only once on a machine."
 
 
 @contextmanager

@@ -82,6 +82,7 @@ def test_compare_prints_saves_and_skips(folder):
     command += "--grid population.size=10,20 --set stop.generations=2"
     first = evoframe(command)
     assert first.stderr.count("to go") == 12
+    assert "fewer than 6 seeds" in first.stderr
     assert "gep population.size=20     test_rmse" in first.stdout
     saved = {"results.csv", "summary.csv", "tests.csv", "convergence.png", "time-to-target.png"}
     assert saved <= {path.name for path in (folder / "study").iterdir()}

@@ -19,6 +19,9 @@ def read_guess(text: str, names: Sequence[str], primitives: PrimitiveSet) -> tup
     tree, parameters = parse_with_parameters(text, [*names, *aliases], primitives)
     if ambiguous := [name for name in parameters if name in bare]:
         raise FormulaError(f"in {text!r}, {ambiguous[0]} could be several columns; write `name [unit]`")
+    spelt = {name.casefold(): name for name in bare if len(name) > 2}  # but m and M are two things
+    if slip := next((name for name in parameters if name.casefold() in spelt), None):
+        raise FormulaError(f"in {text!r}, {slip} is no column; did you mean {spelt[slip.casefold()]!r}?")
     places = [*range(len(names)), *aliases.values(), *range(len(names), len(names) + len(parameters))]
     tree = replace_leaves(tree, lambda x: Variable(places[x.column]) if isinstance(x, Variable) else x)
     if parameters and min(columns_in(tree)) >= len(names) and not isinstance(tree, Variable):

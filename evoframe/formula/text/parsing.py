@@ -78,6 +78,8 @@ class _Parser:
 
     def formula(self) -> Tree:
         tree = self.expression(_SUM, level=1)
+        if self.tokens[-1].text == "=":
+            raise self.error("give only what follows the =")
         if self.tokens[-1].kind != "end":
             raise self.expected("an operator such as *")
         self.check_depth(depth(tree))

@@ -24,7 +24,13 @@ def test_a_hint_may_leave_out_the_unit():
 
 
 @pytest.mark.parametrize(
-    ("hint", "message"), [("sped^2", "uses no column"), ("sped", "did you mean 'speed'")]
+    ("hint", "message"),
+    [
+        ("sped^2", "uses no column"),
+        ("sped", "did you mean 'speed'"),
+        ("Speed*speed", "did you mean 'speed'"),
+        ("y = a*speed", "only what follows the ="),
+    ],
 )
 def test_a_misspelt_column_is_not_taken_for_a_constant(hint, message):
     with pytest.raises(FormulaError, match=message):
