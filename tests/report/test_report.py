@@ -73,6 +73,14 @@ def test_it_holds_the_formulas_the_search_and_what_repeats_it(result, page):
         assert part in html
 
 
+def test_it_shows_the_held_out_loss_and_the_standard_errors(page):
+    noisy = Dataset.of(X, DATA.target + np.random.default_rng(1).normal(0, 0.1, len(X)), names=["t", "u"])
+    found = run("given-formula", noisy, overrides={"problem.formula": "a*t*u"}, seed=0)
+    formula, html = found.model.formula, page(found, noisy)
+    assert f"<dt>Held out</dt><dd>{formula.held_out:.4g}</dd>" in html
+    assert f"+/- {formula.constants[0].standard_error:.2g}" in html
+
+
 def test_users_text_stays_text_and_nothing_is_loaded(result, page):
     html = page(result)
     assert "<img" not in html and html.count("</script>") == 1
