@@ -6,7 +6,7 @@ import numpy as np
 
 from evoframe import Array, Clock, Count, Memory, Population, Probability, operator
 from evoframe_assembly.edits import Editor
-from evoframe_assembly.forms import Sum, columns_in
+from evoframe_assembly.forms import Sum, Term, columns_in
 from evoframe_assembly.growth import Screen
 from evoframe_assembly.products import as_factors
 from evoframe_assembly.regimes import Regime, note_best
@@ -114,6 +114,7 @@ def grow(
                 guess for insertion in found for guess in screen.guesses(rng, genome.terms, insertion)
             ]
     best = best_of(population, genomes)[0]
+    guesses.append((*best.terms, Term(0.0, True)))  # a baseline is the commonest thing to lack
     with suppress(ArithmeticError):
         note_best(memory, best.size, *screen.shortfall(rng, best.terms))
         guesses += screen.extensions(best.terms) if empirical else ()

@@ -48,7 +48,7 @@ def pursue(
     basis = orthonormal(base)
     residual = target - basis.T @ (basis @ target)
     rows, total = len(target), target @ target
-    # Each member of the beam has its own basis, residual, and what is left of every column outside that basis.
+    # Each member of the beam has a basis, a residual, and what is left of every column outside the basis.
     bases, residuals = basis[None], residual[None]
     lengths, overlaps = 1 - ((basis @ columns.T) ** 2).sum(axis=0, keepdims=True), residuals @ columns.T
     chosen: list[tuple[int, ...]] = [()]

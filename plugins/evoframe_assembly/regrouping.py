@@ -25,7 +25,8 @@ def _regrouped_term(term: Term, bench: Workbench) -> Term:
         if tuple(arguments) != base.arguments:
             del outer[base]
             new = block(base.function, *arguments)
-            outer[new], changed = Factor(new, power, free), True
+            like = outer.get(new, Factor(new, 0.0))
+            outer[new], changed = Factor(new, power + like.power, free or like.free), True
     return Term(term.coefficient, term.free, tuple(outer.values())) if changed else term
 
 

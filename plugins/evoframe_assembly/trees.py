@@ -1,9 +1,12 @@
 """Forms to and from the trees that the rest of evoframe works with."""
 
+import math
+
 from evoframe.formula import Constant, PrimitiveSet, Tree, Variable, call, chain, fold
 from evoframe_assembly.forms import GROUP, Factor, Sum, Term, block, group
 
 _POWERS = {"square": 2.0, "sqrt": 0.5}
+_OTHER_WAVE = {"sin": ("cos", -math.pi / 2), "cos": ("sin", math.pi / 2)}
 _LONGEST_PRODUCT = 6
 
 
@@ -26,12 +29,20 @@ def _term_tree(term: Term, primitives: PrimitiveSet) -> Tree:
             tree: Tree = Variable(base)
         else:
             arguments = [to_tree(argument, primitives) for argument in base.arguments]
-            tree = arguments[0] if base.function == GROUP else call(base.function, *arguments)
+            tree = arguments[0] if base.function == GROUP else _applied(base.function, arguments, primitives)
         divides = power < 0 and not free and "div" in primitives
         (below if divides else above).append(_raised(tree, -power if divides else power, free, primitives))
     if term.free or term.coefficient != 1 or not above:
         above.insert(0, Constant(term.coefficient, fixed=not term.free))
     return call("div", chain("mul", above), chain("mul", below)) if below else chain("mul", above)
+
+
+def _applied(function: str, arguments: list[Tree], primitives: PrimitiveSet) -> Tree:
+    """Normalising turns each wave into the other, whether or not both are allowed."""
+    if function in _OTHER_WAVE and function not in primitives:
+        function, phase = _OTHER_WAVE[function]
+        return call(function, call("add", arguments[0], Constant(phase, fixed=True)))
+    return call(function, *arguments)
 
 
 def _raised(base: Tree, power: float, free: bool, primitives: PrimitiveSet) -> Tree:
