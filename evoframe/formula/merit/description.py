@@ -22,7 +22,8 @@ _PRIMITIVE_NATS = {"add": 1.4, "sub": 1.4, "mul": 0.7, "div": 1.0, "pow": 1.0, "
 _PRIMITIVE_NATS |= {"exp": 3.1, "log": 3.3, "sin": 5.3, "cos": 5.3}
 _RARE_NATS = 6.0
 _FURTHER_SQUARE_NATS, _FITTED_POWER_NATS, _MISMATCH_NATS = 0.6, 3.5, 3.0
-_FEW_VARIABLES, _ORDER_NATS, _REGRESSION_NATS = 8, 3.0, 1.5
+_LINE_NATS, _OFFSET_NATS, _LITERAL_NATS = 10.0, 4.0, 0.5
+_FEW_VARIABLES, _ORDER_NATS, _REGRESSION_NATS = 8, 3.0, 3.5
 _READABLE_SIZE = 38
 _FREELY_WILD = 2
 """With this few fitted constants, a formula's extremes are a law's and not a fit's."""
@@ -72,7 +73,7 @@ def formula_nats(programs: Programs, primitives: PrimitiveSet, features: int, ro
     used = programs.used
     nats = np.where(used, by_code[programs.codes * used], 0.0)
     literals = used & (programs.codes == LITERAL)
-    nats[literals] = number_nats(programs.values[literals])
+    nats[literals] = _LITERAL_NATS + number_nats(programs.values[literals])
     squares = used & (programs.codes == OPCODES["square"])
     nats[squares & (squares.cumsum(axis=1) > 1)] *= _FURTHER_SQUARE_NATS / _PRIMITIVE_NATS["square"]
     # The order of a long formula's terms and factors carries no information.
@@ -84,13 +85,16 @@ def formula_nats(programs: Programs, primitives: PrimitiveSet, features: int, ro
 def doubt_nats(build: Build, unexplained: Floats, constants: Floats, rows: int) -> Floats:
     """What speaks against a formula besides its length.
 
-    A few rows seldom have independent errors, so there a line that fits well yields only to strong evidence.
+    A few rows seldom have independent errors, so there a line that fits well yields only to strong evidence,
+    and a baseline is likelier than some structure that happens to do without one.
     A long line is plain regression, whose terms overfit far less than terms picked from a whole grammar.
     """
-    benefit = 10 * max(0.0, 1 - rows / 100) * (unexplained < 0.2)
-    benefit += (constant_nats(rows) + _REGRESSION_NATS) * np.maximum(constants - _FEW_VARIABLES, 0) * (5 * constants < rows)
+    scarcity = max(0.0, 1 - rows / 100)
+    further_terms = np.maximum(constants - _FEW_VARIABLES, 0) * (5 * constants < rows)
+    for_a_line = _LINE_NATS * scarcity * (unexplained < 0.2)
+    for_a_line += (constant_nats(rows) + _REGRESSION_NATS) * further_terms
     nats: Floats = _MISMATCH_NATS * build.mismatches + _FITTED_POWER_NATS * build.fitted_powers
-    return nats - benefit * build.is_line
+    return nats - for_a_line * build.is_line - _OFFSET_NATS * scarcity * build.has_offset
 
 
 def error_nats(unexplained: Floats, constants: Floats, rows: int, floor: float) -> Floats:

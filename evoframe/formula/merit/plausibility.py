@@ -23,10 +23,12 @@ class Build(NamedTuple):
     fitted_powers: Floats
     is_line: Mask
     """Whether it is straight on linear or logarithmic axes."""
+    has_offset: Mask
+    """Whether it is a fitted constant plus or minus the rest."""
 
 
 def build_of(programs: Programs, primitives: PrimitiveSet) -> Build:
-    build = Build(np.zeros(len(programs)), np.zeros(len(programs)), np.zeros(len(programs), np.bool_))
+    build = Build(np.zeros(len(programs)), np.zeros(len(programs)), *np.zeros((2, len(programs)), np.bool_))
     _inspect(programs.codes, programs.values, programs.lengths, primitives.arity_by_code, *build)
     return build
 
@@ -40,6 +42,7 @@ def _inspect(
     mismatches: Floats,
     fitted_powers: Floats,
     is_line: Mask,
+    has_offset: Mask,
 ) -> None:
     # Every column has the degree 1, and a fitted constant has any: NaN.
     degrees, kinds = np.empty(codes.shape[1] + 1), np.empty(codes.shape[1] + 1, np.int64)
@@ -57,6 +60,10 @@ def _inspect(
                 kind = _kind(code, kinds[first], kinds[second])
                 mismatches[program] += mismatch
                 fitted_powers[program] += code == _POW and np.isnan(numbers[second])
+                if node == 0 and code in (_ADD, _SUB):
+                    has_offset[program] = codes[program, 1] == CONSTANT or (
+                        kinds[second] == _NUMBER and np.isnan(numbers[second])
+                    )
                 top -= arities[code]
             top += 1
             degrees[top], kinds[top] = degree, kind

@@ -12,6 +12,7 @@ PROBES, QUANTILE_ROWS = 512, 20_000
 MARGIN = 0.25
 """The share of the target's range by which a prediction may leave it for nothing."""
 WILDEST = 30.0
+NEEDLE_ROWS, NUDGE = 100, 0.01
 
 
 class Wildness:
@@ -35,3 +36,28 @@ class Wildness:
             excursions = np.fmin(np.maximum(excess, 0) / self._spread, WILDEST)
         means: Floats = (excursions**2).mean(axis=1)
         return means
+
+
+class Needles:
+    """A pole or a narrow peak on an outlier seems to explain it, but only at the very values of that row."""
+
+    def __init__(self, data: Dataset) -> None:
+        rng = np.random.default_rng(0)
+        rows = np.argsort(-np.abs(data.target - np.median(data.target)))[:NEEDLE_ROWS]
+        columns, (lower, upper) = (
+            data.columns[:, rows],
+            np.quantile(data.columns, (0.2, 0.8), axis=1)[:, :, None],
+        )
+        nudges = NUDGE * np.minimum(upper - lower, np.abs(columns)) * rng.choice([-1, 1], columns.shape)
+        self._probes = np.hstack([columns - nudges, columns, columns + nudges])
+        self._rows, self._spread = data.rows, float(data.target.std()) or np.inf
+        self._varied = 2 * len(np.unique(data.target)) > data.rows
+
+    def __call__(self, programs: Programs, primitives: PrimitiveSet, unexplained: Floats) -> Floats:
+        """The share of the target's variance that each program explains only by needles."""
+        with np.errstate(all="ignore"):
+            before, at, after = np.split(evaluate(programs, self._probes, primitives), 3, axis=1)
+            heights = np.nan_to_num(np.abs(at - (before + after) / 2) / self._spread)
+            shares = (heights**2 * (heights > MARGIN)).sum(axis=1) / self._rows
+        # A law that is exact on varied values may have a pole as near as it likes.
+        return np.where(self._varied & (unexplained < 1e-10), 0.0, np.fmin(shares, 1.0))

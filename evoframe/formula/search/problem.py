@@ -28,7 +28,7 @@ from evoframe.formula.loss import SQUARED, Loss, as_loss
 from evoframe.formula.merit.description import doubt_nats, error_nats, formula_nats, wildness_nats
 from evoframe.formula.merit.misfit import EXACT, Misfit, are_ordinary
 from evoframe.formula.merit.plausibility import build_of
-from evoframe.formula.merit.wildness import Wildness
+from evoframe.formula.merit.wildness import Needles, Wildness
 from evoframe.formula.primitives import STANDARD, PrimitiveSet
 from evoframe.formula.programs import Programs
 from evoframe.formula.results.formula import Formula
@@ -83,6 +83,7 @@ class FormulaProblem(Problem):
         self.all_data, self.data = data, data.spanning_sample(search_rows or data.rows)
         self.primitives = read_primitives([*primitives, *self.always_allowed], costs)
         self.recall, self._wildness = Recall(self.data.rows), Wildness(self.data)
+        self._needles = Needles(self.data)
 
         self.validation = validation and _read_like(data, validation)
         self.units = read_units(data, units, dimensionless_constants)
@@ -138,6 +139,7 @@ class FormulaProblem(Problem):
     def description_lengths(self, programs: Programs, misfits: Floats) -> Floats:
         rows, floor = self.data.rows, self.exact_loss / self.baseline
         unexplained, constants = misfits / self.baseline, programs.tunable.sum(axis=1)
+        unexplained += self._needles(programs, self.primitives, unexplained)
         errors = error_nats(unexplained, constants, rows, floor)
         errors += doubt_nats(build_of(programs, self.primitives), unexplained, constants, rows)
         errors += wildness_nats(self._wildness(programs, self.primitives), unexplained, constants, rows)
