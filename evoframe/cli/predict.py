@@ -70,7 +70,7 @@ def _predictions(model: Model, table: Table, level: float | None) -> Array:
     ):
         if rows.any():
             note(f"No prediction for {count_rows(table.row_numbers[rows])}: {cause}.")
-    return np.where(incomplete[:, None], "nan" if are_words else np.nan, values)
+    return np.where(np.expand_dims(incomplete, 1), "nan" if are_words else np.nan, values)
 
 
 def _headings(model: Model, outputs: int) -> list[str]:

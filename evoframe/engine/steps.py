@@ -124,6 +124,7 @@ class Steps:
         size, lent = len(population), population.copy() if "population" in task.form.wants else None
         rows = np.asarray(task(self.rng, population.costs.copy(), count, population=lent))
         if rows.shape != (count,) or rows.dtype.kind not in "iu" or not 0 <= rows.min() <= rows.max() < size:
-            raise PluginError(f"operator {task.name} must return {count} indices below {size}")
+            got = f"{rows.dtype} of shape {rows.shape}: {np.array2string(rows.ravel(), threshold=6)}"
+            raise PluginError(f"operator {task.name} must return {count} indices below {size}, not {got}")
         # Neighbours mate, so parents must not arrive sorted.
         return self.rng.permutation(rows) if task.role == "select" else rows

@@ -2,7 +2,7 @@
 
 import os
 import pkgutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -200,15 +200,16 @@ def imported(name: str, where: str) -> Any:
         raise RecipeError(f"{where}: cannot load {name!r}: {error}") from None
 
 
-def _find(shelf: Shelf[Any], use: Any, where: str, also_known: Iterable[str] = ()) -> Any:
+def _find(shelf: Shelf[Any], use: Any, where: str, slots: Sequence[str] = ()) -> Any:
     """What `use` stands for: a registered name, `module:function`, or the thing itself."""
     if isinstance(use, str) and ":" in use:
         use = imported(use, where)
     elif isinstance(use, str):
         try:
-            return shelf.find(use, also_known)
+            return shelf.find(use, slots)
         except RecipeError as error:
-            raise RecipeError(f"{where}: {error}") from None
+            present = f" (the recipe has {', '.join(slots)})" if slots else ""
+            raise RecipeError(f"{where}: {error}{present}") from None
     if not callable(use):
         raise RecipeError(f"{where}.use must name a {shelf.kind}, not {use!r}")
     return use

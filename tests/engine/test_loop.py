@@ -190,6 +190,7 @@ def test_a_faulty_fitness_is_told_the_expected_form(function, message):
         ("mate", lambda rng, mothers, fathers: mothers, "two arrays of children"),
         ("breed", lambda rng, genomes: genomes[0], r"returned float64 of shape \(4,\)"),
         ("survive", lambda rng, costs, count: costs[:, 0], "19 indices below 19"),
+        ("survive", lambda rng, costs, count: costs.argsort(), r"not int64 of shape \(19, 1\)"),
         ("survive", lambda rng, costs, count: np.arange(count) + 1, "19 indices below 19"),
         ("survive", lambda rng, costs, count: np.arange(count) - 99, "19 indices below 19"),
         ("adapt", lambda rng, genomes: genomes, "a mask of 20 genomes, or None"),

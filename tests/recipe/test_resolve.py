@@ -33,6 +33,11 @@ def test_a_misspelling_gets_the_nearest_match(key, value, nearest):
         build_toolbox({"extends": "ifda-1", key: value}, Dataset.of([1, 2], [3, 4]))
 
 
+def test_a_slot_that_the_recipe_lacks_gets_a_list_of_its_own():
+    with pytest.raises(RecipeError, match=r"the recipe has .*gep_mutation"):
+        build_toolbox({"extends": "gep", "operators.mutate.rate": 0.5}, Dataset.of([1, 2], [3, 4]))
+
+
 @pytest.mark.parametrize(
     ("key", "value"),
     [
