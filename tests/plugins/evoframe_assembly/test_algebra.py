@@ -1,0 +1,206 @@
+"""Every change of spelling keeps a form's values, where the columns are positive."""
+
+from random import Random
+
+import numpy as np
+import pytest
+from hypothesis import example, given, reject, settings
+from hypothesis import strategies as st
+
+from evoframe import Dataset, Formula
+from evoframe.formula import Programs, evaluate
+from evoframe_assembly.atoms import packed, unpacked
+from evoframe_assembly.forms import GROUP, ONE, Factor, Term, block, group, sums_in, with_numbers
+from evoframe_assembly.normalising import normal
+from evoframe_assembly.parts import values_of
+from evoframe_assembly.regrouping import regrouped
+from evoframe_assembly.relaxing import Freedom, relaxed
+from evoframe_assembly.rewriting import expanded
+from evoframe_assembly.trees import from_tree, to_tree
+from evoframe_assembly.tuning import Fit, Layout, to_programs
+from evoframe_assembly.workbench import Workbench
+from small_fits import problem_for
+
+NAMES = ["x", "z", "w"]
+COLUMNS = np.random.default_rng(0).uniform([0.5, 1, 0.1], [1.5, 3, 0.6], (12, 3)).T
+FUNCTIONS = {"sin": np.sin, "cos": np.cos, "atan": np.arctan, "tanh": np.tanh, "exp": np.exp, "log": np.log}
+SIZES = [1.0, 2.0, 0.5, 0.37, 1.9, 4.3]
+POWERS = [1.0, 1.0, -1.0, 2.0, -2.0, 3.0, 0.5, -0.5, 1.3]
+
+
+def random_sum(rng, depth, positive=False):
+    """Only what is sure to be positive takes a logarithm, or a power that is negative, broken or fitted."""
+
+    def factor():
+        kind = rng.choice(
+            ["column", "group", "exp", "signed", "log"][: (3 if positive else 5) if depth else 1]
+        )
+        if kind in ("signed", "log"):
+            function = "log" if kind == "log" else rng.choice([GROUP, "sin", "cos", "atan", "tanh"])
+            return Factor(
+                block(function, random_sum(rng, depth - 1, kind == "log")), rng.choice([1.0, 2.0, 3.0])
+            )
+        if kind == "column":
+            base = rng.randrange(len(NAMES))
+        elif kind == "exp":
+            base = block("exp", random_sum(rng, 0))
+        else:
+            base = group(*random_sum(rng, depth - 1, positive=True))
+        return Factor(base, rng.choice(POWERS), rng.random() < 0.3)
+
+    def term():
+        sign = 1 if positive else rng.choice([1, -1])
+        factors = tuple(factor() for _ in range(rng.choice([0, 1, 1, 2, 2])))
+        return Term(sign * rng.choice(SIZES), rng.random() < 0.5, factors)
+
+    return tuple(term() for _ in range(rng.randint(1, 3)))
+
+
+def values(form):
+    """Plain NumPy, independent of the evaluator."""
+    total = np.zeros(COLUMNS.shape[1])
+    for coefficient, _, factors in form:
+        product = coefficient
+        for base, power, _ in factors:
+            inside = COLUMNS[base] if isinstance(base, int) else values(base.terms)
+            if not isinstance(base, int) and base.function != GROUP:
+                inside = FUNCTIONS[base.function](inside)
+            product = product * inside**power
+        total += product
+    return total
+
+
+def is_tame(form):
+    with np.errstate(all="ignore"):
+        terms = [(path, values((term,))) for path, inside in sums_in(form) for term in inside]
+    return all(np.abs(term).max() < (50 if path else 1e5) for path, term in terms)
+
+
+def tame_form(seed):
+    """Huge values would magnify rounding."""
+    rng = Random(seed)
+    while not is_tame(form := random_sum(rng, rng.randint(1, 2))):
+        pass
+    return form
+
+
+FORMS = st.integers(0, 2**32).map(tame_form)
+
+
+def assert_same(found, form):
+    np.testing.assert_allclose(found, values(form), rtol=1e-7, atol=1e-7)
+
+
+def normal_or_reject(form):
+    try:
+        return normal(form) or reject()
+    except ArithmeticError:
+        reject()
+
+
+def parsed(text):
+    return from_tree(Formula.parse(text, NAMES).tree)
+
+
+@pytest.fixture(scope="module")
+def bench():
+    return Workbench(problem_for(Dataset.of(COLUMNS.T, COLUMNS.sum(axis=0), names=NAMES)))
+
+
+@settings(max_examples=60)
+@given(FORMS)
+@example(parsed("sin(2 - x)*cos(4 + z)^3"))
+@example(parsed("3*log(2*x^2/z)*exp(1 + x)^2/exp(z)"))
+def test_normalising_keeps_the_values(form):
+    assert_same(values(normal_or_reject(form)), form)
+
+
+@given(FORMS)
+def test_normalising_settles(form):
+    """A coefficient that becomes fitted in one pass takes its brackets' scale only in the next."""
+
+    def rounded(terms):
+        return with_numbers(terms, lambda value, free: (float(f"{value:.9g}"), free))
+
+    settled = normal(normal(normal_or_reject(form)))
+    assert rounded(normal(settled)) == rounded(settled)
+
+
+@pytest.mark.parametrize(
+    ("long", "short"),
+    [
+        ("x*z/x", "z"),
+        ("z + x + z", "x + 2*z"),
+        ("exp(x)*exp(z)", "exp(x + z)"),
+        ("cos(0 - x)", "cos(x)"),
+        ("x^3*exp(z - 2*log(x))", "x*exp(z)"),
+    ],
+)
+def test_equal_forms_get_one_spelling(long, short):
+    assert group(*normal(parsed(long))).size == group(*normal(parsed(short))).size
+    assert_same(values(normal(parsed(long))), parsed(short))
+
+
+@given(form=FORMS)
+@example(form=parsed("x/sqrt(x^2 + z^2)"))
+@example(form=parsed("(x + x*z)*(x^2 + x^2*z)"))  # both brackets become `1 + z`
+def test_regrouping_keeps_the_values(bench, form):
+    assert_same(values(regrouped(normal_or_reject(form), bench)), form)
+
+
+def test_regrouping_takes_out_a_shared_factor(bench):
+    form = normal(parsed("w*x*z + w*x*sin(z)"))
+    assert normal(regrouped(form, bench)) == normal(parsed("w*x*(z + sin(z))"))
+
+
+@given(form=FORMS, freedom=st.sampled_from(Freedom))
+def test_relaxing_keeps_the_values_and_the_paths(bench, form, freedom):
+    loose = relaxed(form, freedom, bench)
+    assert_same(values_of(loose, bench.data, bench), form)
+    assert [path for path, _ in sums_in(loose)] == [path for path, _ in sums_in(form)]
+
+
+@given(FORMS)
+@example(parsed("(x - z)^2*(1 + w)"))
+def test_multiplying_out_keeps_the_values(form):
+    assert_same(values(expanded(normal_or_reject(form))), form)
+
+
+@given(form=FORMS)
+def test_a_layout_computes_its_form_and_gives_it_back(bench, form):
+    layout = Layout(form, bench)
+    numbers = Fit(layout, (to_programs([layout]), 0), 0.0, 0).values
+    assert len(numbers) == len(layout.slots)
+    assert_same(values_of(form, bench.data, bench), form)
+    assert_same(values(layout.rebuilt(numbers)), form)
+    assert_same(values(layout.rebuilt(numbers, [True] * len(numbers))), form)
+
+
+@given(form=FORMS)
+def test_a_tree_computes_its_form_and_gives_it_back(bench, form):
+    tree = to_tree(form, bench.primitives)
+    assert_same(evaluate(Programs.from_trees([tree], bench.primitives), COLUMNS, bench.primitives)[0], form)
+    assert_same(values(from_tree(tree)), form)
+
+
+@given(FORMS)
+def test_packing_loses_nothing(form):
+    blocks = [group(*form), block("sin", form)]
+    assert unpacked(packed(blocks)) == blocks
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda number: Term(factors=(Factor(0, number),)),
+        lambda number: Term(factors=(Factor(group(ONE, Term(factors=(Factor(0),))), number),)),
+        lambda number: Term(number, False, (Factor(0),)),
+    ],
+)
+def test_shapes_tell_exact_numbers_apart_even_those_that_python_hashes_alike(build):
+    assert len({group(build(number)).shape for number in (-1.0, -2.0, 1.0, 2.0)}) == 4
+
+
+def test_shapes_ignore_the_values_of_fitted_numbers():
+    first, second = (group(Term(number, True, (Factor(0, number, True),))) for number in (1.3, -2.6))
+    assert first.shape == second.shape
