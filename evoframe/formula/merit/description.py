@@ -25,7 +25,7 @@ _FURTHER_SQUARE_NATS, _FITTED_POWER_NATS, _MISMATCH_NATS = 0.6, 3.5, 3.0
 _LINE_NATS, _OFFSET_NATS, _LITERAL_NATS = 10.0, 4.0, 0.5
 _FEW_VARIABLES, _ORDER_NATS, _REGRESSION_NATS = 8, 3.0, 3.5
 _READABLE_SIZE = 38
-_FREELY_WILD = 2
+_FREELY_WILD = 3
 """With this few fitted constants, a formula's extremes are a law's and not a fit's."""
 
 

@@ -43,7 +43,8 @@ class Needles:
 
     def __init__(self, data: Dataset) -> None:
         rng = np.random.default_rng(0)
-        rows = np.argsort(-np.abs(data.target - np.median(data.target)))[:NEEDLE_ROWS]
+        self._middle = float(np.median(data.target))
+        rows = np.argsort(-np.abs(data.target - self._middle))[:NEEDLE_ROWS]
         columns, (lower, upper) = (
             data.columns[:, rows],
             np.quantile(data.columns, (0.2, 0.8), axis=1)[:, :, None],
@@ -57,7 +58,11 @@ class Needles:
         """The share of the target's variance that each program explains only by needles."""
         with np.errstate(all="ignore"):
             before, at, after = np.split(evaluate(programs, self._probes, primitives), 3, axis=1)
-            heights = np.nan_to_num(np.abs(at - (before + after) / 2) / self._spread)
-            shares = (heights**2 * (heights > MARGIN)).sum(axis=1) / self._rows
+            around = (
+                np.where(np.isnan(before), after, before) + np.where(np.isnan(after), before, after)
+            ) / 2
+            heights = np.abs(at - np.nan_to_num(around, nan=self._middle)) / self._spread
+            # Twice, because a nudge does not reach the foot of a needle.
+            shares = ((2 * heights) ** 2 * (heights > MARGIN)).sum(axis=1) / self._rows
         # A law that is exact on varied values may have a pole as near as it likes.
         return np.where(self._varied & (unexplained < 1e-10), 0.0, np.fmin(shares, 1.0))
