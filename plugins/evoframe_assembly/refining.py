@@ -85,7 +85,8 @@ class Refinery:
                 exact = fitted.loss <= 1e4 * bench.problem.misfit.floor
                 coarse = not turn and self._rng.random() < (0.25 if self._noisy else 0.9)
                 snaps = [
-                    snapped(fitted, bench, bench.data, c) for c in ((True, False) if exact else (coarse,))
+                    snapped(fitted, bench, bench.data, c, self._noisy and not exact)
+                    for c in ((True, False) if exact else (coarse,))
                 ]
                 pending |= {group(*form).shape: form for form in map(self._shortened, filter(None, snaps))}
                 if exact or not any(snaps) or (turn and self._noisy):

@@ -23,10 +23,11 @@ _POWER, _COEFFICIENT, _SCALE = range(3)
 """What a slot holds. A scale is the coefficient of a term with fitted powers: it can only vanish."""
 
 
-def snapped(fit: Fit, bench: Workbench, data: Dataset, coarse: bool) -> Sum:
+def snapped(fit: Fit, bench: Workbench, data: Dataset, coarse: bool, noisy: bool = False) -> Sum:
     """The form with the snaps that shorten its description; empty if there are none.
 
     A `coarse` snap suits a form that is still wrong: its errors are not noise, and say little about digits.
+    On `noisy` data a coefficient is a measurement, and moves by two standard errors at most.
     """
     problem, slots = bench.problem, fit.layout.slots
     if not slots:
@@ -45,8 +46,18 @@ def snapped(fit: Fit, bench: Workbench, data: Dataset, coarse: bool) -> Sum:
     kinds, dropped = np.array([_stakes(slot, bench) for slot in slots]).T.copy()
     numbers, nats = simple_numbers()
     tables = _POWER_VALUES, _POWER_NATS, numbers, nats + _CAUTION_NATS * (nats > 0)
+    reach = 4 / doubt if noisy else math.inf
     slack = _COARSE_POWER_ERROR**2 * coarse
-    _snap(values, exact, _covariance(information), kinds, dropped + constant_nats(data.rows), slack, *tables)
+    _snap(
+        values,
+        exact,
+        _covariance(information),
+        kinds,
+        dropped + constant_nats(data.rows),
+        slack,
+        reach,
+        *tables,
+    )
     if exact.any():
         with suppress(ArithmeticError):
             return normal(fit.layout.rebuilt(values.tolist(), exact.tolist()))
@@ -78,6 +89,7 @@ def _snap(
     kinds: Floats,
     dropped: Floats,
     slack: float,
+    reach: float,
     powers: Floats,
     power_nats: Floats,
     numbers: Floats,
@@ -98,7 +110,9 @@ def _snap(
             if is_power:
                 gain, target = _best_entry(value, variance, fitted, powers, power_nats, gain)
             elif kinds[slot] == _COEFFICIENT:
-                gain, target = _best_entry(value, variance, fitted, numbers, number_nats, gain)
+                better, number = _best_entry(value, variance, fitted, numbers, number_nats, gain)
+                if (value - number) ** 2 <= reach * variance:
+                    gain, target = better, number
             if gain > best_gain:
                 best_gain, best_slot, best_value = gain, slot, target
         if best_slot < 0:
