@@ -24,7 +24,7 @@ class Wildness:
         some = data.spanning_sample(QUANTILE_ROWS).columns
         least, lower, upper, most = np.quantile(some, (0, 0.2, 0.8, 1), axis=1)[:, :, None]
         moved = moved.clip(least - 0.1 * (upper - lower), most + 0.1 * (upper - lower))
-        self._probes = np.ascontiguousarray(np.where(moved * rows > 0.5 * rows * rows, moved, rows))
+        self._probes = np.ascontiguousarray(np.where(moved * np.sign(rows) > 0.5 * np.abs(rows), moved, rows))
         low, high = data.target.min(), data.target.max()
         self._middle, self._reach = (low + high) / 2, (0.5 + MARGIN) * (high - low)
         self._spread = float(data.target.std()) or np.inf
@@ -62,7 +62,8 @@ class Needles:
                 np.where(np.isnan(before), after, before) + np.where(np.isnan(after), before, after)
             ) / 2
             heights = np.abs(at - np.nan_to_num(around, nan=self._middle)) / self._spread
+            sharp = heights > MARGIN * np.maximum(1, 0.5 * np.abs(at - self._middle) / self._spread)
             # Twice, because a nudge does not reach the foot of a needle.
-            shares = ((2 * heights) ** 2 * (heights > MARGIN)).sum(axis=1) / self._rows
+            shares = ((2 * heights) ** 2 * sharp).sum(axis=1) / self._rows
         # A law that is exact on varied values may have a pole as near as it likes.
         return np.where(self._varied & (unexplained < 1e-10), 0.0, np.fmin(shares, 1.0))
