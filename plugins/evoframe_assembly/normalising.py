@@ -39,7 +39,12 @@ def _normal_term(term: Term) -> Term:
             raise ArithmeticError
         if isinstance(base, Block):
             if base.function == "exp":
-                exponent += [Term(c * power, fitted or loose, rest) for c, fitted, rest in base.terms]
+                for c, fitted, rest in base.terms:
+                    match rest:
+                        case (Factor(Block(function="log") as logarithm, 1, False),):
+                            pending.append(Factor(block(GROUP, logarithm.terms), c * power, fitted or loose))
+                        case _:
+                            exponent.append(Term(c * power, fitted or loose, rest))
                 continue
             outside, inside = _normal_block(base, power, free)
             coefficient *= outside.coefficient**power

@@ -14,6 +14,7 @@ from evoframe_assembly.forms import (
     Term,
     block,
     group,
+    scaled,
     sums_in,
     times,
     with_sum,
@@ -34,6 +35,7 @@ def rewrites(form: Sum) -> Iterator[Sum]:
         for index, term in enumerate(terms):
             others = without(terms, index)
             changes += [others, *((*others, changed) for changed in _term_rewrites(term))]
+        changes += _angles_doubled(terms)
         yield from (with_sum(form, path, changed) for changed in changes if changed and changed != terms)
 
 
@@ -93,6 +95,23 @@ def _squares_completed(terms: Sum) -> Iterator[Sum]:
             )
             others = (term for index, term in enumerate(terms) if index not in (a, b, cross))
             yield (*others, times(terms[a], Factor(group(ONE, ratio), 2.0)))
+
+
+def _angles_doubled(terms: Sum) -> Iterator[Sum]:
+    """`cos(u)^2` as `(1 + cos(2*u))/2`, multiplied out."""
+    for index, term in enumerate(terms):
+        for f, (base, power, _) in enumerate(term.factors):
+            if isinstance(base, Block) and base.function in ("sin", "cos") and power == 2:
+                wave = Factor(block("cos", tuple(scaled(inner, 2) for inner in base.terms)))
+                half = Term(term.coefficient / 2, True, without(term.factors, f))
+                with suppress(ArithmeticError):
+                    yield expanded(
+                        (
+                            *without(terms, index),
+                            half,
+                            scaled(times(half, wave), 1 if base.function == "cos" else -1),
+                        )
+                    )
 
 
 def _cleared(terms: Sum) -> Sum:

@@ -49,7 +49,7 @@ def _raised(base: Tree, power: float, free: bool, primitives: PrimitiveSet) -> T
     if not free:
         if power == 1:
             return base
-        for name, exponent in _POWERS.items():
+        for name, exponent in (*_POWERS.items(), ("cbrt", 1 / 3)):
             if power == exponent and name in primitives:
                 return call(name, base)
         if "pow" not in primitives and 0 < power <= _LONGEST_PRODUCT:
