@@ -22,7 +22,7 @@ from evoframe_assembly.forms import (
     with_sum,
     without,
 )
-from evoframe_assembly.library import Grammar
+from evoframe_assembly.grammar import Grammar
 from evoframe_assembly.tuning import log_scale, term_log_scale
 
 T = TypeVar("T")

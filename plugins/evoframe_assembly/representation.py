@@ -9,7 +9,7 @@ from evoframe import Array, Memory, Representation
 from evoframe.formula import FormulaProblem, Programs, write
 from evoframe_assembly.atoms import packed, unpacked
 from evoframe_assembly.forms import GROUP, Block, Factor, Sum, Term, columns_in, group, sums_in
-from evoframe_assembly.library import Grammar
+from evoframe_assembly.grammar import Grammar
 from evoframe_assembly.trees import to_tree
 from evoframe_assembly.workbench import Workbench
 
