@@ -7,8 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from evoframe import Dataset, build_toolbox
 from evoframe_assembly.forms import Factor, Term
-from evoframe_assembly.library import Grammar, Library
+from evoframe_assembly.grammar import Grammar
+from evoframe_assembly.library import Library
 from evoframe_assembly.parts import values_of
 from evoframe_assembly.pursuit import orthonormal, pursue
 from evoframe_assembly.snapping import snapped
@@ -88,3 +90,22 @@ def test_snapping_leaves_fitted_what_the_data_tell_from_a_simple_number(seed):
 
 def test_snapping_drops_a_column_that_does_nothing():
     assert power_law_after_snapping(bench_for("2*x")) == (Term(2.0, False, (Factor(0),)),)
+
+
+def test_with_dimensionless_constants_no_shape_takes_columns_that_have_a_unit():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(1, 2, (40, 3))
+    data = Dataset.of(X, X[:, 0], names=["x [m]", "l [m]", "t [s]"], target_name="y [m]")
+    forms = build_toolbox(
+        "default", data, overrides={"problem.dimensionless_constants": True}
+    ).search.representation
+    with np.errstate(all="ignore"):
+        library = Library(rng, forms.grammar, {}, forms.bench.data, 500, plain=0.0)
+    products = [
+        {factor.base: factor.power for factor in term.factors}
+        for index in np.flatnonzero(library.shaped)
+        for term in library.factors(index)[0].base.terms
+        if term.factors and all(isinstance(factor.base, int) for factor in term.factors)
+    ]
+    assert len(products) > 10
+    assert all(powers.keys() == {0, 1} and powers[0] == -powers[1] for powers in products)
