@@ -26,7 +26,7 @@ def as_factors(
     roots: Floats = part.roots * sizes if by_size else np.sign(part.roots * sizes)
     bases: list[int | Block] = [c for c in columns if view.columns[c, roots > 0].all()]
     bent, always = np.flatnonzero(library.bent), len(bases)
-    values = np.vstack([view.columns[bases], library.values[bent]])
+    values = np.vstack([*(view.columns[c] for c in bases if isinstance(c, int)), library.values[bent]])
     logs = np.log(np.abs(np.vstack([sizes, np.full(view.rows, np.e), values])))
     logs[0] += part.target / part.smooth - 1
     logs[:, roots == 0] = 0

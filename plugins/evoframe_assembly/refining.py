@@ -15,8 +15,8 @@ from evoframe_assembly.snapping import snapped
 from evoframe_assembly.tuning import Fit, fit
 from evoframe_assembly.workbench import Workbench
 
-TRIAL_ITERATIONS, TRIAL_TOLERANCE = 30, 3e-3
-FINAL_ITERATIONS, FINAL_TOLERANCE = 25, 1e-4
+_TRIAL, _BRIEF_TRIAL, _FINAL, _BRIEF_FINAL = (30, 3e-3), (5, 5e-3), (25, 1e-4), (8, 1e-3)
+"""Iterations and tolerance. A long form without a law gains little from its last digits."""
 SNAPPING_ROUNDS = 3
 LARGEST_IF_NOISY, LARGEST_IF_EXACT = 160, 58
 _FREEDOMS_IF_NOISY = (Freedom.NONE, Freedom.COEFFICIENTS, Freedom.POWERS, Freedom.NEW_POWERS)
@@ -45,7 +45,9 @@ class Refinery:
                         forms.append(relaxed(form, freedom, self._bench))
                         sizes.append(whole.size + 2 * freedom)
                         groups.append(whole)
-        trials = fit(forms, self._bench, view, TRIAL_ITERATIONS, TRIAL_TOLERANCE)
+        trials = fit(
+            forms, self._bench, view, *(_BRIEF_TRIAL if self._regime == Regime.EMPIRICAL else _TRIAL)
+        )
         if not trials or self._clock.expired:
             return []
         # Guesses that reach the same loss have reached the same function.
@@ -96,7 +98,12 @@ class Refinery:
         return [form for form in forms if form and group(*form).size <= self._largest]
 
     def _fit(self, forms: Sequence[Sum]) -> list[Fit]:
-        return fit(forms, self._bench, self._bench.data, FINAL_ITERATIONS, FINAL_TOLERANCE)
+        return fit(
+            forms,
+            self._bench,
+            self._bench.data,
+            *(_BRIEF_FINAL if self._regime == Regime.EMPIRICAL else _FINAL),
+        )
 
     def _shortened(self, form: Sum) -> Sum:
         with suppress(ArithmeticError):

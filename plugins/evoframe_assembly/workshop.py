@@ -55,7 +55,7 @@ class Workshop:
     ) -> Iterator[tuple[Part, float]]:
         """The whole target, or parts of parents and of the best, each with its share of the work."""
         rng, best = self._rng, best_of(population, parents)
-        hosts, spent = [*parents, *best], 0.0
+        hosts, spent = best[:2] if self.regime == Regime.EMPIRICAL else np.r_[parents, best], 0.0
         while spent < 1 and not (spent and self._clock.expired):
             share = 1.0
             with suppress(ArithmeticError):
