@@ -9,6 +9,7 @@ import numpy as np
 
 from evoframe import Array, Floats, Memory
 from evoframe_assembly.forms import GROUP, Block, Factor, Sum, Term, block, group, scaled, sums_in
+from evoframe_assembly.tuning import term_log_scale
 from evoframe_assembly.workbench import Workbench
 
 DRAWN = 24
@@ -43,10 +44,9 @@ def small_expressions(rng: np.random.Generator, bench: Workbench, chances: Float
         offset = Term(-float(bench.data.columns[columns[0], rng.integers(bench.data.rows)]), True)
         if kind < 0.35 and functions:
             function = functions[rng.integers(len(functions))]
-            size = bench.log_scales[columns[0]]
-            if function == "exp" or (function != "log" and (abs(size) > 2.5 or rng.random() < 0.2)):
-                x = scaled(x, math.exp(rng.normal(0, 0.7) - size) * (-1 if function == "exp" else 1))
-            found.append(block(function, (x,)))
+            found.append(
+                block(function, (x,) if function == "log" else _in_range(rng, function, (x,), bench))
+            )
         elif kind < 0.5 or x == y:
             found.append(group(offset, x))
         elif kind > 0.9 and wider:
@@ -59,8 +59,23 @@ def small_expressions(rng: np.random.Generator, bench: Workbench, chances: Float
                 1 if rng.random() < 0.25 else -1
             )
             pair = x, Term(weight, not comparable, y.factors)
-            found.append(block("cos", pair) if kind < 0.62 and "cos" in functions else group(*pair))
+            found.append(
+                block("cos", _in_range(rng, "cos", pair, bench))
+                if kind < 0.66 and "cos" in functions
+                else group(*pair)
+            )
     return list(dict.fromkeys(found))
+
+
+def _in_range(rng: np.random.Generator, function: str, terms: Sum, bench: Workbench) -> Sum:
+    """As it is if it may be a plain number or an angle in radians, or else scaled to the size of one."""
+    size = term_log_scale(terms[0], bench)
+    if function != "exp" and abs(size - 0.5) < 1.5 and rng.random() < 0.7:
+        return terms
+    scale = (
+        -math.exp(rng.normal(0, 0.7) - size) if function == "exp" else math.exp(rng.normal(0.7, 0.5) - size)
+    )
+    return tuple(scaled(term, scale) for term in terms)
 
 
 def indices_in(terms: Sum) -> list[Block]:

@@ -103,7 +103,7 @@ def grow(
     view = shop.view((12 if empirical else 2) * rows)
     screen = Screen(shop.library(view, fragments, 0.5), view, shop.bench)
     guesses: list[Sum] = []
-    for genome in shop.some(genomes[::2] if empirical else genomes):
+    for genome in shop.some(genomes):
         with suppress(ArithmeticError):
             found = (
                 []
@@ -137,7 +137,7 @@ def edit(
     """Change each parent's structure at random: drop, shift, wrap, reshape, multiply out."""
     shop, editor = Workshop(rng, representation, memory, clock), Editor(rng, representation.grammar)
     guesses = []
-    for genome in shop.some(genomes[::2] if shop.regime == Regime.EMPIRICAL else genomes):
+    for genome in shop.some(genomes):
         for _ in range(edits):
             with suppress(ArithmeticError):
                 guesses.append(editor.edited(genome.terms))

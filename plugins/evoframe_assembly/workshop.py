@@ -29,7 +29,9 @@ class Workshop:
         self._effort = min(1.0, 0.1 + self.bench.data.rows / 40)  # a few rows can tell few forms apart
 
     def some(self, genomes: Array) -> Array:
-        return genomes[: math.ceil(self._effort * len(genomes))]
+        """Long forms are slow to fit, so a table without a law gets fewer parents, as does a tiny one."""
+        share = self._effort * (0.6 if self.regime == Regime.EMPIRICAL else 1.0)
+        return genomes[: math.ceil(share * len(genomes))]
 
     def rests(self, chance: float) -> bool:
         """Whether to skip work that seldom pays on a table without a law, or on a tiny one."""
@@ -55,7 +57,7 @@ class Workshop:
     ) -> Iterator[tuple[Part, float]]:
         """The whole target, or parts of parents and of the best, each with its share of the work."""
         rng, best = self._rng, best_of(population, parents)
-        hosts, spent = best[:2] if self.regime == Regime.EMPIRICAL else np.r_[parents, best], 0.0
+        hosts, spent = [*parents, *best], 0.0
         while spent < 1 and not (spent and self._clock.expired):
             share = 1.0
             with suppress(ArithmeticError):
