@@ -21,9 +21,13 @@ _NUMBER_NATS, _MIXED_PI_NATS, _ROOT_NATS = 2.8, 1.5, 3.0
 _PRIMITIVE_NATS = {"add": 1.4, "sub": 1.4, "mul": 0.7, "div": 1.0, "pow": 1.0, "square": 1.5, "sqrt": 1.8}
 _PRIMITIVE_NATS |= {"exp": 3.1, "log": 3.3, "sin": 5.3, "cos": 5.3}
 _RARE_NATS = 6.0
-_FURTHER_SQUARE_NATS, _FITTED_POWER_NATS, _MISMATCH_NATS = 0.6, 3.5, 3.0
-_LINE_NATS, _OFFSET_NATS, _LITERAL_NATS = 10.0, 4.0, 0.5
+_FURTHER_SQUARE_NATS = 0.6
+"""Squares come in company, as in `v^2/c^2`."""
+_LITERAL_NATS, _FITTED_POWER_NATS, _MISMATCH_NATS = 0.5, 3.5, 3.0
+_LINE_NATS, _OFFSET_NATS = 10.0, 4.0
+"""The benefit of the doubt on the very fewest rows; it is gone at a hundred."""
 _FEW_VARIABLES, _ORDER_NATS, _REGRESSION_NATS = 8, 3.0, 3.5
+"""Past a few variables, what each further one gets back for its place, and as a term of a regression."""
 _READABLE_SIZE = 38
 _FREELY_WILD = 3
 """With this few fitted constants, a formula's extremes are a law's and not a fit's."""
