@@ -1,5 +1,6 @@
 """Assembles a formula as a product, by least squares on logarithms."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -27,7 +28,7 @@ def as_factors(
     bases: list[int | Block] = [c for c in columns if view.columns[c, roots > 0].all()]
     bent, always = np.flatnonzero(library.bent), len(bases)
     values = np.vstack([*(view.columns[c] for c in bases if isinstance(c, int)), library.values[bent]])
-    logs = np.log(np.abs(np.vstack([sizes, np.full(view.rows, np.e), values])))
+    logs = np.log(np.abs(np.vstack([sizes, np.full(view.rows, math.e), values])))
     logs[0] += part.target / part.smooth - 1
     logs[:, roots == 0] = 0
     rounded = list(_rounded_fits(logs[0], logs[1:], 1 + always, library.nats[bent], roots)) if by_size else []
