@@ -6,6 +6,7 @@ import numpy as np
 
 from evoframe import Array, Clock, Count, Memory, operator
 from evoframe_assembly.forms import Sum, with_numbers
+from evoframe_assembly.identities import respellings
 from evoframe_assembly.normalising import normal
 from evoframe_assembly.refining import Refinery
 from evoframe_assembly.relaxing import Freedom, relaxed
@@ -38,7 +39,9 @@ def simplify(
         best, shortest = genome.terms, lengths([genome.terms])[0]
         for _ in range(rounds):
             forms = []
-            for form in rewrites(best):
+            # An exact form ends the search, so nothing else would look for a shorter one.
+            others = respellings(best, bench.view(rng, 64), bench) if problem.solved(memory) else ()
+            for form in (*rewrites(best), *others):
                 with suppress(ArithmeticError):
                     # Rounded, so that blocks which differ only in their last digits merge.
                     form = normal(
@@ -49,12 +52,11 @@ def simplify(
                     )
                     forms.append(relaxed(form, Freedom.COEFFICIENTS, bench))
             forms = refinery.polish(refinery.about_as_good(forms, best))
-            if not forms or not (found := lengths(forms)).min() < shortest - 1e-6:
+            forms += [with_numbers(form, _as_decimal) for form in (*forms, best)]
+            if not (found := lengths(forms)).min() < shortest - 1e-6:
                 break
             best, shortest = forms[found.argmin()], found.min()
             steps.append(best)
-        if (rounded := with_numbers(best, _as_decimal)) != best and lengths([rounded])[0] < shortest:
-            steps.append(rounded)
     return to_genomes(steps)
 
 

@@ -1,9 +1,10 @@
 """Other ways to write a form, and shorter forms close to it: what the finishing stage tries."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import combinations, product
+from itertools import combinations, permutations, product
 
 from evoframe_assembly.forms import (
     GROUP,
@@ -29,7 +30,7 @@ def rewrites(form: Sum) -> Iterator[Sum]:
     yield form
     yield _cleared(form)
     for path, terms in sums_in(form):
-        changes = [*_collected(terms), *_squares_completed(terms)]
+        changes = [*_collected(terms), *_squares_completed(terms), *_waves_merged(terms)]
         with suppress(ArithmeticError):
             changes.append(expanded(terms))
         for index, term in enumerate(terms):
@@ -112,6 +113,22 @@ def _angles_doubled(terms: Sum) -> Iterator[Sum]:
                             scaled(times(half, wave), 1 if base.function == "cos" else -1),
                         )
                     )
+
+
+def _waves_merged(terms: Sum) -> Iterator[Sum]:
+    """`a*cos(u) + b*sin(v)` as one wave with a phase; fitting decides whether `v` is `u`."""
+    waves = [
+        (index, base, without(term.factors, f))
+        for index, term in enumerate(terms)
+        for f, (base, power, _) in enumerate(term.factors)
+        if isinstance(base, Block) and power == 1
+    ]
+    for (a, cosine, rest), (b, sine, other_rest) in permutations(waves, 2):
+        if (cosine.function, sine.function) == ("cos", "sin") and a != b and rest == other_rest:
+            x, y = terms[a].coefficient, terms[b].coefficient
+            wave = Factor(block("cos", (*cosine.terms, Term(-math.atan2(y, x), True))))
+            others = (term for index, term in enumerate(terms) if index not in (a, b))
+            yield (*others, Term(math.hypot(x, y), True, (*rest, wave)))
 
 
 def _cleared(terms: Sum) -> Sum:

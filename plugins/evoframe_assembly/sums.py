@@ -82,11 +82,16 @@ def as_sums(
         yield part.put((Term(sign, True, (transform.undo(terms),)),))
 
 
+def monomials(view: Dataset, columns: list[int], most: float) -> tuple[list[tuple[int, ...]], Floats]:
+    """Products of the columns, 1 first, up to the highest degree that `most` allows; and their values."""
+    degree = max(d for d in range(7) if math.comb(len(columns) + d, d) <= max(1, most))
+    products = [p for d in range(degree + 1) for p in combinations_with_replacement(columns, d)]
+    return products, np.array([view.columns[list(product)].prod(axis=0) for product in products])
+
+
 def as_polynomial(part: Part, view: Dataset, columns: list[int], bench: Workbench) -> Iterator[Sum]:
     """Whether the target or a function of it is exactly a polynomial, however many terms that takes."""
-    degree = max(d for d in range(7) if math.comb(len(columns) + d, d) <= max(1, 0.7 * view.rows))
-    products = [p for d in range(degree + 1) for p in combinations_with_replacement(columns, d)]
-    values = np.array([view.columns[list(product)].prod(axis=0) for product in products])
+    products, values = monomials(view, columns, 0.7 * view.rows)
     lengths = normalise(values, np.ones(view.rows), values)
     sign = -1.0 if np.median(part.target) < 0 else 1.0
     options = [t for t in TRANSFORMS if t.needs in bench.primitives and t.covers(sign * part.target).all()]

@@ -52,6 +52,10 @@ COLUMNS = {
     "integer": np.round,
     "with a constant": lambda X: np.c_[X, np.full(len(X), 7.0)],
     "with a duplicate": lambda X: np.c_[X, X[:, 0]],
+    "with one in two units": lambda X: np.c_[X, 2.54 * X[:, 0]],
+    "with a product of two": lambda X: np.c_[X, X[:, 0] * X[:, 2]],
+    "with a reciprocal": lambda X: np.c_[X, 1 / X[:, 1]],
+    "with a sum of two": lambda X: np.c_[X, X[:, 0] + X[:, 2]],
     "with irrelevant ones": lambda X: np.c_[X, np.random.default_rng(7).uniform(1, 5, (len(X), 5))],
 }
 
