@@ -50,18 +50,21 @@ class Needles:
             np.quantile(data.columns, (0.2, 0.8), axis=1)[:, :, None],
         )
         nudges = NUDGE * np.minimum(upper - lower, np.abs(columns)) * rng.choice([-1, 1], columns.shape)
-        self._probes = np.hstack([columns - nudges, columns, columns + nudges])
+        # A second direction, or a narrow ridge along the first would pass.
+        across = nudges * rng.uniform(0.5, 1, columns.shape) * (-1) ** np.arange(len(columns))[:, None]
+        self._probes = np.hstack([columns + step for step in (0, -nudges, -across, nudges, across)])
         self._rows, self._spread = data.rows, float(data.target.std()) or np.inf
         self._varied = 2 * len(np.unique(data.target)) > data.rows
 
     def __call__(self, programs: Programs, primitives: PrimitiveSet, unexplained: Floats) -> Floats:
         """The share of the target's variance that each program explains only by needles."""
         with np.errstate(all="ignore"):
-            before, at, after = np.split(evaluate(programs, self._probes, primitives), 3, axis=1)
+            values = np.array(np.split(evaluate(programs, self._probes, primitives), 5, axis=1))
+            at, before, after = values[0], values[1:3], values[3:]
             around = (
                 np.where(np.isnan(before), after, before) + np.where(np.isnan(after), before, after)
             ) / 2
-            heights = np.abs(at - np.nan_to_num(around, nan=self._middle)) / self._spread
+            heights = np.abs(at - np.nan_to_num(around, nan=self._middle)).max(axis=0) / self._spread
             sharp = heights > MARGIN * np.maximum(1, 0.5 * np.abs(at - self._middle) / self._spread)
             # Twice, because a nudge does not reach the foot of a needle.
             shares = ((2 * heights) ** 2 * sharp).sum(axis=1) / self._rows
