@@ -7,7 +7,7 @@ import numpy as np
 from evoframe.arrays import Array, Floats, Indices
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)  # not frozen, which would double the time to make one
 class Population:
     genomes: Array
     costs: Floats
@@ -19,7 +19,10 @@ class Population:
 
     @classmethod
     def join(cls, *groups: "Population") -> "Population":
-        filled = [group for group in groups if len(group)] or groups[:1]
+        """All the groups' rows. If only one has any, it is that group and no copy."""
+        filled = [group for group in groups if len(group.genomes)] or groups[:1]
+        if len(filled) == 1:
+            return filled[0]
         genomes = np.concatenate([group.genomes for group in filled])
         return cls(genomes, np.concatenate([group.costs for group in filled]))
 
@@ -33,8 +36,11 @@ class Population:
     def copy(self) -> "Population":
         return Population(self.genomes.copy(), self.costs.copy())
 
+    def nobody(self) -> "Population":
+        return Population(self.genomes[:0], self.costs[:0])
+
     def best(self, count: int) -> "Population":
-        return self[ranking(self.costs)[:count]]
+        return self[ranking(self.costs)[:count]] if count else self.nobody()
 
     def champions(self) -> "Population":
         """The best in each objective."""

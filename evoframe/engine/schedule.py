@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,6 +29,8 @@ class Task:
     form: BatchForm
 
     def __call__(self, *arguments: Any, **offered: Any) -> Any:
+        if self.form.wants.isdisjoint(offered):
+            return self.form.apply(*arguments)
         return self.form.apply(*arguments, **{k: v for k, v in offered.items() if k in self.form.wants})
 
     def share_of(self, size: int) -> int:
@@ -79,11 +82,14 @@ class Schedule:
         for task in self.tasks:
             group = "vary" if task.role in ("mate", "mutate") else task.role
             self._groups[task.settings.stage, group].append(task)
+        self._has_triggers = any(t.settings.every > 1 or t.settings.after_stagnant for t in self.tasks)
 
-    def due(self, group: str, stage: Stage = "generation") -> list[Task]:
+    def due(self, group: str, stage: Stage = "generation") -> Sequence[Task]:
         """The operators of a role, or for "vary" the crossovers and mutations, in the recipe's order."""
         tasks = self._groups[stage, group]
-        return [task for task in tasks if self._triggered(task.settings)] if stage == "generation" else tasks
+        if tasks and self._has_triggers and stage == "generation":
+            return [task for task in tasks if self._triggered(task.settings)]
+        return tasks
 
     def _triggered(self, settings: StepSettings) -> bool:
         state, patience = self._search.state, settings.after_stagnant

@@ -32,7 +32,7 @@ class Scorer:
             return population
         genomes = population.genomes.take(rows, axis=0)
         fresh = self._tuned_costs(genomes)
-        self._keep_best(Population(genomes, fresh))
+        self._keep_best(genomes, fresh)
         if len(rows) == len(population):
             return Population(population.genomes, fresh)
         costs = population.costs.copy()
@@ -42,7 +42,7 @@ class Scorer:
     def _tuned_costs(self, genomes: Array) -> Floats:
         """Tuners form a funnel: each takes the best of what the one before it passed on."""
         search = self._search
-        tuners = self._schedule.due("tune")
+        tuners = list(self._schedule.due("tune"))
         phenotypes = search.representation.decode(genomes.copy() if tuners else genomes, search.state.memory)
         while (
             tuners
@@ -92,7 +92,11 @@ class Scorer:
         search.problem.observe(phenotypes, costs, search.state.memory)
         return costs
 
-    def _keep_best(self, scored: Population) -> None:
+    def _keep_best(self, genomes: Array, costs: Floats) -> None:
         state = self._search.state
-        if not len(state.best) or (scored.costs.min(axis=0) < state.best.costs.diagonal()).any():
-            state.best = Population.join(state.best, scored).champions()
+        if not len(state.best):
+            state.best = Population(genomes, costs).champions()
+        for objective, row in enumerate(costs.argmin(axis=0).tolist()):
+            if costs[row, objective] < state.best.costs[objective, objective]:
+                state.best = best = state.best.copy()
+                best.genomes[objective], best.costs[objective] = genomes[row], costs[row]

@@ -95,7 +95,7 @@ class Search:
         state = self.state
         state.population = population
         best = state.best.costs.diagonal()
-        if (best < state.milestone - self.recipe.stop.tolerance).any():
+        if np.count_nonzero(best < state.milestone - self.recipe.stop.tolerance):  # quicker than `any`
             state.milestone, state.stagnation = best.copy(), 0
         else:
             state.stagnation += 1
@@ -103,12 +103,11 @@ class Search:
 
     def record(self) -> None:
         state = self.state
-        population, best = state.population, state.best.costs.diagonal()
-        middle = len(population) // 2
-        median, sign = np.partition(population.costs[:, 0], middle)[middle], self.signs[0]
+        costs, sign = state.population.costs[:, 0].copy(), self.signs.item(0)
+        costs.partition(middle := len(costs) // 2)
         if state.history and state.history[-1].generation % state.history_stride:
             state.history.pop()
-        values = float(sign * best[0]), float(sign * median)
+        values = sign * state.best.costs.item(0), sign * costs.item(middle)
         state.history.append(Record(state.generation, state.evaluations, self.clock.elapsed, *values))
         if len(state.history) > MAX_RECORDS and state.generation % (2 * state.history_stride) == 0:
             state.history, state.history_stride = state.history[::2], 2 * state.history_stride

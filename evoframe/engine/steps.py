@@ -42,7 +42,7 @@ class Steps:
         return population
 
     def immigrate(self, room: int, stage: Stage = "generation") -> Population:
-        arrivals = [self.search.state.population[np.arange(0)]]
+        arrivals = [self.search.state.population.nobody()]
         for task in self.schedule.due("immigrate", stage):
             if count := min(room, task.share_of(self.search.recipe.population.size)):
                 arrivals.append(self._newcomers(task, task(self.rng, count), count))
@@ -96,23 +96,24 @@ class Steps:
 
     def _mutate(self, task: Task, population: Population) -> None:
         if len(rows := task.random_rows(self.rng, len(population))):
-            chosen = population if len(rows) == len(population) else population[rows]
-            self._replace(task, population, rows, task(self.rng, chosen.genomes, costs=chosen.costs))
+            everyone = len(rows) == len(population)
+            chosen = population if everyone else population[rows]
+            mutants = task.checked(task(self.rng, chosen.genomes, costs=chosen.costs), chosen.genomes)
+            self._replace(population, slice(None) if everyone else rows, mutants)  # a slice is copied faster
 
     def _mate(self, task: Task, population: Population) -> None:
-        if len(rows := 2 * task.random_rows(self.rng, len(population) // 2)):
-            mothers, fathers = population[rows], population[rows + 1]
+        if len(hers := 2 * task.random_rows(self.rng, len(population) // 2)):
+            his = hers + 1
+            mothers, fathers = population[hers], population[his]
             children = task(self.rng, mothers.genomes, fathers.genomes, costs=(mothers.costs, fathers.costs))
             if not isinstance(children, tuple | list) or len(children) != 2:
                 raise PluginError(f"operator {task.name} must return two arrays of children")
-            self._replace(task, population, rows, children[0])
-            self._replace(task, population, rows + 1, children[1])
+            self._replace(population, hers, task.checked(children[0], mothers.genomes))
+            self._replace(population, his, task.checked(children[1], fathers.genomes))
 
-    def _replace(self, task: Task, population: Population, rows: Indices, output: Array) -> None:
-        genomes = task.checked(output, population.genomes[: len(rows)])
-        places = slice(None) if len(rows) == len(population) else rows  # a slice is copied faster
-        population.genomes[places] = self.search.representation.confine(genomes)
-        population.costs[places] = np.nan
+    def _replace(self, population: Population, rows: Indices | slice, genomes: Array) -> None:
+        population.genomes[rows] = self.search.representation.confine(genomes)
+        population.costs[rows] = np.nan
 
     def _newcomers(self, task: Task, output: Array, most: int | None = None) -> Population:
         genomes = task.checked(output, self.search.state.population.genomes, any_count=True)[:most]
@@ -123,8 +124,13 @@ class Steps:
             return np.arange(0)
         size, lent = len(population), population.copy() if "population" in task.form.wants else None
         rows = np.asarray(task(self.rng, population.costs.copy(), count, population=lent))
-        if rows.shape != (count,) or rows.dtype.kind not in "iu" or not 0 <= rows.min() <= rows.max() < size:
+        if rows.shape != (count,) or rows.dtype.kind not in "iu" or not _all_below(rows, size):
             got = f"{rows.dtype} of shape {rows.shape}: {np.array2string(rows.ravel(), threshold=6)}"
             raise PluginError(f"operator {task.name} must return {count} indices below {size}, not {got}")
         # Neighbours mate, so parents must not arrive sorted.
         return self.rng.permutation(rows) if task.role == "select" else rows
+
+
+def _all_below(rows: Indices, size: int) -> bool:
+    # On a small array, `argmin` and `argmax` are several times quicker than `min` and `max`.
+    return 0 <= rows.item(rows.argmin()) <= rows.item(rows.argmax()) < size

@@ -39,7 +39,7 @@ def stop_reason(search: Search, asked_to_stop: bool | None = False) -> Reason | 
         return "evaluations"
     if stop.stagnation is not None and state.stagnation >= stop.stagnation:
         return "stagnation"
-    if stop.generations is stop.stagnation is stop.time is None and _idle_generations(state) >= MAX_IDLE:
+    if stop.generations is stop.stagnation is stop.time is None and _is_idle(state):
         return "stagnation"
     return "callback" if asked_to_stop else None
 
@@ -49,6 +49,8 @@ def require_an_end(stop: StopSettings) -> None:
         raise RecipeError("stop: set generations, evaluations, stagnation, target or time")
 
 
-def _idle_generations(state: State) -> int:
+def _is_idle(state: State) -> bool:
+    if state.generation < MAX_IDLE:
+        return False
     first = bisect_left(state.history, state.evaluations, key=lambda record: record.evaluations)
-    return state.generation - state.history[first].generation if first < len(state.history) else 0
+    return first < len(state.history) and state.generation - state.history[first].generation >= MAX_IDLE

@@ -20,7 +20,8 @@ Part: TypeAlias = Operator | Fitness | type[Representation] | type[Problem]
 
 def parameters(part: Part) -> dict[str, inspect.Parameter]:
     """What a recipe may set."""
-    return {name: keyword for name, keyword in _keywords(part).items() if name not in supplied(part)}
+    taken = supplied(part)
+    return {name: keyword for name, keyword in _keywords(part).items() if name not in taken}
 
 
 def supplied(part: Part) -> frozenset[str]:

@@ -24,8 +24,10 @@ class Batch:
 
     def apply(self, *arguments: Any, **keywords: Any) -> Any:
         """Call the function, with whatever it asks the loop for and the caller has not given."""
-        wanted = {name: self.search.supply(name) for name in self.wants if name not in keywords}
-        return self.part.function(*arguments, **wanted, **keywords)
+        for name in self.wants:
+            if name not in keywords:
+                keywords[name] = self.search.supply(name)
+        return self.part.function(*arguments, **keywords)
 
 
 class BatchFitness(Batch):
