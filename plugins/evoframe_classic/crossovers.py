@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from evoframe import Array, Count, Floats, Mask, Positive, Probability, operator
+from evoframe import Array, Count, Floats, Mask, Positive, Probability, inner, kernel, operator
 from evoframe_classic.draws import random_runs
 from evoframe_classic.vectors import Vector
 
@@ -41,9 +41,9 @@ def sbx_crossover(
     rng: Generator, mothers: Floats, fathers: Floats, *, eta: Positive = 15.0, gene_rate: Probability = 0.5
 ) -> Children:
     """Simulated binary crossover. The larger `eta`, the nearer a crossed gene lies to one of its parents."""
-    crossed, side, draw = rng.random((3, *mothers.shape), np.float32)
-    spread = (np.minimum(draw, 0.5) / np.minimum(1 - draw, 0.5)) ** (1 / (eta + 1))
-    return _approach(mothers, fathers, (crossed < gene_rate) * (0.5 + spread * np.copysign(0.5, side - 0.5)))
+    children = mothers.copy(), fathers.copy()
+    _spread_genes(*children, rng.random(mothers.shape), eta, gene_rate)
+    return children
 
 
 @operator("mate", suits="reals")
@@ -51,7 +51,8 @@ def blend_crossover(
     rng: Generator, mothers: Floats, fathers: Floats, *, alpha: Annotated[float, Field(ge=0)] = 0.5
 ) -> Children:
     """Draw each gene between its parents, or beyond them by up to `alpha` times their distance."""
-    return _approach(mothers, fathers, rng.uniform(-alpha, 1 + alpha, mothers.shape))
+    step = rng.uniform(-alpha, 1 + alpha, mothers.shape) * (fathers - mothers)
+    return mothers + step, fathers - step
 
 
 @operator("mate", suits="reals")
@@ -68,7 +69,8 @@ def heuristic_crossover(
 
     If `tries` draws all land out of bounds, the first child is the worse parent.
     """
-    better, child = _swap(mothers, fathers, costs[1][:, :1] < costs[0][:, :1])
+    father_is_better = costs[1][:, :1] < costs[0][:, :1]
+    better, child = _swap(mothers, fathers, father_is_better.repeat(mothers.shape[1], axis=1))
     direction, waiting = better - child, np.ones(len(child), bool)
     for _ in range(tries):
         trial = better + rng.random((len(child), 1)) * direction
@@ -81,12 +83,42 @@ def heuristic_crossover(
 
 
 def _swap(mothers: Array, fathers: Array, swapped: Mask) -> Children:
-    if mothers.dtype.kind == "i":  # exact for integers, and quicker than branching on a random mask
-        return _approach(mothers, fathers, swapped)
-    return np.where(swapped, fathers, mothers), np.where(swapped, mothers, fathers)
+    children = mothers.copy(), fathers.copy()
+    _swap_genes(*children, swapped)
+    return children
 
 
-def _approach(mothers: Array, fathers: Array, share: Array) -> Children:
-    """Each parent moves this share of the way to the other."""
-    step = share * (fathers - mothers)
-    return mothers + step, fathers - step
+@kernel
+def _swap_genes(mothers: Array, fathers: Array, swapped: Mask) -> None:
+    _require_alike(mothers, fathers)
+    for row in range(len(mothers)):
+        for gene in range(mothers.shape[1]):
+            hers, his = mothers[row, gene], fathers[row, gene]
+            mothers[row, gene], fathers[row, gene] = (his, hers) if swapped[row, gene] else (hers, his)
+
+
+@kernel
+def _spread_genes(mothers: Floats, fathers: Floats, draws: Floats, eta: float, gene_rate: float) -> None:
+    _require_alike(mothers, fathers)
+    for row in range(len(mothers)):
+        for gene in range(mothers.shape[1]):
+            if draws[row, gene] < gene_rate:  # then its share of the rate is a uniform draw again
+                gap = fathers[row, gene] - mothers[row, gene]
+                step = gap * _sbx_share(draws[row, gene] / gene_rate, eta)
+                mothers[row, gene] += step
+                fathers[row, gene] -= step
+
+
+@inner
+def _sbx_share(draw: float, eta: float) -> float:
+    """How far a gene moves towards the other parent's: near 0 for the lower half of draws, else near 1."""
+    side = int(2 * draw)
+    rest = 2 * draw - side
+    spread = np.float32(min(rest, 0.5) / min(1 - rest, 0.5)) ** np.float32(1 / (eta + 1))  # twice as quick
+    return 0.5 + (side - 0.5) * float(spread)
+
+
+@inner
+def _require_alike(mothers: Array, fathers: Array) -> None:
+    if mothers.shape != fathers.shape:
+        raise ValueError("the parents differ in shape")

@@ -3,8 +3,19 @@
 import numpy as np
 from numpy.random import Generator
 
-from evoframe import Array, Count, Floats, Memory, Positive, Probability, Representation, operator
-from evoframe_classic.draws import random_genes, uniform
+from evoframe import (
+    Array,
+    Count,
+    Floats,
+    Indices,
+    Memory,
+    Positive,
+    Probability,
+    Representation,
+    kernel,
+    operator,
+)
+from evoframe_classic.draws import random_cells, uniform
 from evoframe_classic.vectors import Vector
 
 
@@ -18,11 +29,8 @@ def gaussian_mutation(
     gene_rate: Probability | None = None,
 ) -> Floats:
     """Add normal noise, whose deviation is `sigma` times the gene's range."""
-    rows, genes = random_genes(rng, genomes.shape, gene_rate)
-    ranges = representation.high - representation.low
-    return _changed(
-        genomes, rows, genes, genomes[rows, genes] + rng.normal(0, sigma, len(rows)) * ranges[genes]
-    )
+    cells = random_cells(rng, genomes, gene_rate)
+    return _moved(genomes, cells, rng.normal(0, sigma, len(cells)), representation)
 
 
 @operator("mutate", suits="reals")
@@ -35,11 +43,8 @@ def polynomial_mutation(
     gene_rate: Probability | None = None,
 ) -> Floats:
     """Deb's polynomial mutation. The larger `eta`, the smaller the steps."""
-    rows, genes = random_genes(rng, genomes.shape, gene_rate)
-    draws = rng.uniform(-1, 1, len(rows))
-    steps = np.copysign(1 - np.abs(draws) ** (1 / (eta + 1)), draws)
-    ranges = representation.high - representation.low
-    return _changed(genomes, rows, genes, genomes[rows, genes] + steps * ranges[genes])
+    cells = random_cells(rng, genomes, gene_rate)
+    return _moved(genomes, cells, _polynomial_steps(rng.random(len(cells)), eta), representation)
 
 
 @operator("mutate", suits="reals")
@@ -51,7 +56,8 @@ def non_uniform_mutation(
     side, draws = rng.random((2, len(rows)))
     values = genomes[rows, genes]
     bounds = np.where(side < 0.5, representation.low[genes], representation.high[genes])
-    return _changed(genomes, rows, genes, values + (bounds - values) * (draws * (1 - progress)) ** shape)
+    moved = values + (bounds - values) * (draws * (1 - progress)) ** shape
+    return _changed(genomes, rows * genomes.shape[1] + genes, moved)
 
 
 @operator("mutate", suits="vector")
@@ -59,9 +65,10 @@ def uniform_mutation(
     rng: Generator, genomes: Array, *, representation: Vector, gene_rate: Probability | None = None
 ) -> Array:
     """Draw genes afresh, anywhere within their bounds."""
-    rows, genes = random_genes(rng, genomes.shape, gene_rate)
+    cells = random_cells(rng, genomes, gene_rate)
+    genes = cells % genomes.shape[1]
     low, high = representation.low[genes], representation.high[genes]
-    return _changed(genomes, rows, genes, uniform(rng, low, high, genes.shape))
+    return _changed(genomes, cells, uniform(rng, low, high, cells.shape))
 
 
 @operator("mutate", suits="integers")
@@ -69,16 +76,16 @@ def creep_mutation(
     rng: Generator, genomes: Array, *, step: Count = 1, gene_rate: Probability | None = None
 ) -> Array:
     """Add or take away a whole number from 1 to `step`."""
-    rows, genes = random_genes(rng, genomes.shape, gene_rate)
-    steps = rng.integers(-step, step, len(rows))
-    return _changed(genomes, rows, genes, genomes[rows, genes] + steps + (steps >= 0))
+    cells = random_cells(rng, genomes, gene_rate)
+    steps = rng.integers(-step, step, len(cells))
+    return _changed(genomes, cells, genomes.take(cells) + steps + (steps >= 0))
 
 
 @operator("mutate", suits="bits")
 def flip_mutation(rng: Generator, genomes: Array, *, gene_rate: Probability | None = None) -> Array:
     """Flip bits."""
-    rows, genes = random_genes(rng, genomes.shape, gene_rate)
-    return _changed(genomes, rows, genes, 1 - genomes[rows, genes])
+    cells = random_cells(rng, genomes, gene_rate)
+    return _changed(genomes, cells, 1 - genomes.take(cells))
 
 
 @operator("immigrate")
@@ -87,7 +94,30 @@ def random_immigrants(rng: Generator, count: int, *, representation: Representat
     return representation.sample(rng, count, memory)
 
 
-def _changed(genomes: Array, rows: Array, genes: Array, values: Array) -> Array:
+def _changed(genomes: Array, cells: Indices, values: Array) -> Array:
     mutants = genomes.copy()
-    mutants[rows, genes] = values
+    mutants.put(cells, values)
     return mutants
+
+
+def _moved(genomes: Floats, cells: Indices, steps: Floats, representation: Vector) -> Floats:
+    """Each step is a share of its gene's range."""
+    mutants = genomes.copy()
+    _move(mutants, cells, steps, representation.low, representation.high)
+    return mutants
+
+
+@kernel(boundscheck=True)
+def _move(genomes: Floats, cells: Indices, steps: Floats, low: Floats, high: Floats) -> None:
+    for index in range(len(cells)):
+        row, gene = divmod(cells[index], genomes.shape[1])
+        genomes[row, gene] += steps[index] * (high[gene] - low[gene])
+
+
+@kernel
+def _polynomial_steps(draws: Floats, eta: float) -> Floats:
+    """Turn uniform draws, in place, into steps from -1 to 1."""
+    for index in range(len(draws)):
+        signed = 2 * draws[index] - 1
+        draws[index] = np.copysign(1 - abs(signed) ** (1 / (eta + 1)), signed)
+    return draws

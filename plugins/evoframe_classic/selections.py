@@ -6,16 +6,16 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from evoframe import Count, Floats, Indices, operator, wheel_shares
+from evoframe import Count, Floats, Indices, kernel, operator, wheel_shares
 from evoframe_classic.pareto import standings
 
 
 @operator("select")
 def tournament(rng: Generator, costs: Floats, count: int, *, size: Count = 3) -> Indices:
     """Each pick is the best of `size` drawn at random."""
-    # The least of `size` uniform draws has this distribution, so no contest need be held.
-    ranks = (1 - (1 - rng.random(count)) ** (1 / size)) * len(costs)
-    return standings(costs).take(ranks.astype(np.intp), mode="clip")
+    winners = np.empty(count, np.intp)
+    _find_winners(standings(costs), size, rng.random(count), winners)
+    return winners
 
 
 @operator("select")
@@ -64,3 +64,11 @@ def _read_wheel(shares: Floats, pointers: Floats) -> Indices:
     edges = shares.cumsum()
     picks: Indices = edges[:-1].searchsorted(pointers * edges[-1], side="right")
     return picks
+
+
+@kernel(boundscheck=True)
+def _find_winners(order: Indices, size: int, draws: Floats, winners: Indices) -> None:
+    for pick in range(len(winners)):
+        # The least of `size` uniform draws has this distribution, so no contest need be held.
+        rank = int((1 - (1 - draws[pick]) ** (1 / size)) * len(order))
+        winners[pick] = order[min(rank, len(order) - 1)]

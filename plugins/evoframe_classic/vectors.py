@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from evoframe import Array, Count, Memory, Problem, RecipeError, Representation
+from evoframe import Array, Count, Memory, Problem, RecipeError, Representation, kernel
 from evoframe_classic.draws import uniform
 
 if TYPE_CHECKING:
@@ -42,8 +42,8 @@ class Vector(Representation):
         return uniform(rng, self.low, self.high, (count, self.size))
 
     def confine(self, genomes: Array) -> Array:
-        confined: Array = np.fmin(np.fmax(genomes, self.low, out=genomes), self.high, out=genomes)
-        return confined
+        _clip(genomes, self.low, self.high)
+        return genomes
 
     def violations(self, genome: Array, memory: Memory) -> Iterator[str]:
         if genome.shape != (self.size,):
@@ -131,6 +131,17 @@ class Permutation(Representation):
     @classmethod
     def strategy(cls) -> "SearchStrategy[dict[str, Any]]":
         return _sizes()
+
+
+@kernel
+def _clip(genomes: Array, low: Array, high: Array) -> None:
+    """NaN becomes the low bound."""
+    if genomes.shape[1] != len(low):
+        raise ValueError("the genomes have the wrong number of genes")
+    for row in range(len(genomes)):
+        for gene in range(len(low)):
+            value = genomes[row, gene]
+            genomes[row, gene] = min(value, high[gene]) if value >= low[gene] else low[gene]
 
 
 def _sizes() -> "SearchStrategy[dict[str, Any]]":

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from evoframe_classic import crossovers, mutations, orderings
+from evoframe_classic import crossovers, draws, mutations, orderings
 from evoframe_classic.vectors import Integers, Reals
 
 COUNT, SIZE = 2000, 10
@@ -49,6 +49,23 @@ def test_non_uniform_mutation_moves_one_gene_less_and_less(rng):
         mutants = mutations.non_uniform_mutation(rng, ZEROS, representation=REALS, progress=progress)
         assert np.count_nonzero(mutants, axis=1).max() <= 1
         assert (-mutants.min(), mutants.max()) == pytest.approx([10 * (1 - progress) ** 3] * 2, rel=0.02)
+
+
+def test_sbx_crosses_genes_at_its_rate_and_to_either_side(rng):
+    daughters, _ = crossovers.sbx_crossover(rng, ZEROS, ONES, gene_rate=0.3)
+    assert [(daughters != 0).mean(), (daughters > 0.5).mean()] == pytest.approx([0.3, 0.15], abs=0.01)
+    assert not crossovers.sbx_crossover(rng, ZEROS, ONES, gene_rate=0)[0].any()
+
+
+def test_every_cell_has_the_same_chance_and_comes_once(rng):
+    picks = [draws.random_cells(rng, ZEROS[:2], 0.6) for _ in range(COUNT)]
+    assert all(len(set(cells)) == len(cells) for cells in picks)
+    assert np.bincount(np.concatenate(picks)) / COUNT == pytest.approx([0.6] * 2 * SIZE, abs=0.04)
+
+
+def test_genes_are_brought_within_bounds():
+    genomes = np.array([[np.nan, -np.inf, np.inf, 11, 3] * 2])
+    assert REALS.confine(genomes).tolist() == [[-10, -10, 10, 10, 3] * 2]
 
 
 def test_mutations_change_genes_at_their_rate(rng):
