@@ -25,6 +25,7 @@ from evoframe.formula.evaluator.interpreter import (
     run,
 )
 from evoframe.formula.evaluator.places import dots
+from evoframe.formula.evaluator.reuse import clear, new_shelf, run_reusing
 from evoframe.formula.loss import SQUARED, Loss
 from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.programs import CONSTANT, Programs
@@ -170,14 +171,20 @@ def _sum_squares(
     sums: Floats,
 ) -> None:
     machine = new_machine(table, columns, codes.shape[1], len(columns), min(len(target), BLOCK))
+    shelf = new_shelf(machine, len(codes))
     for start in range(0, len(target), machine.block):
+        clear(shelf)
         load(machine, TARGET, target, start)
         load(machine, WEIGHT, roots, start)
         for index in range(len(codes)):
             total = sums[index] if start else 0.0
             if total < np.inf:
                 count = link(machine, codes[index], values[index], lengths[index], np.False_)
-                rows = run(machine, link_residual(machine, count), columns, start)
+                count = link_residual(machine, count)
+                if len(shelf.lines):
+                    rows = run_reusing(machine, shelf, count, columns, start)
+                else:
+                    rows = run(machine, count, columns, start)
                 for row in range(0, rows, KEPT_BLOCK):  # as fitting adds them, so that every digit agrees
                     residual = RESIDUAL * machine.block + row
                     total += dots(machine.memory, residual, (residual,), min(KEPT_BLOCK, rows - row))[0]

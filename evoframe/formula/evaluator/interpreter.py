@@ -155,7 +155,7 @@ def link_adjoints(machine: Machine, count: int, everywhere: np.bool_) -> int:
 
 @inner
 def _arithmetic(step: Any, entry: Any, target: int, a: int, b: int) -> None:
-    step.loop, step.target, step.a, step.b = entry.loops[0], target, a, b
+    step.loop, step.target, step.a, step.b, step.c = entry.loops[0], target, a, b, b
 
 
 @inner
@@ -173,14 +173,20 @@ def load(machine: Machine, line: int, source: Array, start: int) -> None:
 @inner
 def run(machine: Machine, count: int, columns: Array, start: int) -> int:
     """Take the steps on the block of rows that begins at `start`, and count its rows."""
+    rows = load_variables(machine, columns, start)
+    for index in range(count):
+        take_step(machine.memory, machine.steps[index], rows)
+    return rows
+
+
+@inner
+def load_variables(machine: Machine, columns: Array, start: int) -> int:
+    """Load the block of each column that the linked program uses, and count its rows."""
     for index in range(machine.nodes[0].end):
         node = machine.nodes[index]
         if node.entry == VARIABLE and machine.loaded[FIRST_COLUMN + node.source] != start:
             load(machine, FIRST_COLUMN + node.source, columns[node.source], start)
-    rows = min(machine.block, columns.shape[1] - start)
-    for index in range(count):
-        take_step(machine.memory, machine.steps[index], rows)
-    return rows
+    return min(machine.block, columns.shape[1] - start)
 
 
 @inner

@@ -6,6 +6,7 @@ import numpy as np
 
 from evoframe.arrays import Array, Floats, Indices
 from evoframe.compiling import kernel
+from evoframe.formula.evaluator.reuse import mixed
 from evoframe.formula.programs import Programs
 
 SLOTS = 2**16
@@ -39,9 +40,5 @@ def _fingerprint(codes: Array, bits: Array, lengths: Indices, fingerprints: Arra
     for row in range(len(codes)):
         state = np.uint64(1)
         for node in range(min(lengths[row], codes.shape[1])):
-            for word in np.uint64(codes[row, node]), bits[row, node]:
-                # Each round is one-to-one, and the shifts carry a float's sign and exponent to the low bits.
-                state ^= word ^ (word >> np.uint64(32))
-                state = state * np.uint64(0x9E3779B97F4A7C15) + np.uint64(1)
-                state ^= state >> np.uint64(29)
+            state = mixed(mixed(state, np.uint64(codes[row, node])), bits[row, node])
         fingerprints[row] = state
