@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import numpy as np
 from pydantic import Field, FiniteFloat
 
-from evoframe import Array, Floats, Memory, PluginError, RecipeError, Representation
+from evoframe import Floats, Indices, Memory, PluginError, RecipeError, Representation, kernel
 from evoframe.formula import STANDARD, Alphabet, FormulaProblem, Programs
 from evoframe_gep.layout import Layout, express
 
@@ -48,17 +48,17 @@ class Chromosomes(Representation):
         tail = head * (self.alphabet.largest_arity - 1) + 1
         self.layout = Layout(*np.cumsum([head, tail, tail, max(pool_size, len(constants))]).tolist())
 
-    def symbols(self, draws: Floats, positions: Array) -> Floats:
+    def symbols(self, draws: Floats, positions: Indices) -> Floats:
         """Symbols from uniform draws. In a head, functions and terminals have even odds."""
-        functions, size = self.alphabet.first_terminal, self.alphabet.size
-        draws = np.where(positions < self.layout.tail, 2 * draws - 1, draws)
-        symbols = np.where(draws < 0, (draws + 1) * functions, draws * (size - functions))
-        return np.asarray(np.floor(symbols) + functions * (draws >= 0))
+        symbols, alphabet = draws.copy(), self.alphabet
+        _to_symbols(symbols, positions, self.layout.tail, alphabet.first_terminal, alphabet.size)
+        return symbols
 
     def sample(self, rng: np.random.Generator, count: int, memory: Memory) -> Floats:
         _, dc, constants, width = self.layout
         shape = count, self.genes
-        symbols = self.symbols(rng.random((*shape, dc)), np.arange(dc))
+        positions = np.tile(np.arange(dc), count * self.genes)
+        symbols = self.symbols(rng.random(len(positions)), positions).reshape(*shape, dc)
         indices = rng.integers(width - constants, size=(*shape, constants - dc))
         values = rng.uniform(-self.constant_range, self.constant_range, (*shape, width - constants))
         values[..., : len(self.given_constants)] = self.given_constants
@@ -117,3 +117,10 @@ class Chromosomes(Representation):
         return builds(
             tables, linkers, others, genes=integers(1, 5), head=integers(1, 8), pool_size=integers(1, 10)
         )
+
+
+@kernel
+def _to_symbols(draws: Floats, positions: Indices, head: int, functions: int, size: int) -> None:
+    for index in range(len(draws)):
+        draw = 2 * draws[index] - 1 if positions[index] < head else draws[index]
+        draws[index] = int((draw + 1) * functions) if draw < 0 else functions + int(draw * (size - functions))

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from evoframe import Floats, Indices, Probability, operator
+from evoframe import Floats, Indices, Probability, kernel, operator
 from evoframe_gep.chromosomes import Chromosomes
 
 
@@ -55,8 +55,8 @@ def _hits(rng: np.random.Generator, chromosomes: Floats, start: int, end: int, p
     cells = count * genes * (end - start)
     # This many throws leave each cell unhit with chance `1 - probability`, and two redraws are as one.
     throws = rng.poisson(-cells * math.log1p(-min(probability, 1 - 1e-9)))
-    chosen = (rng.random(throws) * cells).astype(np.intp)
-    hits: Indices = chosen + chosen // (end - start) * (width - (end - start)) + start
+    hits = np.empty(throws, np.intp)
+    _land(rng.random(throws), count * genes, width, start, end, hits)
     return hits
 
 
@@ -64,3 +64,11 @@ def _with(chromosomes: Floats, hits: Indices, values: Floats) -> Floats:
     children = chromosomes.copy()
     children.put(hits, values)
     return children
+
+
+@kernel
+def _land(draws: Floats, genes: int, width: int, start: int, end: int, hits: Indices) -> None:
+    """A draw's whole part picks the gene, and its fraction the cell."""
+    for throw in range(len(hits)):
+        place = draws[throw] * genes
+        hits[throw] = int(place) * width + start + int((place - int(place)) * (end - start))

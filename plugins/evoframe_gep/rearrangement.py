@@ -65,12 +65,9 @@ def ris_transposition(
 @operator("mutate", suits="chromosome")
 def gene_transposition(rng: np.random.Generator, genomes: Floats) -> Floats:
     """Move a gene to the front."""
-    count, genes, _ = genomes.shape
-    if genes == 1:
-        return genomes.copy()
-    places, moved = np.arange(genes), rng.integers(1, genes, (count, 1))
-    order = np.where(places == 0, moved, places - (places <= moved))
-    children: Floats = genomes[np.arange(count)[:, None], order]
+    children = genomes.copy()
+    if genomes.shape[1] > 1:
+        _move_to_front(children, rng.random(len(genomes)))
     return children
 
 
@@ -110,6 +107,15 @@ def _transpose_to_root(
                 length = 1 + int(draws[row, 2] * len(run))
                 _copy_run(gene, first, length if first + length < end else end - first, gene, 0, head, run)
                 break
+
+
+@kernel
+def _move_to_front(chromosomes: Floats, draws: Floats) -> None:
+    for row in range(len(chromosomes)):
+        for place in range(1 + int(draws[row] * (chromosomes.shape[1] - 1)), 0, -1):
+            moved, passed = chromosomes[row, place], chromosomes[row, place - 1]
+            for cell in range(len(moved)):
+                moved[cell], passed[cell] = passed[cell], moved[cell]
 
 
 @inner

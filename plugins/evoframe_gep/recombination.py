@@ -13,9 +13,8 @@ def one_point_recombination(
     """Swap everything after one point."""
     length = representation.layout.constants
     total = representation.genes * length
-    return _swapped(
-        mothers, fathers, length, rng.integers(1, total, len(mothers)), np.full(len(mothers), total)
-    )
+    starts = 1 + _below(rng, total - 1, len(mothers))
+    return _swapped(mothers, fathers, length, starts, np.full(len(mothers), total))
 
 
 @operator("mate", suits="chromosome")
@@ -24,7 +23,7 @@ def two_point_recombination(
 ) -> tuple[Floats, Floats]:
     """Swap everything between two points."""
     length = representation.layout.constants
-    one, other = rng.integers(representation.genes * length, size=(2, len(mothers)))
+    one, other = _below(rng, representation.genes * length, 2, len(mothers))
     return _swapped(mothers, fathers, length, np.minimum(one, other), np.maximum(one, other) + 1)
 
 
@@ -34,8 +33,13 @@ def gene_recombination(
 ) -> tuple[Floats, Floats]:
     """Swap one whole gene."""
     length = representation.layout.constants
-    starts = length * rng.integers(representation.genes, size=len(mothers))
+    starts = length * _below(rng, representation.genes, len(mothers))
     return _swapped(mothers, fathers, length, starts, starts + length)
+
+
+def _below(rng: np.random.Generator, limit: int, *shape: int) -> Indices:
+    """Random whole numbers. For so few, `rng.integers` spends most of its time on its arguments."""
+    return (rng.random(shape) * limit).astype(np.intp)
 
 
 def _swapped(

@@ -4,7 +4,7 @@
 
 Every population has 300 members. Operon has IFDA's primitives and largest size, with constant tuning and
 linear scaling off. geppy has the settings of `gep`, and evaluates whole columns with NumPy. gplearn has no
-power or exponential. A run is timed from start to result, and the figure is the median over the seeds.
+power or exponential. A run takes CPU time from start to result; the figure is the median over the seeds.
 """
 
 import argparse
@@ -130,9 +130,9 @@ def main():
         rates, scored = ({name: [] for name in options.only} for _ in range(2))
         for seed in range(options.seeds):
             for name in options.only:  # in turns, so that a busy spell slows all alike
-                started = time.perf_counter()
+                started = time.process_time()
                 generations, evaluations = SEARCHES[name](X, y, seed)
-                rates[name].append(generations / (time.perf_counter() - started))
+                rates[name].append(generations / (time.process_time() - started))
                 scored[name].append(evaluations / generations)
         for name, rate in rates.items():
             spread = f"{min(rate):,.0f} to {max(rate):,.0f}"
