@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -18,16 +17,16 @@ _CERTAINLY_TEXT = 1000
 """After this many words and no number, the rest of a column is not looked at."""
 
 
-def plain_numbers(texts: "pl.DataFrame", notation: Notation) -> Floats:
+def plain_numbers(frame: "pl.DataFrame", notation: Notation) -> Floats:
     """Shape `(columns, rows)`, with NaN wherever Polars does not see a number, or one is in doubt."""
     import polars as pl
 
-    cells = pl.all().str.strip_chars()
+    cells = pl.col(pl.String).str.strip_chars()
     if notation.decimal in notation.doubtful:
         cells = cells.str.replace(f"^{EITHER_WAY.pattern}$", "")
     if notation.decimal == ",":
         cells = cells.str.replace_many([",", "."], [".", ","])
-    return texts.select(cells.cast(pl.Float64, strict=False)).to_numpy(writable=True).T
+    return frame.with_columns(cells.cast(pl.Float64, strict=False)).to_numpy(writable=True).T
 
 
 class Column:
@@ -43,11 +42,15 @@ class Column:
     def is_numeric(self) -> bool:
         return self.numbers >= max(self.words, 1)
 
-    @cached_property
+    @property
+    def is_plain(self) -> bool:
+        """Whether its further cells are likely numbers, and Polars would read them as we do."""
+        return self.notation.decimal == "." and "." not in self.notation.doubtful and not self.unread
+
+    @property
     def values(self) -> Floats:
         """NaN wherever a cell holds no number."""
-        self._blocks = [np.concatenate(self._blocks)]
-        return self._blocks[0]
+        return np.concatenate(self._blocks)  # not kept, since freed blocks seldom go back to the system
 
     def checked_values(self) -> Floats:
         """NaN only where a value is missing. Any other cell without a number is an error."""

@@ -1,9 +1,11 @@
 """Opens a file, and hands it to the reader that its first bytes call for."""
 
 import csv
+import io
 import os
 import sys
 from pathlib import Path
+from typing import BinaryIO
 
 from evoframe.errors import DataError
 from evoframe.tables.reading import Reading, check_bytes
@@ -17,28 +19,31 @@ _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 def read_table(path: str | os.PathLike[str], reading: Reading | None = None) -> Table:
     """Read delimited text, a workbook or Parquet. The path `-` is standard input."""
     try:
-        return _read(_content(path), reading or Reading())
+        with _opened(path) as file:
+            return _read(file, reading or Reading())
     except (DataError, csv.Error, UnicodeError) as error:
         raise DataError(f"{'standard input' if path == '-' else path}: {error}") from None
 
 
-def _content(path: str | os.PathLike[str]) -> bytes:
+def _opened(path: str | os.PathLike[str]) -> BinaryIO:
+    """What cannot be rewound, such as a pipe, is read into memory."""
     if path == "-":
-        return sys.stdin.buffer.read()
-    check_bytes(Path(path).stat().st_size)
-    return Path(path).read_bytes()
+        return io.BytesIO(sys.stdin.buffer.read())
+    return Path(path).open("rb") if Path(path).is_file() else io.BytesIO(Path(path).read_bytes())
 
 
-def _read(content: bytes, reading: Reading) -> Table:
-    check_bytes(len(content))
-    if not content:
+def _read(file: BinaryIO, reading: Reading) -> Table:
+    check_bytes(file.seek(0, os.SEEK_END))
+    file.seek(0)
+    if not (signature := file.read(8)):
         raise DataError("it is empty")
-    if content.startswith(_WORKBOOK_SIGNATURES):
-        return read_workbook(content, reading)
+    file.seek(0)
+    if signature.startswith(_WORKBOOK_SIGNATURES):
+        return read_workbook(file.read(), reading)
     if reading.sheet is not None:
         raise DataError("it is not a workbook, so it has no sheet to choose")
-    if content.startswith(b"PAR1\x15"):
+    if signature.startswith(b"PAR1\x15"):
         from evoframe.tables.parquet import read_parquet
 
-        return read_parquet(content, reading)
-    return read_text(content, reading)
+        return read_parquet(file.read(), reading)
+    return read_text(file, reading)

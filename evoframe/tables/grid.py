@@ -72,7 +72,8 @@ class Grid:
         for column, series, values in zip(self.columns, frame, plain, strict=True):
             column.add_series(numbers, series, values)
         self._row_numbers.append(numbers)
-        self._tail.extend(zip(numbers[-_TAIL_ROWS:].tolist(), frame.tail(_TAIL_ROWS).rows(), strict=True))
+        last_rows = frame.tail(_TAIL_ROWS).cast(dict.fromkeys(frame.columns, str)).rows()
+        self._tail.extend(zip(numbers[-_TAIL_ROWS:].tolist(), last_rows, strict=True))
         self.rows_seen += frame.height
 
     def table(self) -> Table:

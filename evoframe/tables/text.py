@@ -7,12 +7,13 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING, BinaryIO, TextIO
 
 from charset_normalizer import from_bytes
 
 from evoframe.errors import DataError
 from evoframe.tables.cells import is_number
+from evoframe.tables.column import Column
 from evoframe.tables.grid import HEAD_ROWS, Grid
 from evoframe.tables.layout import Row, find_layout, is_comment
 from evoframe.tables.reading import Reading, check_size
@@ -31,18 +32,27 @@ _WORTH_POLARS = 2**19
 _SPACED_CELL = re.compile(r'"[^"]*"|\S+(?: \[[^]]*\]| \([^)]*\))?')
 
 
-def read_text(content: bytes, reading: Reading) -> Table:
-    stream = io.TextIOWrapper(io.BytesIO(content), reading.encoding or _encoding(content), errors="replace")
+def read_text(file: BinaryIO, reading: Reading) -> Table:
+    """A block at a time, so that the text is never in memory as a whole."""
+    encoding = reading.encoding or _encoding(file)
+    file.seek(0)
+    line_ends = sum(piece.count(b"\n") for piece in iter(lambda: file.read(_HEAD_SIZE), b""))
+    file.seek(0)
+    with io.TextIOWrapper(file, encoding, errors="replace") as stream:
+        return _table(stream, line_ends, reading)
+
+
+def _table(stream: TextIO, line_ends: int, reading: Reading) -> Table:
     head = "".join(islice(stream, _FEWEST_HEAD_LINES)) + stream.read(_HEAD_SIZE)
     head = _whole_rows(head.removeprefix("\ufeff"), stream)
     delimiter = reading.separator or _likeliest_delimiter(head, reading)
     rows = list(_rows(head, delimiter))
-    check_size(content.count(b"\n"), len(rows[-1]))
+    check_size(line_ends, len(rows[-1]))
     grid = Grid(rows, reading, delimiter)
     lines = head.count("\n")
     for block in _blocks(stream):
         lines += (height := block.count("\n"))
-        frame = _plain_frame(block, delimiter, grid.width) if len(block) >= _WORTH_POLARS else None
+        frame = _plain_frame(block, delimiter, grid.columns) if len(block) >= _WORTH_POLARS else None
         if frame is None or frame.height != height:
             grid.add_rows(list(_rows(block, delimiter)))
         else:
@@ -52,10 +62,9 @@ def read_text(content: bytes, reading: Reading) -> Table:
     return grid.table()
 
 
-def _encoding(content: bytes) -> str:
+def _encoding(file: BinaryIO) -> str:
     """Judged by the start, where the names are. A bad byte further on spoils a label or is refused."""
-    end = content.find(b"\n", _BLOCK_SIZE)
-    start = content if end < 0 else content[:end]
+    start = file.read(_BLOCK_SIZE) + file.readline().removesuffix(b"\n")
     matches = from_bytes(start, cp_isolation=_ENCODINGS, threshold=math.inf)
     if not matches:
         raise DataError("it is not a workbook, Parquet, or text in a usual encoding; --encoding can name one")
@@ -66,7 +75,7 @@ def _encoding(content: bytes) -> str:
 def _whole_rows(text: str, stream: TextIO) -> str:
     """Read on to the end of the line, and further while a quote is open."""
     lines = [text, stream.readline()]
-    quotes = text.count('"') + lines[-1].count('"')
+    quotes = sum(line.count('"') for line in lines if '"' in line)  # finding is far quicker than counting
     while quotes % 2 and lines[-1] and len(lines) < HEAD_ROWS:
         lines.append(stream.readline())
         quotes += lines[-1].count('"')
@@ -121,20 +130,37 @@ def _likeliest_delimiter(head: str, reading: Reading) -> str:
     return max((mark for mark in _DELIMITERS if mark in head or mark.isspace()), key=merit)
 
 
-def _plain_frame(block: str, delimiter: str, width: int) -> "pl.DataFrame | None":
-    """The block as columns of text, if it holds nothing but rows of data."""
+def _plain_frame(block: str, delimiter: str, columns: list[Column]) -> "pl.DataFrame | None":
+    """The block as columns of finite numbers or of text, if it holds nothing but rows of data."""
     import polars as pl
 
     if delimiter == " ":
         block = "\n".join([" ".join(line.split()) for line in block.split("\n")])
-    schema = {str(position): pl.String for position in range(width)}
+    if '"' in block and f'{delimiter} "' in block:  # Polars would not see the padded quotes
+        return None
+    frame = _parsed(block, delimiter, [column.is_plain for column in columns])
+    if frame is None:  # as text, a cell that is no finite number can be named
+        frame = _parsed(block, delimiter, [False] * len(columns))
+    if frame is None:
+        return None
+    is_empty = pl.col(pl.Float64).is_null(), pl.col(pl.String).fill_null("").str.strip_chars() == ""
+    is_odd = pl.all_horizontal(is_empty)
+    if frame.dtypes[0] == pl.String:
+        is_odd |= pl.first().str.contains(r"^\s*(#|%|//)")
+    if delimiter == " ":
+        is_odd |= pl.last().is_null()
+    return None if frame.select(is_odd.any()).item() else frame
+
+
+def _parsed(block: str, delimiter: str, as_numbers: list[bool]) -> "pl.DataFrame | None":
+    import polars as pl
+
+    schema = {
+        str(position): pl.Float64 if wanted else pl.String for position, wanted in enumerate(as_numbers)
+    }
     try:
         frame = pl.read_csv(block.encode(), has_header=False, separator=delimiter, schema=schema)
     except pl.exceptions.PolarsError:
         return None
-    is_blank = pl.all_horizontal(pl.all().fill_null("").str.strip_chars() == "")
-    is_odd = is_blank | pl.first().str.contains(r"^\s*(#|%|//)")
-    if delimiter == " ":
-        is_odd |= pl.last().is_null()
-    has_padded_quotes = '"' in block and f'{delimiter} "' in block
-    return None if has_padded_quotes or frame.select(is_odd.any()).item() else frame
+    is_finite = frame.select(pl.col(pl.Float64).is_finite().all())  # an empty cell is null, and passes
+    return frame if is_finite.to_numpy().all() else None

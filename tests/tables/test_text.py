@@ -1,5 +1,7 @@
 """The same table, saved in many ways, gives the same numbers."""
 
+import re
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -203,6 +205,18 @@ def test_a_large_file_reads_as_a_small_one(read, in_blocks, variant):
 def test_a_fault_far_down_a_large_file_gives_its_row(read, in_blocks, cell):
     with pytest.raises(DataError, match="row 24"):
         read("x,y\n" + "1.5,2\n" * 20 + f"\n3,\n{cell},4\n5,6\n").dataset()
+
+
+@pytest.mark.parametrize("cell", ["1e999", "-Infinity", "+nan", "0x10", "1_000", "1e", "1.5 kg"])
+def test_a_cell_far_down_a_large_file_is_named_as_it_is_written(read, in_blocks, cell):
+    with pytest.raises(DataError, match=re.escape(f"row 22, column 'y': '{cell}'")):
+        read("x,y\n" + "1.5,2\n" * 20 + f"3,{cell}\n5,6\n").dataset()
+
+
+def test_gaps_and_a_total_far_down_a_large_file(read, in_blocks):
+    table = read("x,y,note\n" + "0,2,\n" * 20 + "3,,\nNaN,1,\n , ,\n" + "0,2,\n" * 5 + "Total,50,\n")
+    assert numbers(table) == [[0, 2]] * 25
+    assert "row 30 of totals" in str(table.notes) and "3 rows (22, 23, 24) with missing" in str(table.notes)
 
 
 def test_a_point_that_may_group_thousands_is_noticed_far_down_a_large_file(read, in_blocks):
