@@ -123,12 +123,13 @@ class Steps:
         if not count:
             return np.arange(0)
         size, lent = len(population), population.copy() if "population" in task.form.wants else None
-        rows = np.asarray(task(self.rng, population.costs.copy(), count, population=lent))
+        rows = np.array(task(self.rng, population.costs.copy(), count, population=lent))
         if rows.shape != (count,) or rows.dtype.kind not in "iu" or not _all_below(rows, size):
             got = f"{rows.dtype} of shape {rows.shape}: {np.array2string(rows.ravel(), threshold=6)}"
             raise PluginError(f"operator {task.name} must return {count} indices below {size}, not {got}")
-        # Neighbours mate, so parents must not arrive sorted.
-        return self.rng.permutation(rows) if task.role == "select" else rows
+        if task.role == "select":  # neighbours mate, so parents must not arrive sorted
+            self.rng.shuffle(rows)
+        return rows
 
 
 def _all_below(rows: Indices, size: int) -> bool:

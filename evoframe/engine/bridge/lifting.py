@@ -32,7 +32,8 @@ class BatchForm:
 
 def unwrap(slot: Slot) -> BatchForm | None:
     if isinstance(slot, partial) and isinstance(slot.func, Batch) and not slot.args:
-        return BatchForm(partial(slot.func.apply, **slot.keywords), slot.func.wants)
+        function = slot.func.apply if slot.func.wants else slot.func.part.function  # nothing to supply
+        return BatchForm(partial(function, **slot.keywords), slot.func.wants)
     return None
 
 
