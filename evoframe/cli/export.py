@@ -10,6 +10,7 @@ from evoframe.formula.exports import FORMATS, excel
 from evoframe.formula.results.formula import Formula
 from evoframe.formula.results.model import FormulaModel
 from evoframe.formula.results.targets import FormulaModels
+from evoframe.formula.text.printing import rounded
 from evoframe.saving import load_model
 
 
@@ -17,7 +18,12 @@ from evoframe.saving import load_model
 @click.argument("saved", metavar="DIR", type=click.Path(path_type=Path))
 @click.option("--to", "format", required=True, type=click.Choice(list(FORMATS), case_sensitive=False))
 @click.option("--size", type=int, metavar="N", help="The front's formula of this size, not the chosen one.")
-@click.option("--digits", type=click.IntRange(1, 17), metavar="N", help="Round the constants to N digits.")
+@click.option(
+    "--digits",
+    type=click.IntRange(1, 17),
+    metavar="N",
+    help="Round the constants to N digits, which changes the values.",
+)
 def export(saved: Path, format: str, size: int | None, digits: int | None) -> None:
     """Print the formula saved in DIR as code, LaTeX or a spreadsheet formula."""
     model = load_model(saved)
@@ -29,6 +35,11 @@ def export(saved: Path, format: str, size: int | None, digits: int | None) -> No
         raise EvoframeError(f"{saved} holds a {model.name}, and only formulas can be exported")
     formula = model.formula if size is None else _of_size(model.front, size)
     click.echo(formula.export(format, digits).rstrip("\n"))
+    if digits and digits < formula.digits and rounded(formula.tree, digits) != formula.displayed:
+        note(
+            f"Warning: --digits {digits} can change the formula's values noticeably; "
+            f"--digits {formula.digits} keeps its fit."
+        )
     if format == "excel" and (legend := excel.legend(formula.tree, formula.names)):
         note(f"Paste it into row 2, where {legend}.")
 

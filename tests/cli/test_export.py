@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from click.testing import CliRunner
 
@@ -27,6 +29,20 @@ def test_another_member_is_picked_by_size(export):
     outcome = export("--to", "excel", "--size", "5")
     assert outcome.stdout == "=POWER(B2, 1.5) + 0.1\n"
     assert "B2 is 'distance'" in outcome.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "digits", "warned"),
+    [
+        ("exp(0.031023331129108*t)", "3", True),
+        ("exp(0.031023331129108*t)", "6", False),
+        ("t^1.5", "3", False),
+    ],
+)
+def test_too_few_digits_get_a_warning(tmp_path, text, digits, warned):
+    save_model(FormulaModel([replace(Formula.parse(text, ["t"]), digits=6)], 0, "y"), tmp_path)
+    outcome = CliRunner().invoke(main, ["export", str(tmp_path), "--to", "c", "--digits", digits])
+    assert (outcome.exit_code, "--digits 6 keeps its fit" in outcome.stderr) == (0, warned)
 
 
 def test_a_size_that_is_not_on_the_front_is_refused(export):
