@@ -41,8 +41,6 @@ def predict(
     if out and out.exists() and not overwrite:
         raise EvoframeError(f"{out} exists already; choose another --out, or pass --overwrite")
     model, table = load_model(saved), read_table(file, reading)
-    for line in table.notes:
-        note(line)
     values = _predictions(model, table, level)
     headings = _headings(model, values.shape[1] // (3 if level else 1))
     headings += [f"{name} {bound}" for bound in ("lower", "upper") for name in headings if level]
@@ -56,7 +54,8 @@ def predict(
 def _predictions(model: Model, table: Table, level: float | None) -> Array:
     """A column for each output; with a `level`, then their lower bounds, then their upper ones."""
     X = np.zeros((len(table.row_numbers), len(model.names)), order="F")
-    X[:, [model.names.index(name) for name in model.needed_names]] = table.matrix(model.needed_names)
+    with table_options.reported(table):
+        X[:, [model.names.index(name) for name in model.needed_names]] = table.matrix(model.needed_names)
     incomplete = np.isnan(X).any(axis=1)
     X[incomplete] = 0
     values = np.reshape(model.predict(X), (len(X), -1))

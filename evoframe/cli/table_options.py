@@ -1,6 +1,7 @@
 """Options that say how to read a table, and which of its columns to fit."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from functools import wraps
 from typing import Any
@@ -26,13 +27,20 @@ class Roles:
 
     def dataset(self, table: Table) -> Dataset:
         """Choose the columns, and tell the user of all that was left out."""
-        try:
+        with reported(table):
             lists = (_names(given, table) for given in (self.target, self.features, self.ignore))
             target, features, ignore = lists
             return table.dataset(target, features, ignore, self.weights, self.sigma)
-        finally:
-            for line in table.notes:
-                note(line)
+
+
+@contextmanager
+def reported(table: Table) -> Iterator[None]:
+    """Print the table's notes once its columns are used, and also before an error that they may explain."""
+    try:
+        yield
+    finally:
+        for line in table.notes:
+            note(line)
 
 
 def _names(given: Sequence[str], table: Table) -> list[str]:

@@ -3,16 +3,16 @@
 import re
 from collections import deque
 from collections.abc import Sequence
-from itertools import chain, takewhile
+from itertools import chain, pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from evoframe.arrays import Indices
 from evoframe.errors import DataError
-from evoframe.tables.cells import Notation
+from evoframe.tables.cells import Notation, is_word
 from evoframe.tables.column import Column, plain_numbers
-from evoframe.tables.layout import Row, column_names, find_layout, is_comment, uncommented
+from evoframe.tables.layout import Row, column_names, find_layout, is_comment, uncommented, with_bare_numbers
 from evoframe.tables.reading import Reading, check_size
 from evoframe.tables.table import Table, count_rows
 
@@ -25,6 +25,7 @@ _TAIL_ROWS = 50
 _SUMMARY = re.compile(
     r"((grand )?totals?|sum|mean|average|avg\.?|median|sd|std?\.? ?(dev)?\.?|min|max):?", re.IGNORECASE
 )
+_FIT_SUMMARY = re.compile(r"(slope|gradient|(y.)?intercept|r²|r\^2|r.squared|rmse)\b", re.IGNORECASE)
 
 
 class Grid:
@@ -32,7 +33,7 @@ class Grid:
 
     def __init__(self, head: Sequence[Row], reading: Reading, delimiter: str = "") -> None:
         self._exact_width = delimiter == " "  # white space cannot mark an empty cell
-        layout = find_layout(head, reading.header_row, self._exact_width)
+        layout = find_layout(with_bare_numbers(head), reading.header_row, self._exact_width)
         self._header = [] if layout.header is None else uncommented(head[layout.header])
         body = [row for row in head[layout.start :] if not is_comment(row)]
         self.width = len(self._header) or max(map(len, body))
@@ -83,10 +84,12 @@ class Grid:
         numbers = numbers[numbers <= self._tail[-1][0]]
         if self._skipped:
             self.notes.append(f"Skipped {count_rows(self._skipped)} of titles, units or comments.")
-        summary_rows = int((numbers > self._last_data_row()).sum())
-        for column in self.columns:  # a label such as Total may stand in a column of numbers
-            if column.unread and column.unread[0] in numbers[len(numbers) - summary_rows :]:
-                column.unread = None
+        apart = [row for (above, _), (row, _) in pairwise(self._tail) if row > above + 1]
+        last = self._last_data_row(apart)
+        for column in self.columns:
+            column.excuse_from(last + 1)
+            column.unread_is_apart = column.unread is not None and column.unread.row in apart
+        summary_rows = int((numbers > last).sum())
         return Table(self._useful_columns(len(numbers)), numbers, self.notes, summary_rows)
 
     def _useful_columns(self, rows: int) -> list[Column]:
@@ -107,11 +110,19 @@ class Grid:
             self.notes.append(f"Columns with a repeated name, or none, are called {', '.join(renamed)}.")
         return useful
 
-    def _last_data_row(self) -> int:
-        """The row before those at the end with a label such as Total. One that recurs is a category."""
+    def _last_data_row(self, apart: list[int]) -> int:
+        """The row before those at the end with a label such as Total. One that recurs is a category.
+
+        `apart` are the rows below a blank one. There, a label such as Slope shows that all are a summary.
+        """
         labels = [next(filter(None, cells), "").strip() for _, cells in self._tail]
-        found = len(list(takewhile(lambda s: _SUMMARY.fullmatch(s) and labels.count(s) == 1, labels[::-1])))
-        return self._tail[-1 - found if found < len(labels) else -1][0]
+        end = len(labels)
+        block = labels[[row for row, _ in self._tail].index(apart[-1]) :] if apart else []
+        if any(map(_FIT_SUMMARY.match, block)) and all(is_word(s) and labels.count(s) == 1 for s in block):
+            end -= len(block)
+        while end and _SUMMARY.fullmatch(label := labels[end - 1]) and labels.count(label) == 1:
+            end -= 1
+        return self._tail[end - 1][0]  # if every row has such a label, they are the data
 
     def _filled(self, number: int, row: Row) -> Row:
         if any(row[self.width :]) or (self._exact_width and 0 < len(row) < self.width):

@@ -2,13 +2,14 @@
 
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from string import digits
 from typing import TypeAlias
 
 from evoframe.errors import DataError
-from evoframe.tables.cells import is_missing, is_number, is_word
+from evoframe.tables.cells import PLAIN, bare, is_missing, is_number, is_word
 
 Row: TypeAlias = list[str]
 
@@ -32,11 +33,31 @@ class Layout:
 def is_comment(row: Row) -> bool:
     """A row such as `#7,1.5` is data with a label, and so is one that starts with `#N/A`."""
     mark = _COMMENT_MARK.match(row[0]) if row and not is_missing(row[0]) else None
-    return mark is not None and (mark[0] == row[0] or mark[0][-1].isspace() or not any(map(is_number, row)))
+    return mark is not None and (
+        mark[0] == row[0] or mark[0][-1].isspace() or not any(is_number(bare(c)[0]) for c in row)
+    )
+
+
+def with_bare_numbers(rows: Sequence[Row]) -> list[Row]:
+    """Percentages, true and false as plain numbers. A lone `95%` or `true` among numbers may be a name."""
+    marked = defaultdict(list)
+    copies = [row.copy() for row in rows]
+    for row in copies:
+        for position, cell in enumerate(row):
+            if cell and cell[-1] not in digits and bare(cell)[1] != PLAIN:  # the first tests save time
+                marked[position].append(row)
+    for position, holders in marked.items():
+        if len(holders) > 1 or not any(is_number(_at(row, [position])[0]) for row in rows):
+            for row in holders:
+                row[position] = bare(row[position])[0]
+    return copies
 
 
 def find_layout(rows: Sequence[Row], header_row: int | None, exact_width: bool = False) -> Layout:
-    """Look at a table's first rows. With `exact_width`, a row of another length cannot be the header."""
+    """Look at a table's first rows, given `with_bare_numbers`.
+
+    With `exact_width`, a row of another length cannot be the header.
+    """
     numeric, width = _usual_row(rows)
     header = header_row - 1 if header_row else None
     if header_row is None and numeric:

@@ -8,6 +8,7 @@ import polars as pl
 from evoframe.errors import DataError
 from evoframe.tables.cells import Notation
 from evoframe.tables.column import Column, plain_numbers
+from evoframe.tables.grid import HEAD_ROWS
 from evoframe.tables.layout import column_names
 from evoframe.tables.reading import Reading, check_size
 from evoframe.tables.table import Table
@@ -29,9 +30,12 @@ def read_parquet(content: bytes, reading: Reading) -> Table:
         if series.dtype.is_numeric():
             column, values = Column(name, Notation()), series.cast(pl.Float64).to_numpy(writable=True)
         else:
-            series = pl.Series([None if cell is None else str(cell) for cell in series], dtype=pl.String)
-            column = Column(name, Notation.of(series.drop_nulls().head(1000), reading.decimal))
+            if series.dtype not in (pl.String, pl.Boolean):
+                series = pl.Series([None if cell is None else str(cell) for cell in series])
+            series = series.cast(pl.String)
+            column = Column(name, Notation.of(series.drop_nulls().head(HEAD_ROWS), reading.decimal))
             (values,) = plain_numbers(series.to_frame(), column.notation)
-        column.add_series(rows, series, values)
+        for part in (slice(HEAD_ROWS), slice(HEAD_ROWS, None)):  # the first rows show how to read the rest
+            column.add_series(rows[part], series[part], values[part])
         columns.append(column)
     return Table(columns, rows)

@@ -8,8 +8,14 @@ import numpy as np
 from evoframe.arrays import Floats, Indices
 from evoframe.dataset import Dataset
 from evoframe.errors import DataError, unknown
+from evoframe.tables.cells import PERCENT, TRUTH, Form
 from evoframe.tables.column import Column
 from evoframe.tables.layout import tidy_name
+
+_READ_AS: dict[Form, str] = {
+    PERCENT: "percentages as fractions, so 5% is 0.05",
+    TRUTH: "true as 1 and false as 0",
+}
 
 
 def count_rows(numbers: Sequence[int] | Indices) -> str:
@@ -26,7 +32,7 @@ class Table:
     row_numbers: Indices
     """Where each row stands in the file."""
     notes: list[str] = field(default_factory=list)
-    """One sentence for everything that was left out or assumed. `dataset` adds its own."""
+    """One sentence for everything that was left out or assumed. `matrix` and `dataset` add theirs."""
     summary_rows: int = 0
     """How many rows at the end hold totals or averages of the others."""
 
@@ -54,6 +60,9 @@ class Table:
         values = np.empty((len(columns), len(self.row_numbers)))
         for row, column in zip(values, columns, strict=True):
             row[:] = column.checked_values()[: len(row)]
+        for form, meaning in _READ_AS.items():
+            if marked := [repr(column.name) for column in columns if form in column.forms]:
+                self.notes.append(f"Read {meaning}: {', '.join(marked)}.")
         return values.T
 
     def dataset(
@@ -77,9 +86,7 @@ class Table:
         named = [target] if isinstance(target, str) else target
         targets = [self.column(name) for name in named] if named else [self._default_target(free)]
         self._distinct(taken + targets)
-        chosen = chosen or self._numeric([column for column in free if column not in targets])
-        if not chosen:
-            raise DataError(f"there is no column of numbers to explain {targets[0].name!r} with")
+        chosen = chosen or self._default_features([c for c in free if c not in targets], targets[0])
 
         used = [column.name for column in chosen + targets + weighting]
         values, numbers = self._complete_rows(used)
@@ -100,19 +107,29 @@ class Table:
         """The last column, not counting remarks. One such as `5 kg` is meant, and must be corrected."""
         for column in reversed(free):
             if column.is_numeric:
+                if column is not free[-1]:
+                    self.notes.append(f"Took {column.name!r}, the last column of numbers, as the target.")
                 return column
-            if column.unread and column.unread[1].lstrip("-+$€£<>~ ")[:1].isdigit():
-                raise DataError(f"the last column, {column.name!r}, holds text or dates; pass --target")
+            if column.obstacle:
+                raise DataError(
+                    f"the default target {column.obstacle}; or pass --target to explain another column"
+                )
         raise DataError("there is no column of numbers left to be the target")
 
-    def _numeric(self, columns: list[Column]) -> list[Column]:
+    def _default_features(self, columns: list[Column], target: Column) -> list[Column]:
         text = [c.name for c in columns if not c.is_numeric and c.words]
         empty = [c.name for c in columns if not c.is_numeric and not c.words]
         for names, content in ((text, "text or dates"), (empty, "no values")):
             if names:
                 count = "1 column" if len(names) == 1 else f"{len(names)} columns"
                 self.notes.append(f"Left out {count} with {content}: {', '.join(map(repr, names))}.")
-        return [column for column in columns if column.is_numeric]
+        obstacles = [c.obstacle for c in columns if not c.is_numeric and c.obstacle]
+        if not (numeric := [column for column in columns if column.is_numeric]):
+            raise DataError(
+                "; ".join([f"there is no column of numbers to explain {target.name!r} with", *obstacles[:1]])
+            )
+        self.notes += [f"The column {obstacle}." for obstacle in obstacles[:1]]
+        return numeric
 
     def _complete_rows(self, names: list[str]) -> tuple[Floats, Indices]:
         values, numbers = self.matrix(names), self.row_numbers

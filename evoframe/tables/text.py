@@ -15,7 +15,7 @@ from evoframe.errors import DataError
 from evoframe.tables.cells import is_number
 from evoframe.tables.column import Column
 from evoframe.tables.grid import HEAD_ROWS, Grid
-from evoframe.tables.layout import Row, find_layout, is_comment
+from evoframe.tables.layout import Row, find_layout, is_comment, with_bare_numbers
 from evoframe.tables.reading import Reading, check_size
 from evoframe.tables.table import Table
 
@@ -115,6 +115,7 @@ def _likeliest_delimiter(head: str, reading: Reading) -> str:
         rows: list[Row] = []
         with suppress(csv.Error):  # it is reported later, if this delimiter wins on the rows before it
             rows += islice(_rows(head, delimiter), HEAD_ROWS)
+        rows = with_bare_numbers(rows)
         try:
             layout = find_layout(rows, reading.header_row, exact_width=delimiter == " ")
         except DataError:

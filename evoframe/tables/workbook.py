@@ -9,7 +9,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 from evoframe.errors import DataError, unknown
 from evoframe.tables.cells import is_number, is_word
 from evoframe.tables.grid import HEAD_ROWS, Grid
-from evoframe.tables.layout import Row
+from evoframe.tables.layout import Row, with_bare_numbers
 from evoframe.tables.reading import Reading, check_size
 from evoframe.tables.table import Table
 
@@ -47,7 +47,7 @@ def _first_table(workbook: CalamineWorkbook) -> tuple[str, Cells]:
     notes = None
     for sheet in workbook.sheets_metadata:
         rows = _cells(workbook, sheet.name) if sheet.visible == SheetVisibleEnum.Visible else []
-        numeric = [row for row in _texts(rows[:HEAD_ROWS]) if any(map(is_number, row))]
+        numeric = [row for row in with_bare_numbers(_texts(rows[:HEAD_ROWS])) if any(map(is_number, row))]
         if any(sum(map(is_number, row)) > 1 or not any(map(is_word, row)) for row in numeric):
             return sheet.name, rows
         if numeric and notes is None:

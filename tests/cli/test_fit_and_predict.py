@@ -78,6 +78,12 @@ def test_predict_matches_names_and_keeps_rows_in_place():
     assert "row 4: the model has no finite value" in done.stderr
 
 
+def test_predict_reads_booleans_and_percentages_and_says_so():
+    done = evoframe("predict", "heat.json", "-", stdin="ΔT (°C),flow rate,m\nFALSE,200%,1e7\n")
+    assert float(done.stdout.splitlines()[1]) == pytest.approx(13)
+    assert "5% is 0.05: 'flow rate'" in done.stderr and "false as 0: 'ΔT (°C)'" in done.stderr
+
+
 def test_predict_needs_only_the_columns_in_the_formula():
     evoframe("fit", "-", "--out", "run", *QUICK, stdin="a,b,=y\n1,5,2\n2,3,4\n3,9,6\n7,1,14\n")
     assert evoframe("predict", "run", "-", "--out", "new.csv", stdin="a\n10\n").exit_code == 0

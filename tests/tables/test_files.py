@@ -75,7 +75,20 @@ def test_parquet(parquet):
     table = read_table(parquet)
     np.testing.assert_equal(table.matrix(["n", "y"]), [[1, 0.1], [np.nan, 0.2], [3, np.nan]])
     assert table.dataset().names == ("n",)
-    assert "'day', 'tags'" in table.notes[0]
+    assert "'day', 'tags'" in str(table.notes)
+
+
+def test_booleans_and_percentages_are_the_same_in_every_kind_of_file(tmp_path):
+    rows = [[True, 0.091], [False, 0.273], [None, 0.007]] * 400
+    book = openpyxl.Workbook()
+    for row in [["on", "y"], *rows]:
+        book.active.append(row)
+    book.save(tmp_path / "t.xlsx")
+    frame = pl.DataFrame([(on, f"{y:.1%}") for on, y in rows], ["on", "y"], orient="row")
+    frame.write_parquet(tmp_path / "t.parquet")
+    frame.write_csv(tmp_path / "t.csv")
+    for path in tmp_path.iterdir():
+        np.testing.assert_equal(read_table(path).matrix(["on", "y"]), np.array(rows, dtype=float))
 
 
 def test_files_cut_short(workbook, parquet):

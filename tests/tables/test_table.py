@@ -25,7 +25,11 @@ def test_everything_left_out_is_reported(table):
     assert (data.names, data.target_name) == (("x", "m", "M", "w"), "speed [m/s]")
     assert data.target.tolist() == [10, 40]
     assert table.notes == [
+        "Took 'speed [m/s]', the last column of numbers, as the target.",
         "Left out 3 columns with text or dates: 'name', 'day', 'remark'.",
+        "The column 'day' has cells such as '2024-01-01' in row 2; to use it, give dates and times as "
+        "numbers, such as years or days since the first row "
+        "(in a spreadsheet, =A2-A$2 formatted as a number).",
         "Left out 2 rows (3, 4) with missing values: 1 in 'x', 1 in 'speed [m/s]'.",
     ]
 
@@ -68,7 +72,8 @@ def test_mistakes(table, choice, message):
 @pytest.mark.parametrize(
     ("content", "choice", "message"),
     [
-        ("a,b,c\n1,2,5 kg\n3,4,6 kg\n", {}, "the last column, 'c', holds text"),
+        ("a,b,c\n1,2,5 kg\n3,4,6 kg\n", {}, "the default target 'c' has cells such as '5 kg' in row 2"),
+        ("a,b,c\n1,2,5 kg\n3,4,6 kg\n", {"target": "c"}, "nor is most of the column; write bare numbers"),
         ("a,b,c\n1,,3\n,5,6\n", {}, "every row has a missing value"),
         ("a,b,s\n1,2,1\n3,4,0\n", {"sigma": "s"}, "row 3, column 's': a standard deviation must be positive"),
         ("ab,AB,c\n1,2,3\n", {"target": "Ab"}, "could be the column 'ab' or 'AB'"),

@@ -231,3 +231,69 @@ def test_every_float_survives(tmp_path, in_blocks):
         assert numbers(read_table(path)) == [list(row) for row in rows]
 
     check()
+
+
+@pytest.mark.parametrize("copies", [1, 12])
+@pytest.mark.parametrize(
+    ("header", "body", "expected"),
+    [
+        ("on,y", "True,2\nFALSE,3\n true ,4\n,5\n", [[1, 2], [0, 3], [1, 4]]),
+        ("a,b", "true,false\nfalse,true\n", [[1, 0], [0, 1]]),
+        ("T,y", "1,9.1%\n2,-0.7 %\n3,1e1%\n4,NA\n", [[1, 0.091], [2, -0.007], [3, 0.1]]),
+        ("a;b", "9,1%;1,234\u00a0%\n5%;100%\n", [[0.091, 0.01234], [0.05, 1]]),
+        ("a,b", "5%,True\n", [[0.05, 1]]),
+        ("true,95%", "1,2\n3,4\n", [[1, 2], [3, 4]]),
+    ],
+)
+def test_booleans_and_percentages(read, in_blocks, header, body, expected, copies):
+    table = read(f"{header}\n{body * copies}")
+    assert (table.names, numbers(table)) == (re.split("[,;]", header), expected * copies)
+
+
+@pytest.mark.parametrize("copies", [2, 30])
+@pytest.mark.parametrize(
+    ("usual", "odd", "message"),
+    [
+        ("9.1%", "18.2", "'18.2' is a plain number, but '9.1%' in row 2 is a percentage"),
+        ("0.5", "7%", "'7%' is a percentage, but '0.5' in row 2 is a plain number"),
+        ("0.5", "True", "'True' is true or false, but '0.5' in row 2"),
+        ("9.1%", '"1,234%"', "'1,234%' is ambiguous"),
+    ],
+)
+def test_a_column_keeps_to_one_form(read, in_blocks, usual, odd, message, copies):
+    with pytest.raises(DataError, match=re.escape(f"row {copies + 2}, column 'y': {message}")):
+        read("x,y\n" + f"1,{usual}\n" * copies + f"2,{odd}\n3,{usual}\n").dataset()
+
+
+@pytest.mark.parametrize("summary", ["Mean,0.5,3,\n", ",,,\nR2,,0.99,\nSlope:,1,2,0.1\nLOD,,,7\n"])
+def test_a_summary_may_hold_any_form_in_any_column(read, summary):
+    table = read("x,on,y,note\n1,true,2%,\n2,false,4%,redo\n3,true,6%,\n" + summary)
+    assert numbers(table) == [[1, 1, 0.02], [2, 0, 0.04], [3, 1, 0.06]]
+
+
+def test_other_rows_below_a_blank_one_are_not_taken_for_a_summary(read):
+    assert read("part,x,y\nR1,1,2\n\nR2,3,4\n").dataset().rows == 2
+    with pytest.raises(DataError, match=r"row 6, column 'x': 'LOD'.*below the blank one are a summary"):
+        read("x,y\n1,2\n3,4\n5,6\n\nLOD,0.1\n").dataset()
+
+
+@pytest.mark.parametrize("date", ["2024-01-20", "2024-01-20T10:00", "20.01.2024", "20 Jan 2024", "10:30"])
+@pytest.mark.parametrize("choice", [{}, {"features": ["date"]}])
+def test_a_dated_series_is_told_to_give_numbers(read, date, choice):
+    with pytest.raises(DataError, match="give dates and times as numbers"):
+        read(f"date,h\n{date},2\n{date},3\n").dataset(**choice)
+
+
+@pytest.mark.parametrize("first", ["0.4", "pending", ""])
+@pytest.mark.parametrize("cell", ["(0.53)", "5 kg", "¥5", "USD 5", "−.5 V", "≈ 5", "about 0.5", "5±1"])
+def test_the_default_target_does_not_shift_past_numbers_in_another_form(read, first, cell):
+    table = read(f"a,b,y,note\n1,2,{first},ok\n3,4,{cell},\n5,6,{cell},\n")
+    with pytest.raises(DataError, match=re.escape(f"target 'y' has cells such as '{cell}' in row 3")):
+        table.dataset()
+    assert table.dataset("b").names == ("a",)
+
+
+def test_the_default_target_shifts_only_past_words_alone(read):
+    assert read("a,b,id\n1,2,S1\n3,4,see run 3\n").dataset().target_name == "b"
+    with pytest.raises(DataError, match="target 'y' has numbers, but mostly words such as 'ND' in row 2"):
+        read("a,b,y\n1,2,ND\n3,4,ND\n5,6,0.5\n").dataset()
