@@ -38,7 +38,7 @@ class FormulaRegressor(RegressorMixin, RecipeEstimator):  # type: ignore[misc]
     overrides : changes to the recipe, such as `{"population.size": 500}`.
     formula : fit only this formula, such as `"a*x/(b + x)"`.
     hints : fragments and whole guesses, such as `["v^2"]`.
-    loss : "squared", "absolute", "huber", "relative", "poisson", or a function `loss(y, prediction)`.
+    loss : "auto", "squared", "absolute", "huber", "relative", "poisson", or a function `loss(y, prediction)`.
     units : by column or target, such as `{"speed": "m/s"}`. False ignores those in the columns' names.
     dimensionless_constants : whether to forbid constants that carry a unit.
     primitives : the functions to use: names, `Primitive`s or Python functions.
@@ -112,6 +112,8 @@ class FormulaRegressor(RegressorMixin, RecipeEstimator):  # type: ignore[misc]
         self.result_, self.formula_, self.front_ = each if len(models) > 1 else (one for (one,) in each)
         for doubt in filter(None, (model.doubt for model in models)):
             warnings.warn(doubt, NoFormulaWarning, stacklevel=2)
+        for outliers in filter(None, (model.loss_note for model in models if model.loss_name == "huber")):
+            warnings.warn(outliers, stacklevel=2)
         return self
 
     @property

@@ -7,7 +7,7 @@ from evoframe_assembly.finishing import simplify
 from evoframe_assembly.operators import assemble_factors, assemble_terms, edit, grow
 from evoframe_assembly.representation import Forms
 from evoframe_assembly.selection import best_for_size, least_explored, mhc_feedback
-from evoframe_assembly.starts import assemble_linear, try_hints
+from evoframe_assembly.starts import assemble_linear, straighten, try_hints
 
 
 @hookimpl
@@ -19,6 +19,7 @@ def evoframe_representations() -> list[type[Representation]]:
 def evoframe_operators() -> list[Operator]:
     return [
         assemble_linear,
+        straighten,
         try_hints,
         assemble_factors,
         assemble_terms,

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from evoframe import Array, Floats, Memory
-from evoframe_assembly.forms import GROUP, Block, Factor, Sum, Term, block, group, scaled, sums_in
+from evoframe_assembly.forms import GROUP, ONE, Block, Factor, Sum, Term, block, group, scaled, sums_in
 from evoframe_assembly.tuning import term_log_scale
 from evoframe_assembly.workbench import Workbench
 
 DRAWN = 24
 """Small expressions in each draw."""
+_PEAK_SHARE = 0.15
 _ARITHMETIC = {"add", "sub", "mul", "div", "pow"}
 
 
@@ -42,7 +43,9 @@ def small_expressions(rng: np.random.Generator, bench: Workbench, chances: Float
     ):
         x, y, _ = singles = [Term(factors=(Factor(column),)) for column in columns]
         offset = Term(-float(bench.data.columns[columns[0], rng.integers(bench.data.rows)]), True)
-        if kind < 0.35 and functions:
+        if kind < _PEAK_SHARE / bench.features:
+            found.append(_peak(rng, columns[0], bench))
+        elif kind < 0.35 and functions:
             function = functions[rng.integers(len(functions))]
             found.append(
                 block(function, (x,) if function == "log" else _in_range(rng, function, (x,), bench))
@@ -65,6 +68,17 @@ def small_expressions(rng: np.random.Generator, bench: Workbench, chances: Float
                 else group(*pair)
             )
     return list(dict.fromkeys(found))
+
+
+def _peak(rng: np.random.Generator, column: int, bench: Workbench) -> Block:
+    """`exp(-u)` or `1/(1 + u)` of a squared distance, likeliest from a row where the target stands out."""
+    x, y = bench.data.columns[column], bench.data.target
+    centre = x[np.argmax(np.abs(y - np.median(y)) * rng.random(len(y)))]
+    width = np.ptp(x) * rng.lognormal(-2.2, 0.7)
+    distance = (Factor(group(Term(-float(centre), True), Term(factors=(Factor(column),))), 2.0),)
+    if "exp" in bench.primitives and rng.random() < 0.6:
+        return block("exp", (Term(-float(width**-2), True, distance),))
+    return group(Term(factors=(Factor(group(ONE, Term(float(width**-2), True, distance)), -1.0),)))
 
 
 def _in_range(rng: np.random.Generator, function: str, terms: Sum, bench: Workbench) -> Sum:

@@ -11,7 +11,7 @@ from evoframe_assembly.normalising import normal
 from evoframe_assembly.refining import Refinery
 from evoframe_assembly.relaxing import Freedom, relaxed
 from evoframe_assembly.representation import Forms, to_genomes
-from evoframe_assembly.rewriting import rewrites
+from evoframe_assembly.rewriting import rewrites, substituted
 from evoframe_assembly.workbench import at_work
 
 
@@ -27,7 +27,8 @@ def simplify(
     rounds: Count = 8,
 ) -> Array:
     """Drop, regroup and snap, for as long as the description gets shorter."""
-    bench, problem = representation.bench, representation.bench.problem
+    problem = representation.bench.problem
+    bench = representation.bench.under(problem.reading(memory))
     refinery = Refinery(rng, bench, memory, clock)
 
     def lengths(forms: list[Sum]) -> Array:
@@ -41,7 +42,7 @@ def simplify(
             forms = []
             # An exact form ends the search, so nothing else would look for a shorter one.
             others = respellings(best, bench.view(rng, 64), bench) if problem.solved(memory) else ()
-            for form in (*rewrites(best), *others):
+            for form in (*rewrites(best), substituted(best, bench.recounted), *others):
                 with suppress(ArithmeticError):
                     # Rounded, so that blocks which differ only in their last digits merge.
                     form = normal(

@@ -108,7 +108,7 @@ def _have_units(entries: Indices, blank: int, bench: Workbench) -> Mask:
         return np.zeros(len(entries), np.bool_)
     atoms, powers = np.divmod(entries, len(POWERS))
     dimensions = np.full((atoms.max() + bench.features, units.columns.shape[1]), np.nan)
-    dimensions[: bench.features] = units.columns
+    dimensions[: bench.features] = units.columns[bench.sources]
     used = entries != blank
     exponents = np.where(used[:, :, None], dimensions[atoms] * POWERS[powers][:, :, None], 0).sum(axis=1)
     known: Mask = (np.abs(exponents) > 1e-9).any(axis=1)

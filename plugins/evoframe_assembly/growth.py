@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evoframe import Dataset, Floats
-from evoframe.formula import CONSTANT, jacobian, losses, sensitivities
+from evoframe.formula import CONSTANT, SQUARED, jacobian, losses, sensitivities
 from evoframe_assembly.forms import (
     ONE,
     Factor,
@@ -114,7 +114,8 @@ class Screen:
     def shortfall(self, rng: np.random.Generator, form: Sum) -> tuple[float, float]:
         """The share of the variance that the form leaves, and the share of that which one fragment fits."""
         bench = self._bench
-        loss = losses(to_programs([Layout(form, bench)]), self._view, bench.primitives)[0]
+        measure = SQUARED if bench.problem.misfit.robust else bench.problem.loss
+        loss = losses(to_programs([Layout(form, bench)]), self._view, bench.primitives, measure)[0]
         gains = [insertion.gain for insertion in self.insertions(rng, form, Freedom.COEFFICIENTS, 3)]
         return loss / bench.problem.baseline, max(gains, default=0.0) - _CHANCE_GAIN / self._view.rows
 
@@ -125,7 +126,7 @@ class Screen:
             to_programs([Layout(form, self._bench)]), 0, view.columns, self._bench.primitives
         )
         columns, always = np.vstack([np.ones(view.rows), slopes, library.values]), 1 + len(slopes)
-        roots = np.sqrt(view.weights)
+        roots = np.sqrt(self._bench.weights(view))
         for picked, solution in sparse_fits(
             view.target - predictions, columns, always, library.nats, roots, MOST_NEW_TERMS
         ):

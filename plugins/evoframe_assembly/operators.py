@@ -34,9 +34,10 @@ def assemble_factors(
     depth: Count = 3,
     keep: Count = 4,
     afresh: Probability = 0.35,
+    dissent: Probability = 0.15,
 ) -> Array:
     """Assemble a product, powers of the columns times a few fragments, for the target or a part of a form."""
-    shop = Workshop(rng, representation, memory, clock)
+    shop = Workshop(rng, representation, memory, clock, dissent)
     if len(population) and shop.rests(0.7):
         return genomes[:0]
     view = shop.view(rows)
@@ -64,9 +65,10 @@ def assemble_terms(
     keep: Count = 4,
     afresh: Probability = 0.5,
     tries: Count = 2,
+    dissent: Probability = 0.15,
 ) -> Array:
     """Assemble sums and ratios of fragments, for the target, a function of it, or a part of a form."""
-    shop = Workshop(rng, representation, memory, clock)
+    shop = Workshop(rng, representation, memory, clock, dissent)
     if shop.rests(0.5):
         return genomes[:0]
     view, bench = shop.view(rows), shop.bench

@@ -36,7 +36,7 @@ class _Cut(NamedTuple):
 def whole(view: Dataset, guide: Sum, bench: Workbench) -> Part:
     """The target itself. A `guide` tells which rows are outliers, and stands in where noise would mislead."""
     if not guide:
-        return Part(view.target, view.target, np.sqrt(view.weights), (), lambda form: form)
+        return Part(view.target, view.target, np.sqrt(bench.weights(view)), (), lambda form: form)
     smooth = values_of(guide, view, bench)
     weights = view.weights * bench.problem.loss.weights(view.target, smooth)
     return Part(view.target, smooth, np.sqrt(weights), (), lambda form: form)

@@ -10,7 +10,6 @@ from evoframe.formula import FormulaProblem, Programs, write
 from evoframe_assembly.atoms import packed, unpacked
 from evoframe_assembly.forms import GROUP, Block, Factor, Sum, Term, columns_in, group, sums_in
 from evoframe_assembly.grammar import Grammar
-from evoframe_assembly.trees import to_tree
 from evoframe_assembly.workbench import Workbench
 
 
@@ -32,8 +31,7 @@ class Forms(Representation):
         return to_genomes((term,) for term in [constant, *singles][:count])
 
     def decode(self, genomes: Array, memory: Memory) -> Programs:
-        primitives = self.bench.primitives
-        return Programs.from_trees([to_tree(genome.terms, primitives) for genome in genomes], primitives)
+        return self.bench.problem.programs([self.bench.tree(genome.terms) for genome in genomes])
 
     def details(self, memory: Memory) -> dict[str, list[dict[str, Any]]]:
         fragments = unpacked(memory["assembly.mhc"]) if "assembly.mhc" in memory else []
@@ -63,7 +61,7 @@ class Forms(Representation):
 
     def describe(self, genome: Block, memory: Memory) -> str:
         bench = self.bench
-        return write(to_tree(genome.terms, bench.primitives), bench.problem.data.names, bench.primitives)
+        return write(bench.tree(genome.terms), bench.problem.data.names, bench.primitives)
 
 
 def to_genomes(forms: Iterable[Sum]) -> Array:

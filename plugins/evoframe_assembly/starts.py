@@ -12,7 +12,7 @@ from evoframe_assembly.normalising import normal
 from evoframe_assembly.refining import Refinery
 from evoframe_assembly.relaxing import Freedom
 from evoframe_assembly.representation import Forms, to_genomes
-from evoframe_assembly.sums import as_linear
+from evoframe_assembly.sums import as_linear, as_straightened
 from evoframe_assembly.tuning import term_log_scale
 from evoframe_assembly.workbench import Workbench, at_work
 
@@ -25,6 +25,27 @@ def assemble_linear(
     """Assemble linear formulas column by column, so that no result is much worse than linear regression."""
     bench = representation.bench
     return to_genomes(normal(form) or (Term(0.0),) for form in as_linear(bench.data, bench.features, terms))
+
+
+@operator("breed", suits="forms")
+@at_work()
+def straighten(
+    rng: np.random.Generator,
+    genomes: Array,
+    *,
+    representation: Forms,
+    memory: Memory,
+    clock: Clock,
+    most_columns: Count = 2,
+) -> Array:
+    """On a narrow table, try the axes on which the target would plot as a straight line."""
+    found: list[Sum] = []
+    if len(representation.bench.varying) <= most_columns:
+        for reading in representation.bench.problem.readings:
+            bench = representation.bench.under(reading).without_outliers(memory)
+            view, refinery = bench.view(rng, 256), Refinery(rng, bench, memory, clock)
+            found += refinery.refine(as_straightened(view, bench), view, 6, (Freedom.NONE,))
+    return to_genomes(found)
 
 
 @operator("breed", suits="forms")

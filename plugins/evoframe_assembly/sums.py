@@ -94,7 +94,7 @@ def as_polynomial(part: Part, view: Dataset, columns: list[int], bench: Workbenc
     products, values = monomials(view, columns, 0.7 * view.rows)
     lengths = normalise(values, np.ones(view.rows), values)
     sign = -1.0 if np.median(part.target) < 0 else 1.0
-    options = [t for t in TRANSFORMS if t.needs in bench.primitives and t.covers(sign * part.target).all()]
+    options = _covering(sign * part.target, bench)
     targets = np.array([transform.apply(sign * part.target) for transform in options]).reshape(-1, view.rows)
     sizes = normalise(targets, np.ones(view.rows), targets)
     solutions = np.linalg.lstsq(values.T, targets.T)[0].T
@@ -130,6 +130,27 @@ def _as_ratio(target: Floats, smooth: Floats, library: Library, roots: Floats, d
                 Term(coefficient, True, library.factors(index % count))
             )
         yield (Term(1.0, True, (Factor(group(*above)), Factor(group(*below), -1.0))),)
+
+
+def as_straightened(view: Dataset, bench: Workbench) -> Iterator[Sum]:
+    """Lines through a function of the target, plotted against one column, its reciprocal or its logarithm."""
+    axes = []
+    for column in bench.varying:
+        x = view.columns[column]
+        axes += [(Factor(column), x), (Factor(column, -1.0), 1 / x)]
+        axes += [(Factor(block("log", (Term(factors=(Factor(column),)),))), np.log(x))]
+    for transform in _covering(view.target, bench):
+        roots = np.sqrt(bench.weights(view)) / np.abs(transform.slope(view.target))
+        for factor, x in axes:
+            if np.isfinite(x).all():
+                both = np.vstack([np.ones(view.rows), x])
+                for _, (offset, slope) in sparse_fits(transform.apply(view.target), both, 2, x[:0], roots, 0):
+                    line = Term(offset, True), Term(slope, True, (factor,))
+                    yield (Term(1.0, True, (transform.undo(line),)),)
+
+
+def _covering(target: Floats, bench: Workbench) -> list[Transform]:
+    return [t for t in TRANSFORMS if t.needs in bench.primitives and t.covers(target).all()]
 
 
 def as_linear(view: Dataset, features: int, depth: int) -> Iterator[Sum]:

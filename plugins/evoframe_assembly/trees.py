@@ -1,6 +1,7 @@
 """Forms to and from the trees that the rest of evoframe works with."""
 
 import math
+from contextlib import suppress
 
 from evoframe.formula import Constant, PrimitiveSet, Tree, Variable, call, chain, fold
 from evoframe_assembly.forms import GROUP, Factor, Sum, Term, block, group
@@ -12,13 +13,36 @@ _LONGEST_PRODUCT = 6
 
 def to_tree(terms: Sum, primitives: PrimitiveSet) -> Tree:
     """As a person would write it, with `-` and `/`; in allowed primitives where there is a choice."""
-    first, *others = sorted(terms, key=lambda term: term.coefficient < 0) or [Term(0.0)]
+    first, *others = sorted(map(_with_bare_columns, terms), key=lambda term: term.coefficient < 0) or [
+        Term(0.0)
+    ]
     tree = _term_tree(first, primitives)
     for coefficient, free, factors in others:
         minus = coefficient < 0 and "sub" in primitives
         operand = _term_tree(Term(-coefficient if minus else coefficient, free, factors), primitives)
         tree = call("sub" if minus else "add", tree, operand)
     return tree
+
+
+def _with_bare_columns(term: Term) -> Term:
+    """`a*(1 - b*x)^2` as `c*(x - d)^2`, and `a/(1 + b/x)` as `a*x/(b + x)`: centre and knee then show."""
+    coefficient, factors = term.coefficient, list(term.factors)
+    for index, (base, power, free) in enumerate(term.factors):
+        if isinstance(base, int) or base.function != GROUP or free or not float(power).is_integer():
+            continue
+        match base.terms:
+            case (Term(1, False, ()), Term(slope, True, (Factor(int(), 1, False),) as bare)) if term.free:
+                sign = -1.0 if slope < 0 and power % 2 else 1.0
+                inside = Term(sign, False, bare), Term(sign / slope, True)
+                with suppress(OverflowError):
+                    coefficient *= (sign * slope) ** power
+                    factors[index] = Factor(group(*inside), power)
+            case (Term(1, False, ()), Term(knee, fitted, (Factor(int(column), -1, False),))) if power < 0:
+                if not any(factor.base == column for factor in factors):
+                    inside = Term(knee, fitted), Term(factors=(Factor(column),))
+                    factors[index] = Factor(group(*inside), power)
+                    factors.append(Factor(column, -power))
+    return Term(coefficient, term.free, tuple(factors))
 
 
 def _term_tree(term: Term, primitives: PrimitiveSet) -> Tree:

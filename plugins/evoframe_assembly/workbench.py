@@ -9,24 +9,35 @@ from functools import cache
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from evoframe import Dataset, Memory
-from evoframe.formula import FormulaProblem
-from evoframe_assembly.forms import Sum
+from evoframe import Dataset, Floats, Memory
+from evoframe.formula import FormulaProblem, Tree, Variable, replace_leaves
+from evoframe_assembly.forms import Factor, Sum, Term, group
 from evoframe_assembly.normalising import normal
-from evoframe_assembly.trees import from_tree
+from evoframe_assembly.trees import from_tree, to_tree
 
 
 class Workbench:
     def __init__(self, problem: FormulaProblem) -> None:
         self.problem, self.primitives = problem, problem.primitives
-        data = problem.data
-        self.features = len(data.names)
+        origins = problem.origins.by_column if "sub" in problem.primitives else {}
+        counted = [problem.data.columns[column] - origin for column, origin in origins.items()]
+        data = replace(problem.data, columns=np.vstack([problem.data.columns, *counted]))
+        self.sources = [*range(len(data.names)), *origins]
+        """The table's column behind each of ours. One far from zero comes twice: also from its origin."""
+        self._spelt: list[Tree] = [*map(Variable, range(len(data.names))), *problem.origins.trees]
+        self.recounted = {
+            column: group(Term(origin), Term(factors=(Factor(twin),)))
+            for twin, (column, origin) in enumerate(origins.items(), len(data.names))
+        }
+        """Each column that lies far from zero, as its origin plus its twin."""
+        self.features = len(self.sources)
         distinct = {
             column.tobytes(): c for c, column in reversed([*enumerate(data.columns)]) if np.ptp(column)
         }
         self.varying = sorted(distinct.values())
         """The columns worth using: not constant, and no copy of an earlier one."""
         self.positive: list[bool] = (problem.all_data.columns.min(axis=1) > 0).tolist()
+        self.positive += [bool(column.min() > 0) for column in counted]
         """Which columns can take any power."""
         sizes = np.abs(data.columns)
         logs = np.log(sizes, out=np.zeros_like(sizes), where=sizes > 0)
@@ -41,6 +52,27 @@ class Workbench:
                 self.hints += filter(None, [normal(from_tree(hint))])
         self._typical = float(np.median(np.abs(data.target))) or float(np.abs(data.target).max()) or 1.0
 
+    def tree(self, terms: Sum) -> Tree:
+        tree = to_tree(terms, self.primitives)
+        if self.features == len(self.data.names):
+            return tree
+        return replace_leaves(
+            tree, lambda leaf: self._spelt[leaf.column] if isinstance(leaf, Variable) else leaf
+        )
+
+    def under(self, reading: FormulaProblem) -> "Workbench":
+        """For fitting under the loss of one of the problem's readings."""
+        bench = copy(self)
+        bench.problem = reading
+        return bench
+
+    def weights(self, view: Dataset) -> Floats:
+        """For least squares where there is no prediction yet to weight the rows by."""
+        loss = self.problem.loss
+        return (
+            view.weights * loss.weights(view.target, view.target) if loss.name == "relative" else view.weights
+        )
+
     def without_outliers(self, memory: Memory) -> "Workbench":
         """Assembly is by least squares, so under a robust loss it sees only the rows near the best form."""
         if not self.problem.misfit.robust:
@@ -54,7 +86,7 @@ class Workbench:
         data = self.data
         if data.rows > rows:
             data = data.take(rng.choice(data.rows, rows, replace=False))
-        if relative:
+        if relative and self.problem.loss.name != "relative":
             return replace(data, weights=data.weights / (1 + (data.target / self._typical) ** 2))
         return data
 

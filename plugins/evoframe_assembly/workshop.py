@@ -12,7 +12,7 @@ from evoframe_assembly.forms import Sum, columns_in
 from evoframe_assembly.library import Library
 from evoframe_assembly.parts import Part, part_of, whole
 from evoframe_assembly.refining import Refinery
-from evoframe_assembly.regimes import Regime, regime
+from evoframe_assembly.regimes import Regime, drawn_reading, regime
 from evoframe_assembly.representation import Forms, to_genomes
 
 NOISY_ROWS = 512
@@ -21,9 +21,12 @@ _SHARE_BY_COLUMNS = {1: 0.34, 2: 0.5}
 
 
 class Workshop:
-    def __init__(self, rng: np.random.Generator, forms: Forms, memory: Memory, clock: Clock) -> None:
+    def __init__(
+        self, rng: np.random.Generator, forms: Forms, memory: Memory, clock: Clock, dissent: float = 0.0
+    ) -> None:
         self._rng, self._grammar, self._memory, self._clock = rng, forms.grammar, memory, clock
-        self.bench = forms.bench.without_outliers(memory)
+        reading = drawn_reading(rng, forms.bench.problem, memory, dissent)
+        self.bench = forms.bench.under(reading).without_outliers(memory)
         self.regime = regime(memory)
         self.noisy = self.regime != Regime.EXACT
         self._effort = min(1.0, 0.1 + self.bench.data.rows / 40)  # a few rows can tell few forms apart

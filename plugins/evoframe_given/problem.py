@@ -41,6 +41,8 @@ class GivenFormula(FormulaProblem):
     ) -> None:
         if not formula:
             raise RecipeError("problem.formula: give the formula to fit, such as a*x/(b + x)")
+        if loss == "auto":
+            raise RecipeError("problem.loss: name a loss for a given formula; only a search can choose one")
         super().__init__(
             data,
             n_jobs,

@@ -81,7 +81,7 @@ class PiecewiseProblem(FormulaProblem):
         super().__init__(data, n_jobs, **settings)
         primitives = [primitive for primitive in self.primitives if primitive.name != "where"]
         own: dict[str, Any] = {"primitives": primitives, "costs": {}, "required": (), "validation": None}
-        self.piece_settings = settings | own
+        self.piece_settings = {"loss": "squared"} | settings | own
 
     # A recipe's keys are read from the signature.
     __init__.__wrapped__ = FormulaProblem.__init__  # type: ignore[attr-defined]

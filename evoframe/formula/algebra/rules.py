@@ -25,8 +25,12 @@ _SMALLEST = 1e-300
 
 
 class Algebra:
-    def __init__(self, primitives: PrimitiveSet, allowed: set[str], nonnegative_columns: list[int]) -> None:
+    def __init__(
+        self, primitives: PrimitiveSet, allowed: set[str], nonnegative_columns: list[int], kept: list[Tree]
+    ) -> None:
         self.primitives, self.allowed, self.nonnegative_columns = primitives, allowed, nonnegative_columns
+        self.kept = kept
+        """Brackets such as `(year - 1995)`, which stay shut."""
         self.inside: dict[Tree, Terms] = {}
         """The terms of each tree built so far, so that brackets can be opened again."""
 
@@ -41,7 +45,7 @@ class Algebra:
     def terms(self, node: Tree, arguments: list[Terms]) -> Terms:
         if isinstance(node, Constant):
             return _added({(): Constant(float(node.value), node.fixed)})
-        if isinstance(node, Variable):
+        if isinstance(node, Variable) or node in self.kept:
             return {((node, ONE),): ONE}
         match node.primitive, arguments:
             case "add", [left, right]:

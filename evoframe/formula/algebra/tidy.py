@@ -8,6 +8,7 @@ from evoframe.arrays import Floats
 from evoframe.formula.algebra.rules import Algebra
 from evoframe.formula.algebra.sizes import size
 from evoframe.formula.evaluator.prediction import predictor
+from evoframe.formula.origins import Origins
 from evoframe.formula.primitives import STANDARD, PrimitiveSet
 from evoframe.formula.tree import Call, Tree, call, primitives_in
 
@@ -24,6 +25,7 @@ def tidy(tree: Tree, primitives: PrimitiveSet = STANDARD, columns: Floats | None
         return tree
     allowed = {*primitives.names, *primitives_in(tree)}
     nonnegative = [] if columns is None else np.flatnonzero((columns >= 0).all(axis=1)).tolist()
+    kept = [] if columns is None else Origins(columns).trees
 
     def is_safe(new: Tree) -> bool:
         if size(new) > size(tree) or not primitives_in(new) <= allowed:
@@ -31,7 +33,7 @@ def tidy(tree: Tree, primitives: PrimitiveSet = STANDARD, columns: Floats | None
         return columns is None or new == tree or _agree(tree, new, primitives, columns)
 
     with suppress(ArithmeticError):
-        if is_safe(whole := Algebra(primitives, allowed, nonnegative).simplified(tree)):
+        if is_safe(whole := Algebra(primitives, allowed, nonnegative, kept).simplified(tree)):
             return whole
     in_parts = call(tree.primitive, *[tidy(argument, primitives, columns) for argument in tree.arguments])
     return in_parts if is_safe(in_parts) else tree

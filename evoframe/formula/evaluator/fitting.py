@@ -9,10 +9,10 @@ from evoframe.arrays import Floats
 from evoframe.dataset import Dataset
 from evoframe.engine.clock import out_of_time
 from evoframe.formula.evaluator.dispatch import dispatch
-from evoframe.formula.evaluator.evaluation import batches, evaluate, least_squares_problem
+from evoframe.formula.evaluator.evaluation import batches, evaluate, least_squares_problem, losses
 from evoframe.formula.evaluator.interpreter import ADD, MUL
 from evoframe.formula.evaluator.marquardt import fit_each
-from evoframe.formula.loss import SQUARED, Loss
+from evoframe.formula.loss import SQUARED, Loss, Relative
 from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.programs import CONSTANT, LITERAL, REPEAT, VARIABLE, Programs
 from evoframe.formula.tree import Tree
@@ -39,10 +39,12 @@ def fit_constants(
     """
     fitted = Programs(programs.codes, programs.values.copy(), programs.lengths)
     fitter = _Fitter(data, primitives, int(iterations), float(tolerance), n_jobs)
+    y, weights = data.target, data.weights
     if type(loss) is Loss:
-        return fitted, fitter.least_squares(
-            fitted, data.target[None], data.weights[None]
-        ) / data.weights.sum()
+        return fitted, fitter.least_squares(fitted, y[None], weights[None]) / weights.sum()
+    if type(loss) is Relative:  # its weights do not depend on the prediction
+        fitter.least_squares(fitted, y[None], (weights * loss.weights(y, y))[None])
+        return fitted, losses(fitted, data, primitives, loss, n_jobs)
     reached = np.empty(len(programs))
     with np.errstate(all="ignore"):
         for batch in batches(len(programs), data.rows, n_jobs):

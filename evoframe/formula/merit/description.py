@@ -23,7 +23,7 @@ _PRIMITIVE_NATS |= {"exp": 3.1, "log": 3.3, "sin": 5.3, "cos": 5.3}
 _RARE_NATS = 6.0
 _FURTHER_SQUARE_NATS = 0.6
 """Squares come in company, as in `v^2/c^2`."""
-_LITERAL_NATS, _FITTED_POWER_NATS, _MISMATCH_NATS = 0.5, 3.5, 3.0
+_LITERAL_NATS, _IMITATOR_NATS, _MISMATCH_NATS = 0.5, 3.5, 3.0
 _LINE_NATS, _OFFSET_NATS = 10.0, 4.0
 """The benefit of the doubt on the very fewest rows; it is gone at a hundred."""
 _FEW_VARIABLES, _ORDER_NATS, _REGRESSION_NATS = 8, 3.0, 3.5
@@ -97,7 +97,7 @@ def doubt_nats(build: Build, unexplained: Floats, constants: Floats, rows: int) 
     further_terms = np.maximum(constants - _FEW_VARIABLES, 0) * (5 * constants < rows)
     for_a_line = _LINE_NATS * scarcity * (unexplained < 0.2)
     for_a_line += (constant_nats(rows) + _REGRESSION_NATS) * further_terms
-    nats: Floats = _MISMATCH_NATS * build.mismatches + _FITTED_POWER_NATS * build.fitted_powers
+    nats: Floats = _MISMATCH_NATS * build.mismatches + _IMITATOR_NATS * build.imitators
     return nats - for_a_line * build.is_line - _OFFSET_NATS * scarcity * build.has_offset
 
 

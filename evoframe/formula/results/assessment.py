@@ -55,7 +55,7 @@ def assessed(
 
     correction = rows / max(freedom, 1)
     spread *= math.sqrt(np.mean((pulls * roots) ** 2) * correction * share)
-    standard_errors = np.linalg.norm(spread, axis=1).tolist()
+    standard_errors = np.hypot.reduce(spread, axis=1, initial=0).tolist()  # squares could underflow
     if not (np.isfinite(spread).all() and math.isfinite(noise)):
         return formula
     uncertainty = Uncertainty(

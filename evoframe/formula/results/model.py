@@ -34,6 +34,8 @@ class FormulaModel(Model):
     baseline: Formula | None = None
     """The best constant: under the squared loss, the mean."""
     loss_name: str = "squared"
+    loss_note: str = ""
+    """Why that loss was used, if the search chose it and it is not the squared one."""
 
     def __post_init__(self) -> None:
         self.front, self.names = FormulaList(self.front), self.formula.names
@@ -57,6 +59,7 @@ class FormulaModel(Model):
         for rows, own, other in (
             ("the validation table", formula.validation, baseline.validation),
             ("held-out rows", formula.held_out, baseline.held_out),
+            ("the fitted rows", formula.loss, baseline.loss),
         ):
             if own is not None and other is not None and own >= other:
                 return f"The formula does not beat the mean of {self.target_name} on {rows}."
@@ -75,6 +78,8 @@ class FormulaModel(Model):
         """A copy in which each formula has its loss on rows that took no part in the fit or the choice."""
         if data.names != self.names or data.target.ndim != 1:
             raise DataError(f"the validation table needs one target and the columns {', '.join(self.names)}")
+        if self.loss_note and loss.name == "relative" and data.target.any():
+            data = data.take(data.target != 0)  # the user did not ask for a loss that divides by zero
         loss.check(data.target)
 
         def scored(formula: Formula) -> Formula:
@@ -87,7 +92,7 @@ class FormulaModel(Model):
 
     def summary(self) -> dict[str, Any]:
         members = [_member(formula) for formula in self.front]
-        verdict = {"loss_name": self.loss_name, "beats_mean": not self.doubt}
+        verdict = {"loss_name": self.loss_name, "loss_note": self.loss_note, "beats_mean": not self.doubt}
         return {"target": self.target_name, **members[self.chosen], **verdict, "front": members}
 
     def overview(self) -> list[dict[str, str]]:
@@ -108,11 +113,8 @@ class FormulaModel(Model):
     def remarks(self) -> list[str]:
         formula = self.formula
         constants = "".join(f"\n  {constant}" for constant in formula.constants)
-        return [
-            text
-            for text in (HELD_OUT, constants and f"In {formula.template}:{constants}", self.doubt)
-            if text
-        ]
+        texts = HELD_OUT, constants and f"In {formula.template}:{constants}", self.loss_note, self.doubt
+        return [text for text in texts if text]
 
     def to_json(self) -> dict[str, Any]:
         own = {name for formula in self.front for name in primitives_in(formula.tree)} - OPCODES.keys()
@@ -122,6 +124,7 @@ class FormulaModel(Model):
             "front": [formula.to_json() for formula in self.front],
             "baseline": self.baseline and self.baseline.to_json(),
             "loss": self.loss_name,
+            "loss_note": self.loss_note,
             "plugins": {name: self._plugin_of(name) for name in sorted(own)},
         }
 
@@ -135,7 +138,8 @@ class FormulaModel(Model):
                 known = _gathered(saved.get("plugins", {}), primitives)
                 baseline = Formula.from_json(saved["baseline"]) if saved.get("baseline") else None
                 formulas = [Formula.from_json(member, known) for member in front]
-                return cls(formulas, chosen, target, baseline, str(saved.get("loss", "squared")))
+                loss = str(saved.get("loss", "squared")), str(saved.get("loss_note", ""))
+                return cls(formulas, chosen, target, baseline, *loss)
         raise DataError("the saved model is damaged: it needs a target, a front and the chosen member")
 
     def _plugin_of(self, name: str) -> str | None:

@@ -17,6 +17,7 @@ from evoframe.formula.knowledge.vocabulary import without_costs
 from evoframe.formula.loss import SQUARED
 from evoframe.formula.merit.description import reading_nats
 from evoframe.formula.merit.misfit import EXACT
+from evoframe.formula.merit.noise import why
 from evoframe.formula.programs import Programs
 from evoframe.formula.results.assessment import assessed
 from evoframe.formula.results.formula import Formula
@@ -113,8 +114,14 @@ def presented(
             )
             formula = replace(formula, uncertainty=replace(known, units=list(units)))
         shown.append(formula)
-    result = FormulaModel(shown[:-1], chosen, data.target_name, shown[-1], problem.reported_loss.name)
-    return result.validated(problem.validation, problem.reported_loss) if problem.validation else result
+    loss = problem.reported_loss
+    note = (
+        why(loss, problem.data, members[chosen].predict(problem.data.columns.T))
+        if problem.chose_its_loss
+        else ""
+    )
+    result = FormulaModel(shown[:-1], chosen, data.target_name, shown[-1], loss.name, note)
+    return result.validated(problem.validation, loss) if problem.validation else result
 
 
 def _candidates(problem: "FormulaProblem", found: Programs, data: Dataset) -> list[Tree]:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -25,10 +26,9 @@ from evoframe.formula.knowledge.unit_rule import UnitRule
 from evoframe.formula.knowledge.units import read_units
 from evoframe.formula.knowledge.vocabulary import PrimitiveSource, read_primitives
 from evoframe.formula.loss import SQUARED, Loss, as_loss
-from evoframe.formula.merit.description import doubt_nats, error_nats, formula_nats, wildness_nats
+from evoframe.formula.merit.judge import Judge
 from evoframe.formula.merit.misfit import EXACT, Misfit, are_ordinary
-from evoframe.formula.merit.plausibility import build_of
-from evoframe.formula.merit.wildness import Needles, Wildness
+from evoframe.formula.merit.noise import Likeliest
 from evoframe.formula.primitives import STANDARD, PrimitiveSet
 from evoframe.formula.programs import Programs
 from evoframe.formula.results.formula import Formula
@@ -54,6 +54,8 @@ class FormulaProblem(Problem):
     """
 
     always_allowed: ClassVar[tuple[str, ...]] = ()
+    chose_its_loss = False
+    """Whether `auto` has left the squared loss."""
 
     def __init__(
         self,
@@ -82,8 +84,8 @@ class FormulaProblem(Problem):
             raise DataError(f"the target reaches {largest:.0e}, too extreme to square; change its unit")
         self.all_data, self.data = data, data.spanning_sample(search_rows or data.rows)
         self.primitives = read_primitives([*primitives, *self.always_allowed], costs)
-        self.recall, self._wildness = Recall(self.data.rows), Wildness(self.data)
-        self._needles = Needles(self.data)
+        self.recall, self._judge = Recall(self.data.rows), Judge(self.data, self.primitives)
+        self.origins = self._judge.origins
 
         self.validation = validation and _read_like(data, validation)
         self.units = read_units(data, units, dimensionless_constants)
@@ -98,7 +100,23 @@ class FormulaProblem(Problem):
             *(tree for tree in self.earlier if primitives_in(tree) <= set(self.primitives.names)),
         )
 
-        self.reported_loss = as_loss(loss)
+        self._likeliest: Likeliest | None = None
+        self._adopt(SQUARED if loss == "auto" else as_loss(loss))
+        self.readings: list[FormulaProblem] = [self]
+        """The problem under each loss that may suit it: several for `auto`, the squared loss first."""
+        if loss == "auto":
+            likeliest = Likeliest(data)
+            self.readings = [self._under(rival) for rival in likeliest.losses]
+            self._likeliest = likeliest
+
+    def _under(self, loss: Loss) -> "FormulaProblem":
+        problem = copy(self)
+        problem.readings, problem.chose_its_loss = [problem], loss is not SQUARED
+        problem._adopt(loss)
+        return problem
+
+    def _adopt(self, loss: Loss) -> None:
+        data, self.reported_loss = self.all_data, loss
         self.reported_loss.check(data.target)
         self.misfit = Misfit(self.reported_loss, self.data)
         self.loss = self.misfit.loss
@@ -133,17 +151,15 @@ class FormulaProblem(Problem):
 
     def misfits(self, programs: Programs) -> Floats:
         """Like `losses`, but under any loss it behaves as a variance does."""
-        return self._constrained(programs, self.misfit.measure)
+        return self._constrained(programs, self._likeliest or self.misfit.measure)
 
-    @np.errstate(all="ignore")
     def description_lengths(self, programs: Programs, misfits: Floats) -> Floats:
-        rows, floor = self.data.rows, self.exact_loss / self.baseline
-        unexplained, constants = misfits / self.baseline, programs.tunable.sum(axis=1)
-        unexplained += self._needles(programs, self.primitives, unexplained)
-        errors = error_nats(unexplained, constants, rows, floor)
-        errors += doubt_nats(build_of(programs, self.primitives), unexplained, constants, rows)
-        errors += wildness_nats(self._wildness(programs, self.primitives), unexplained, constants, rows)
-        return errors + formula_nats(programs, self.primitives, len(self.data.names), rows)
+        with np.errstate(all="ignore"):
+            return self._judge.nats(programs, misfits / self.baseline, self.exact_loss / self.baseline)
+
+    def reading(self, memory: Memory) -> "FormulaProblem":
+        """The problem under the loss that suits the best formula so far."""
+        return self.readings[int(memory.get("front.reading", 0))]
 
     def observe(self, phenotypes: Programs, costs: Floats, memory: Memory) -> None:
         first = costs[:, 0]
@@ -154,7 +170,10 @@ class FormulaProblem(Problem):
                     first[row] = costs[row, 0]
         if front.offer(memory, phenotypes, first):
             best = phenotypes[[int(first.argmin())]]
-            memory["front.exact"] = np.array(self.is_exact(best) and not self._may_be_an_imitation(best))
+            if self._likeliest:
+                memory["front.reading"] = np.array(self._likeliest_reading(best, self._likeliest))
+            own = self.reading(memory)
+            memory["front.exact"] = np.array(own.is_exact(best) and not own._may_be_an_imitation(best))
 
     def is_exact(self, program: Programs) -> bool:
         has_rows_to_spare = self.data.rows > 2 * program.tunable.sum() or self.baseline == self.exact_loss
@@ -188,7 +207,16 @@ class FormulaProblem(Problem):
         return str(Formula(tidy(tree, self.primitives), self.data.names, self.primitives, digits=4))
 
     def model(self, memory: Memory) -> FormulaModel:
-        return choose(self, self.found(memory))
+        reading, found = self.reading(memory), self.found(memory)
+        if len(self.readings) > 1 and len(found):  # some were fitted under another loss
+            found, _ = fit_constants(found, self.data, self.primitives, reading.loss, 10, 1e-6)
+        return choose(reading, found)
+
+    def _likeliest_reading(self, program: Programs, likeliest: Likeliest) -> int:
+        data = self.data
+        predictions = evaluate(program, data.columns, self.primitives)[0]
+        is_exact = self.misfit.is_exact(data, predictions)
+        return 0 if is_exact else int(likeliest.variances(data.target, predictions, data.weights).argmin())
 
     def _may_be_an_imitation(self, program: Programs) -> bool:
         """Many constants can bring a wrong formula to the edge of exactness, but seldom far beyond it."""

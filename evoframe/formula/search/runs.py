@@ -108,7 +108,8 @@ def _unless_interrupted(callback: Callback | None, results: Sequence[Result]) ->
 def _validated(result: Result, validation: Dataset | None) -> Result:
     if validation is None or not isinstance(result.model, FormulaModel):
         return result
-    loss = as_loss(result.recipe.problem.parameters.get("loss", "squared"))
+    given = result.recipe.problem.parameters.get("loss", "squared")
+    loss = as_loss(result.model.loss_name if given == "auto" else given)
     return replace(result, model=result.model.validated(validation, loss))
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from evoframe import Dataset, Formula, run
 
-NO_SEARCH = dict.fromkeys(["first_assembly", "assemble_linear"], False)
+NO_SEARCH = dict.fromkeys(["first_assembly", "rival_assembly", "assemble_linear"], False)
 
 
 @pytest.mark.parametrize(

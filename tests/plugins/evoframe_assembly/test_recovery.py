@@ -7,7 +7,15 @@ from evoframe import Dataset, Formula, run
 from small_fits import agrees, table
 
 OPERATORS = ["carry_units", "mhc_feedback", "try_hints", "first_assembly", "assemble_linear"]
-OPERATORS += ["assemble_factors", "assemble_terms", "grow", "edit", "simplify"]
+OPERATORS += [
+    "rival_assembly",
+    "straighten",
+    "assemble_factors",
+    "assemble_terms",
+    "grow",
+    "edit",
+    "simplify",
+]
 
 
 @pytest.fixture(params=range(2))
