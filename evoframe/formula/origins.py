@@ -32,7 +32,7 @@ class Origins:
     def counted_from(self, programs: Programs) -> tuple[Programs, Floats]:
         """The programs with each `x - origin` as a plain `x`, since it is no less simple.
 
-        With them, the nats for using such a column as it stands: the constants beside it need more digits.
+        With them, the nats for using any such column as it stands: the constants then need more digits.
         """
         if not self.by_column:
             return programs, np.zeros(len(programs))
@@ -47,7 +47,7 @@ class Origins:
             dropped |= np.roll(found, minus, axis=1) | np.roll(found, origin, axis=1)
         order = dropped.argsort(axis=1, kind="stable")
         codes, values = np.take_along_axis(codes, order, axis=1), np.take_along_axis(values, order, axis=1)
-        nats = (self._digits[columns] * (is_column & ~is_counted)).sum(axis=1)
+        nats = (self._digits[columns] * (is_column & ~is_counted)).max(axis=1, initial=0)
         return Programs(codes, values, programs.lengths - dropped.sum(axis=1)), nats
 
 

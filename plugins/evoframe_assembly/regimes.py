@@ -10,8 +10,8 @@ from evoframe.formula import FormulaProblem
 PRECISE, ROUGH = 1e-6, 0.02
 """Shares of the target's variance: errors below the first are a flaw in the form and not noise."""
 LONGEST_LAW = 36
-_ROBUST_SHARE = 0.3
-"""Outliers mostly show under the squared loss too, so they need less looking for."""
+_ROBUST_ROWS = 6
+"""The more rows past these, the more surely an outlier shows under the squared loss too."""
 
 
 class Regime(IntEnum):
@@ -46,6 +46,7 @@ def drawn_reading(
     if dissent and leader is not problem.readings[0] and regime(memory) == Regime.EXACT:
         dissent = max(dissent, 0.5)  # a wrong form's errors say little about the noise
     for rival in problem.readings:
-        if rival is not leader and rng.random() < dissent * (_ROBUST_SHARE if rival.misfit.robust else 1):
+        share = _ROBUST_ROWS / problem.data.rows if rival.misfit.robust else 1
+        if rival is not leader and rng.random() < dissent * share:
             return rival
     return leader

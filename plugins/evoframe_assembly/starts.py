@@ -24,7 +24,7 @@ def assemble_linear(
 ) -> Array:
     """Assemble linear formulas column by column, so that no result is much worse than linear regression."""
     bench = representation.bench
-    return to_genomes(normal(form) or (Term(0.0),) for form in as_linear(bench.data, bench.features, terms))
+    return to_genomes(normal(form) or (Term(0.0),) for form in as_linear(bench.data, terms))
 
 
 @operator("breed", suits="forms")

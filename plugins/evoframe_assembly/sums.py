@@ -153,8 +153,9 @@ def _covering(target: Floats, bench: Workbench) -> list[Transform]:
     return [t for t in TRANSFORMS if t.needs in bench.primitives and t.covers(target).all()]
 
 
-def as_linear(view: Dataset, features: int, depth: int) -> Iterator[Sum]:
-    """The best linear formula in one column, in two, and so on."""
+def as_linear(view: Dataset, depth: int) -> Iterator[Sum]:
+    """The best linear formula in one of the table's own columns, in two, and so on."""
+    features = len(view.names)
     columns = np.vstack([np.ones(view.rows), view.columns[:features]])
     fits = sparse_fits(view.target, columns, 1, np.zeros(features), np.sqrt(view.weights), depth)
     for picked, (offset, *slopes) in fits:

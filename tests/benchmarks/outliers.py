@@ -1,6 +1,6 @@
 """How many laws each loss recovers when one row in twenty is wild.
 
-python tests/benchmarks/outliers.py SUITE [--seconds 1] [--every 1] [--noise 0] [--runs clean,squared,huber]
+python tests/benchmarks/outliers.py SUITE [--seconds 1] [--every 1] [--noise 0] [--runs clean,auto,huber]
 
 A wild row is off by 3 to 30 times the target's root mean square, either way.
 """

@@ -24,6 +24,8 @@ _RARE_NATS = 6.0
 _FURTHER_SQUARE_NATS = 0.6
 """Squares come in company, as in `v^2/c^2`."""
 _LITERAL_NATS, _IMITATOR_NATS, _MISMATCH_NATS = 0.5, 3.5, 3.0
+_MOST_IMITATORS = 4
+"""A formula with more is plainly an approximation, and is judged by its fit and length."""
 _LINE_NATS, _OFFSET_NATS = 10.0, 4.0
 """The benefit of the doubt on the very fewest rows; it is gone at a hundred."""
 _FEW_VARIABLES, _ORDER_NATS, _REGRESSION_NATS = 8, 3.0, 3.5
@@ -97,7 +99,9 @@ def doubt_nats(build: Build, unexplained: Floats, constants: Floats, rows: int) 
     further_terms = np.maximum(constants - _FEW_VARIABLES, 0) * (5 * constants < rows)
     for_a_line = _LINE_NATS * scarcity * (unexplained < 0.2)
     for_a_line += (constant_nats(rows) + _REGRESSION_NATS) * further_terms
-    nats: Floats = _MISMATCH_NATS * build.mismatches + _IMITATOR_NATS * build.imitators
+    nats: Floats = _MISMATCH_NATS * build.mismatches + _IMITATOR_NATS * build.imitators.clip(
+        max=_MOST_IMITATORS
+    )
     return nats - for_a_line * build.is_line - _OFFSET_NATS * scarcity * build.has_offset
 
 

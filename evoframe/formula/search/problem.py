@@ -208,8 +208,10 @@ class FormulaProblem(Problem):
 
     def model(self, memory: Memory) -> FormulaModel:
         reading, found = self.reading(memory), self.found(memory)
-        if len(self.readings) > 1 and len(found):  # some were fitted under another loss
-            found, _ = fit_constants(found, self.data, self.primitives, reading.loss, 10, 1e-6)
+        if self._likeliest and len(found):
+            misfits, own = self.misfits(found), reading.misfits(found)
+            if reading.chose_its_loss or (misfits < 0.999 * own).any():  # fitted under another loss
+                found, _ = fit_constants(found, self.data, self.primitives, reading.loss, 10, 1e-6)
         return choose(reading, found)
 
     def _likeliest_reading(self, program: Programs, likeliest: Likeliest) -> int:
