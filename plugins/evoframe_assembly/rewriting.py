@@ -74,6 +74,13 @@ def _term_rewrites(term: Term) -> Iterator[Term]:
         yield (rest := Term(term.coefficient, True, without(term.factors, f)))
         if isinstance(base, Block) and base.function != GROUP:
             yield times(rest, Factor(group(*base.terms), power, free))
+    for bracket, terms in groups:
+        if abs(bracket.power) == 0.5 and len(terms) == 3:  # sqrt(a^2 + 2*a*b + b^2)
+            for index, cross in enumerate(terms):
+                a, b = (Factor(group(square), 0.5) for square in without(terms, index))
+                root = group(Term(factors=(a,)), Term(math.copysign(1, cross.coefficient), True, (b,)))
+                kept = tuple(factor for factor in term.factors if factor != bracket)
+                yield Term(term.coefficient, True, (*kept, Factor(root, 2 * bracket.power)))
     for (first, left), (second, right) in combinations(groups, 2):
         if first.power == second.power:  # (a + b)*(a - b)
             merged = group(*(_product(a, b) for a, b in product(left, right)))

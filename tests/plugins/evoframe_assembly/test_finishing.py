@@ -17,6 +17,7 @@ NO_SEARCH = dict.fromkeys(["first_assembly", "rival_assembly", "assemble_linear"
         ("1/z", "(1.7*x - w^2*a)*sqrt(z/a)", "1.7*x*z - w^2"),
         ("x + w", "1.7*z^2*(w - a)^2/x", "1.7*x*z^2"),
         ("x + w", "x*(1.7*z - x - a^2/x + 2*a)", "1.7*x*z - w^2"),
+        ("x^z", "w*sqrt(1 + 4.6*exp(-x) + 5.29*exp(-2*x))", "w*(1 + 2.3*exp(-x))"),
         ("x^z", "w*sin(1.3*log(exp(x)*exp(z)))", "w*sin(1.3*(x + z))"),
         ("x^z", "w*(0.955336489125606*cos(0.7*x) - 0.29552020666134*sin(0.7*x))", "w*cos(0.7*x + 0.3)"),
     ],
