@@ -95,9 +95,13 @@ class Clock:
             signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
-def out_of_time() -> bool:
+def time_left() -> float:
     """For work that lies too deep to be handed a clock."""
-    return any(clock.expired for clock in _running.get())
+    return min((clock.remaining for clock in _running.get()), default=math.inf)
+
+
+def out_of_time() -> bool:
+    return time_left() <= 0
 
 
 def _now() -> float:

@@ -1,13 +1,14 @@
 """From what a search found to its model: refit, tidy, measure afresh, choose, and say how sure it is."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from evoframe.dataset import Dataset
-from evoframe.engine.clock import Clock, out_of_time
+from evoframe.engine.clock import Clock, out_of_time, time_left
 from evoframe.errors import EvoframeError
 from evoframe.formula.algebra.sizes import size
 from evoframe.formula.evaluator.evaluation import losses
@@ -37,6 +38,8 @@ SECONDS_PER_ROW = 3e-7
 SLOWER = 4
 """How much longer measuring takes under any other loss, or with a primitive that runs in Python."""
 LOSS_CALLS = 20
+REFITTING_SHARE = 0.25
+"""Of the time left. The sample's fit starts at its optimum, so it understates the work."""
 
 Parameters = tuple[Sequence[str], Sequence[int]]
 
@@ -54,6 +57,7 @@ def choose(problem: "FormulaProblem", found: Programs) -> FormulaModel:
     data, many = problem.all_data, problem.all_data.spanning_sample(CHOSEN_ROWS)
     trees = _ranked(problem, _candidates(problem, found, many), many)
     if many is not data:
+        problem = _within_time(problem, trees[:1], many)
         trees = _for_a_large_table(problem, trees)
     formulas, baseline = measured(problem, trees)
     if not (best := next((f for f in formulas if f.loss is not None and f.loss < np.inf), None)):
@@ -150,6 +154,18 @@ def _ranked(problem: "FormulaProblem", trees: list[Tree], data: Dataset) -> list
         trees[row]
         for row in (problem.description_lengths(programs, misfits) + reading).argsort(kind="stable")
     ]
+
+
+def _within_time(problem: "FormulaProblem", best: list[Tree], sample: Dataset) -> "FormulaProblem":
+    """With no more final rows than there is time to fit, judging by a fit to the sample."""
+    clock = Clock()
+    _refitted(problem, best, sample)
+    rows = sample.rows * max(1.0, REFITTING_SHARE * time_left() / clock.elapsed)
+    if rows >= problem.final_data.rows:
+        return problem
+    hurried = copy(problem)
+    hurried.final_data = problem.all_data.spanning_sample(int(rows))
+    return hurried
 
 
 def _for_a_large_table(problem: "FormulaProblem", ranked: list[Tree]) -> list[Tree]:

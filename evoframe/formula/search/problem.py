@@ -102,6 +102,7 @@ class FormulaProblem(Problem):
 
         self._likeliest: Likeliest | None = None
         self._adopt(SQUARED if loss == "auto" else as_loss(loss))
+        self.finishing_seconds = finishing_seconds(self)
         self.readings: list[FormulaProblem] = [self]
         """The problem under each loss that may suit it: several for `auto`, the squared loss first."""
         if loss == "auto":
@@ -116,17 +117,13 @@ class FormulaProblem(Problem):
         return problem
 
     def _adopt(self, loss: Loss) -> None:
-        data, self.reported_loss = self.all_data, loss
-        self.reported_loss.check(data.target)
+        loss.check(self.all_data.target)
+        self.reported_loss = loss
         self.misfit = Misfit(self.reported_loss, self.data)
         self.loss = self.misfit.loss
         """The user's loss, less that of a perfect fit: never negative."""
         self.calls_python = bool(self.primitives.custom) and dispatch(self.primitives).calls_python
         self.is_quick = self.loss is SQUARED and not self.calls_python
-        most = CHOSEN_ROWS if self.calls_python else REWEIGHTED_ROWS
-        self.final_data = data if self.is_quick or self.data is data else data.spanning_sample(most)
-        """The rows that the chosen formula's constants are fitted to."""
-        self.finishing_seconds = finishing_seconds(self)
         self.constant = self._best_constant(self.data)
         spread = self._mean(self.programs([self.constant]), self.misfit.measure)[0]
         self.exact_loss = self.misfit.floor
@@ -136,6 +133,12 @@ class FormulaProblem(Problem):
             self.constraints.finished(self.constant, self.data.columns)
         )
         """Then there is nothing to search for, even where a representation cannot spell that constant."""
+
+    @cached_property
+    def final_data(self) -> Dataset:
+        """The rows that the chosen formula's constants are fitted to."""
+        data, most = self.all_data, CHOSEN_ROWS if self.calls_python else REWEIGHTED_ROWS
+        return data if self.is_quick or self.data is data else data.spanning_sample(most)
 
     @cached_property
     def unit_fragments(self) -> list[Tree]:
