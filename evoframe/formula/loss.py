@@ -13,6 +13,7 @@ from evoframe.recipe.resolve import imported
 
 _EPSILON = float(np.finfo(np.float64).eps)
 _TINY = 1e-150
+_CHECKED_ROWS = 10_000
 
 
 class Loss:
@@ -174,6 +175,8 @@ class PythonLoss(Loss):
 
     def check(self, y: Floats) -> None:
         form = "a loss must be a function loss(y, prediction) that returns one number for each row"
+        if len(y) > _CHECKED_ROWS:  # it may be slow, and is likeliest to fail at these
+            y = np.r_[y[:_CHECKED_ROWS], y.min(), y.max(), y[np.abs(y).argmin()]]
         try:
             with np.errstate(all="ignore"):
                 result = self.function(y.copy(), y * 1.01)
