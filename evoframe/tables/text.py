@@ -164,4 +164,4 @@ def _parsed(block: str, delimiter: str, as_numbers: list[bool]) -> "pl.DataFrame
     except pl.exceptions.PolarsError:
         return None
     is_finite = frame.select(pl.col(pl.Float64).is_finite().all())  # an empty cell is null, and passes
-    return frame if is_finite.to_numpy().all() else None
+    return frame if all(column.item() for column in is_finite) else None
