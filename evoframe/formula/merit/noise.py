@@ -63,7 +63,7 @@ def why(loss: Loss, data: Dataset, prediction: Floats) -> str:
 
 
 def _in_proportion(y: Floats, prediction: Floats) -> Floats:
-    squares = ((prediction / y - 1) ** 2).mean(axis=-1)
+    squares = LOSSES["relative"](y, prediction).mean(axis=-1)
     scale = math.exp(2 * (_log_middle(y) + _SWITCH_NATS / len(y) + _SWITCH_NATS_A_ROW))
     return np.where(squares < _ROUGHEST**2, squares * scale, np.inf)
 

@@ -158,6 +158,8 @@ def _ranked(problem: "FormulaProblem", trees: list[Tree], data: Dataset) -> list
 
 def _within_time(problem: "FormulaProblem", best: list[Tree], sample: Dataset) -> "FormulaProblem":
     """With no more final rows than there is time to fit, judging by a fit to the sample."""
+    if time_left() == np.inf:
+        return problem
     clock = Clock()
     _refitted(problem, best, sample)
     rows = sample.rows * max(1.0, REFITTING_SHARE * time_left() / clock.elapsed)

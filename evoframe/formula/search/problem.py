@@ -211,11 +211,13 @@ class FormulaProblem(Problem):
 
     def model(self, memory: Memory) -> FormulaModel:
         reading, found = self.reading(memory), self.found(memory)
-        if self._likeliest and len(found):
-            misfits, own = self.misfits(found), reading.misfits(found)
-            if reading.chose_its_loss or (misfits < 0.999 * own).any():  # fitted under another loss
-                found, _ = fit_constants(found, self.data, self.primitives, reading.loss, 10, 1e-6)
+        if len(found) and (reading.chose_its_loss or self._any_suits_a_rival(found, reading)):
+            found, _ = fit_constants(found, self.data, self.primitives, reading.loss, 10, 1e-6)
         return choose(reading, found)
+
+    def _any_suits_a_rival(self, programs: Programs, reading: "FormulaProblem") -> bool:
+        """Such a program was fitted under another loss than that of the `reading`."""
+        return bool(self._likeliest and (self.misfits(programs) < 0.999 * reading.misfits(programs)).any())
 
     def _likeliest_reading(self, program: Programs, likeliest: Likeliest) -> int:
         data = self.data
