@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evoframe.arrays import Array, Floats
+from evoframe.arrays import Array, Floats, Indices
 from evoframe.errors import DataError
 
 _BLOCK = 1024
@@ -27,6 +27,8 @@ class Dataset:
     target_name: str = "y"
     target_names: tuple[str, ...] = ()
     """Each one's own name, where there are several."""
+    row_numbers: Indices | None = None
+    """Where each row stands in the file that it was read from, as a spreadsheet numbers it."""
 
     @classmethod
     def of(
@@ -36,6 +38,7 @@ class Dataset:
         weights: ArrayLike | None = None,
         names: Sequence[str] | None = None,
         target_name: str | Sequence[str] = "y",
+        row_numbers: Indices | None = None,
     ) -> "Dataset":
         """Check a table of shape `(rows, features)`. Rows of weight 0 are left out."""
         table, target = _finite(X, "X"), _finite(y, "y")
@@ -54,7 +57,8 @@ class Dataset:
         outputs = [target_name] if isinstance(target_name, str) else list(target_name)
         whole, count = ", ".join(outputs), target.shape[1] if target.ndim == 2 else 0
         each = outputs if len(outputs) == count else [f"{whole}{i}" for i in range(count)]
-        data = cls(_transposed(table), target.copy(), row_weights.copy(), labels, whole, tuple(each))
+        arrays = _transposed(table), target.copy(), row_weights.copy()
+        data = cls(*arrays, labels, whole, tuple(each), row_numbers)
         return data if row_weights.all() else data.take(row_weights > 0)
 
     @property
@@ -64,7 +68,7 @@ class Dataset:
     def by_target(self) -> list["Dataset"]:
         """A dataset for each target."""
         return [
-            Dataset(self.columns, self.target[:, i].copy(), self.weights, self.names, name)
+            replace(self, target=self.target[:, i].copy(), target_name=name, target_names=())
             for i, name in enumerate(self.target_names)
         ] or [self]
 
@@ -89,7 +93,10 @@ class Dataset:
     def take(self, rows: Array) -> "Dataset":
         """A copy with the given rows, as indices or as a mask."""
         columns = self.columns.take(np.arange(self.rows)[rows], axis=1)
-        return replace(self, columns=columns, target=self.target[rows], weights=self.weights[rows])
+        numbers = None if self.row_numbers is None else self.row_numbers[rows]
+        return replace(
+            self, columns=columns, target=self.target[rows], weights=self.weights[rows], row_numbers=numbers
+        )
 
 
 def as_numbers(values: ArrayLike, what: str) -> Floats:

@@ -42,7 +42,6 @@ def resume(folder: Path, scheduler: str | None, as_json: bool, **settings: Any) 
         deliver(results[0], parts[0], folder, as_json, overwrite=True)
     else:
         first, targets = parts[0], np.column_stack([part.target for part in parts])
-        data = Dataset.of(
-            first.columns.T, targets, first.weights, first.names, [p.target_name for p in parts]
-        )
+        names = [part.target_name for part in parts]
+        data = Dataset.of(first.columns.T, targets, first.weights, first.names, names, first.row_numbers)
         deliver_each(results, data, folder, as_json, overwrite=True)

@@ -94,7 +94,7 @@ class Table:
         row_weights = _weights(scale[:, 0], numbers, used[-1], bool(sigma)) if weighting else None
         if row_weights is not None and not row_weights.all():
             self.notes.append(f"Left out {count_rows(numbers[row_weights == 0])} of weight 0.")
-        return Dataset.of(X, y, row_weights, used[: len(chosen)], [column.name for column in targets])
+        return Dataset.of(X, y, row_weights, used[: len(chosen)], [c.name for c in targets], numbers)
 
     @staticmethod
     def _distinct(columns: list[Column]) -> list[Column]:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from evoframe import DataError, read_table
+from evoframe.engine.checkpoints.origin import join_data, split_data
 from evoframe.tables import csv_lines
 
 MESSY = """name,day,x,m,M,w,speed [m/s],remark
@@ -48,6 +49,13 @@ def test_weights_stay_with_their_rows(table):
     assert table.dataset(weights="w").weights.tolist() == [1, 0.5]
     data = table.dataset(sigma="w")
     assert (data.weights.tolist(), data.names) == ([1, 4], ("x", "m", "M"))
+
+
+def test_rows_keep_their_numbers_in_the_file(table):
+    data = table.dataset(["m", "M"], features=["x"])
+    assert data.row_numbers.tolist() == data.by_target()[1].row_numbers.tolist() == [2, 4, 5]
+    drawn = join_data(*split_data(data.sample(2)))
+    assert (drawn.row_numbers == drawn.columns[0] + 1).all()
 
 
 def test_several_targets(table):
