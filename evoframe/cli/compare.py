@@ -12,7 +12,8 @@ from evoframe.errors import EvoframeError
 from evoframe.tables import Reading, read_table
 
 if TYPE_CHECKING:
-    from evoframe.experiments.comparison import Comparison, Row, Run
+    from evoframe.experiments.comparison import Comparison
+    from evoframe.experiments.trial import Row, Run
 
 
 def _grid(ctx: click.Context, option: click.Parameter, axes: tuple[str, ...]) -> dict[str, list[Any]]:

@@ -10,8 +10,8 @@ from evoframe.dataset import Dataset
 from evoframe.engine.bridge.toolbox import build_toolbox, count_jobs, toolbox_for
 from evoframe.engine.checkpoints.folder import RunFolder, locked
 from evoframe.engine.loop import evolve, finish
-from evoframe.engine.parallel.crew import Workers
 from evoframe.engine.parallel.islands import evolve_islands, with_the_other_islands
+from evoframe.engine.parallel.pool import Workers
 from evoframe.engine.parallel.spreading import spreading
 from evoframe.engine.result import Progress, Result
 from evoframe.engine.search import Search

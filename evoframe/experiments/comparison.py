@@ -6,38 +6,22 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from evoframe.arrays import Floats
 from evoframe.errors import EvoframeError, unknown
-from evoframe.experiments.design import Pairing
-from evoframe.experiments.trial import Outcome
+from evoframe.experiments.trial import Row, Run
 from evoframe.saving import write_atomically
 from evoframe.tables.writing import csv_records
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Row: TypeAlias = dict[str, Any]
-
 LEVEL = 0.05
 OVERALL = "all problems"
 _USUAL_METRICS = ("test_rmse", "rmse", "value")
-
-
-class Run(NamedTuple):
-    pairing: Pairing
-    seed: int
-    outcome: Outcome
-
-    @property
-    def row(self) -> Row:
-        pairing = self.pairing
-        labels: Row = {"problem": pairing.problem, "variant": pairing.variant, "recipe": pairing.recipe}
-        labels |= {**pairing.settings, "seed": self.seed}
-        return labels | self.outcome.columns | labels
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,9 +12,7 @@ from matplotlib.lines import Line2D
 
 from evoframe.arrays import Floats
 from evoframe.errors import EvoframeError, unknown
-
-if TYPE_CHECKING:
-    from evoframe.experiments.comparison import Run
+from evoframe.experiments.trial import Run
 
 _COLUMNS = {"evaluations": 0, "seconds": 1}
 
@@ -37,7 +35,7 @@ class _Panel:
         return np.geomspace(efforts.min(), efforts.max(), 200)
 
 
-def plot_convergence(runs: Sequence["Run"], against: str) -> Figure:
+def plot_convergence(runs: Sequence[Run], against: str) -> Figure:
     figure = Figure(layout="constrained")
     for panel, ax, styles in _panels(figure, runs, against):
         efforts = panel.efforts
@@ -56,7 +54,7 @@ def plot_convergence(runs: Sequence["Run"], against: str) -> Figure:
     return figure
 
 
-def plot_time_to_target(runs: Sequence["Run"], against: str) -> Figure:
+def plot_time_to_target(runs: Sequence[Run], against: str) -> Figure:
     figure = Figure(layout="constrained")
     for panel, ax, styles in _panels(figure, runs, against):
         target = np.quantile(panel.ends, 0.5, method="nearest") if panel.target is None else panel.target
@@ -75,7 +73,7 @@ def plot_time_to_target(runs: Sequence["Run"], against: str) -> Figure:
 
 
 def _panels(
-    figure: Figure, runs: Sequence["Run"], against: str
+    figure: Figure, runs: Sequence[Run], against: str
 ) -> Iterator[tuple[_Panel, Axes, dict[str, dict[str, Any]]]]:
     """Lay the figure out, and give each panel with its axes and the variants' line styles."""
     if against not in _COLUMNS:

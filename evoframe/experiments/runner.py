@@ -12,13 +12,13 @@ from threadpoolctl import threadpool_limits
 
 from evoframe.engine.bridge.toolbox import count_jobs
 from evoframe.engine.checkpoints.folder import locked
-from evoframe.engine.parallel.briefs import UnfitWorkerError
-from evoframe.engine.parallel.crew import Crew, Workers
+from evoframe.engine.parallel.pool import WorkerPool, Workers
+from evoframe.engine.parallel.worker import UnfitWorkerError
 from evoframe.errors import EvoframeError
-from evoframe.experiments.comparison import Comparison, Run
+from evoframe.experiments.comparison import Comparison
 from evoframe.experiments.design import ProblemSource, cases_of, pairings_of
 from evoframe.experiments.journal import Journal
-from evoframe.experiments.trial import Measure, Outcome, Trials
+from evoframe.experiments.trial import Measure, Outcome, Run, Trials
 from evoframe.recipe.layers import RecipeSource
 
 
@@ -59,8 +59,8 @@ def compare(
         waiting = deque(task for task in planned if task not in outcomes)
         stack.enter_context(threadpool_limits(1))  # as on the workers
         n_jobs = max(1, min(count_jobs(n_jobs), len(waiting)))
-        crew = stack.enter_context(Crew(Trials(pairings, cases, measure).setup, executor, n_jobs))
-        for (place, seed), future in crew.work(waiting):
+        pool = stack.enter_context(WorkerPool(Trials(pairings, cases, measure).setup, executor, n_jobs))
+        for (place, seed), future in pool.work(waiting):
             outcome = outcomes[place, seed] = _outcome(future)
             if journal:
                 journal.add(keys[place], seed, outcome)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from evoframe.experiments.design import Case, Pairing
 from evoframe.parts.problem import Model
 from evoframe.recipe.resolve import plain
 
+Row: TypeAlias = dict[str, Any]
 Measure: TypeAlias = Callable[[Result, str], Mapping[str, Any]]
 """From a run's result and its problem's name to further columns."""
 
@@ -33,6 +34,19 @@ class Outcome:
     @property
     def failed(self) -> bool:
         return "error" in self.columns
+
+
+class Run(NamedTuple):
+    pairing: Pairing
+    seed: int
+    outcome: Outcome
+
+    @property
+    def row(self) -> Row:
+        pairing = self.pairing
+        labels: Row = {"problem": pairing.problem, "variant": pairing.variant, "recipe": pairing.recipe}
+        labels |= {**pairing.settings, "seed": self.seed}
+        return labels | self.outcome.columns | labels
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ import numpy as np
 import psutil
 
 import evoframe
-from evoframe.engine.parallel.crew import Crew
+from evoframe.engine.parallel.pool import WorkerPool
 
 RECIPES = ["default", "ifda-1", "gep", "genetic-bp"]
 
@@ -126,8 +126,8 @@ def migration(recipes, count=4, epochs=15):
         "Of that in client and scheduler, ms",
         "The worker's task, ms",
     )
-    sizes, submit, times = [], Crew._submit, []
-    Crew._submit = lambda crew, task: sizes.append(len(pickle.dumps(task))) or submit(crew, task)
+    sizes, submit, times = [], WorkerPool._submit, []
+    WorkerPool._submit = lambda pool, task: sizes.append(len(pickle.dumps(task))) or submit(pool, task)
 
     def watch(progress):
         times.append((time.perf_counter(), time.process_time()))

@@ -5,9 +5,8 @@ import pytest
 from scipy import stats
 
 from evoframe import Comparison, EvoframeError
-from evoframe.experiments.comparison import Run
 from evoframe.experiments.design import Pairing
-from evoframe.experiments.trial import Outcome
+from evoframe.experiments.trial import Outcome, Run
 
 NOISE = np.random.default_rng(0).normal(size=(3, 10))
 

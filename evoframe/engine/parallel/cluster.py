@@ -1,11 +1,11 @@
-"""Dask as an executor whose workers hold a job's brief, those that join or restart later included."""
+"""Dask as an executor whose workers hold a job's setup, those that join or restart later included."""
 
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from evoframe.engine.parallel import briefs
+from evoframe.engine.parallel.worker import Job, accept, forget
 from evoframe.errors import EvoframeError
 
 try:
@@ -16,32 +16,47 @@ except ImportError:
 CONNECT_SECONDS = 10
 
 
-class Briefing(WorkerPlugin):
+class JobPlugin(WorkerPlugin):
     """Scattered data would not do: Dask drops spare copies, and loses it with its last holder."""
 
-    def __init__(self, brief: briefs.Brief) -> None:
-        self.brief = brief
+    def __init__(self, job: Job) -> None:
+        self.job = job
 
     def setup(self, worker: Any) -> None:
-        briefs.accept(self.brief)
+        accept(self.job)
 
     def teardown(self, worker: Any) -> None:
-        briefs.forget(self.brief.job)
+        forget(self.job.id)
 
 
 @contextmanager
-def briefed(cluster: Any, brief: briefs.Brief) -> Iterator[Executor]:
+def dask_executor(cluster: Any, job: Job) -> Iterator[Executor]:
     with ExitStack() as stack:
         client = stack.enter_context(_connect(cluster)) if isinstance(cluster, str) else cluster
         if not isinstance(client, Client):
             raise EvoframeError(f"executor must be an Executor, a Dask client or an address, not {cluster!r}")
-        name = f"evoframe-{brief.job}"
+        _require_open(client)
+        name = f"evoframe-{job.id}"
         try:
-            client.register_plugin(Briefing(brief), name)
+            client.register_plugin(JobPlugin(job), name)
         except ImportError as error:
             raise EvoframeError(f"the scheduler and every worker need evoframe installed: {error}") from None
-        stack.callback(client.unregister_worker_plugin, name)
-        yield client.get_executor(pure=False)
+        try:
+            yield client.get_executor(pure=False)
+        except Exception:
+            _require_open(client)  # a closed client fails in many ways, none of which says so
+            raise
+        finally:
+            if client.status == "running":
+                client.unregister_worker_plugin(name)
+
+
+def _require_open(client: Any) -> None:
+    if client.status != "running":
+        raise EvoframeError(
+            "the Dask client was closed, or lost its scheduler, before the work was done; "
+            "work that has an `out` folder can go on from there"
+        ) from None
 
 
 def _connect(address: str) -> Any:

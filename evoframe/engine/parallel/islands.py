@@ -14,13 +14,13 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from evoframe.engine.checkpoints.states import PackedState, nested, pack, unpack
-from evoframe.engine.parallel.crew import Crew, Workers
-from evoframe.engine.parallel.keeper import MIGRANTS, Keeper, Leg, keeper_for
+from evoframe.engine.parallel.island_tasks import MIGRANTS, IslandTask, IslandWorker, island_worker
+from evoframe.engine.parallel.pool import WorkerPool, Workers
 from evoframe.engine.population import Population
 from evoframe.engine.search import Search
 from evoframe.engine.stopping import Reason, stop_reason
 
-HOMECOMING_SECONDS = 0.15
+GRACE_SECONDS = 0.15
 """How long workers are waited for once the time is up."""
 
 
@@ -31,42 +31,45 @@ def evolve_islands(
     workers: "Workers | None",
 ) -> Reason:
     """As `evolve`, an epoch at a time. `save` is also called within epochs, as they may be long."""
-    home = Keeper(search)
-    setup = partial(keeper_for, search.recipe.table, search.data, search.seed)
+    local = IslandWorker(search)
+    setup = partial(island_worker, search.recipe.table, search.data, search.seed)
     n_jobs = min(search.n_jobs, search.recipe.islands.count)
     # Workers have one BLAS thread, and the number of threads can change a sum's last digit.
-    with Crew(setup, workers, n_jobs, home) as crew, threadpool_limits(1):
+    with WorkerPool(setup, workers, n_jobs, local) as pool, threadpool_limits(1):
         if not search.islands:
-            _settle(search, home)
+            _start_islands(search, local)
         if not len(search.state.population):
-            _epoch(search, crew, save, until=0)
+            _epoch(search, pool, save, until=0)
         while not (reason := stop_reason(search, watch(search))):
-            _epoch(search, crew, save, until=search.state.generation + search.recipe.islands.every)
-            _embark(search)
+            _epoch(search, pool, save, until=search.state.generation + search.recipe.islands.every)
+            _send_migrants(search)
     return reason
 
 
-def _settle(search: Search, home: Keeper) -> None:
+def _start_islands(search: Search, local: IslandWorker) -> None:
     """The first island starts here: a best so far always exists, and kernels are compiled only once."""
     seeds = np.random.SeedSequence(search.seed).spawn(search.recipe.islands.count)
     search.islands = [search.fresh_state(np.random.default_rng(seed)) for seed in seeds]
-    state, _ = home(_leg(search, 0, until=0))
+    state, _ = local(_task(search, 0, until=0))
     search.islands[0] = unpack(state, search.representation)
 
 
 def _epoch(
-    search: Search, crew: Crew[Leg, tuple[PackedState, bool]], save: Callable[[Search], object], until: int
+    search: Search,
+    pool: WorkerPool[IslandTask, tuple[PackedState, bool]],
+    save: Callable[[Search], object],
+    until: int,
 ) -> None:
     clock = search.clock
-    legs = deque(_leg(search, island, until) for island in range(len(search.islands)) if not clock.expired)
+    tasks = deque(_task(search, island, until) for island in range(len(search.islands)) if not clock.expired)
     try:
-        for leg, outcome in crew.work(legs, give_up=lambda: clock.remaining < -HOMECOMING_SECONDS):
+        for task, outcome in pool.work(tasks, give_up=lambda: clock.remaining < -GRACE_SECONDS):
             state, over = outcome.result()
-            search.islands[leg.island] = unpack(state, search.representation)
+            search.islands[task.island] = unpack(state, search.representation)
             if clock.expired:
-                legs.clear()
+                tasks.clear()
             elif not over:
-                legs.append(_leg(search, leg.island, until))
+                tasks.append(_task(search, task.island, until))
             save(search)
     except KeyboardInterrupt:
         clock.interrupt()
@@ -74,11 +77,11 @@ def _epoch(
     _sum_up(search)
 
 
-def _leg(search: Search, island: int, until: int) -> Leg:
-    return Leg(island, pack(search.islands[island], search.representation), until, search.clock)
+def _task(search: Search, island: int, until: int) -> IslandTask:
+    return IslandTask(island, pack(search.islands[island], search.representation), until, search.clock)
 
 
-def _embark(search: Search) -> None:
+def _send_migrants(search: Search) -> None:
     """Migrants wait in the memory of the island that they are bound for, and so in its checkpoints."""
     if count := search.recipe.islands.migrants:
         for source, destination in pairwise([*search.islands, search.islands[0]]):

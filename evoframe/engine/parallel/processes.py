@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
+from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any
 
@@ -96,6 +97,10 @@ def _start(parent: int, preparation: bytes) -> None:
 
 
 def _exit_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.2)
+    import psutil  # `os.getppid` would not do: on Windows it goes on naming a parent that has gone
+
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(parent)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.2)
     os._exit(1)

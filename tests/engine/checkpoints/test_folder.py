@@ -15,7 +15,7 @@ import evoframe
 from evoframe import DataError, EvoframeError, PluginError, RecipeError, RunFolder, resume, run
 from evoframe.engine.checkpoints import folder
 from evoframe.engine.checkpoints.folder import LATEST, PREVIOUS, CheckpointWarning
-from evoframe.engine.parallel import keeper
+from evoframe.engine.parallel import island_tasks
 from long_runs import ISLANDS, SPHERE, essence, noisy_table, sphere
 
 
@@ -86,7 +86,7 @@ def test_a_generation_cut_short_by_ctrl_c_is_not_saved(recipe, tmp_path):
 
 @pytest.mark.usefixtures("saving_every_generation")
 def test_islands_resume_from_any_point_of_an_epoch(tmp_path, monkeypatch):
-    monkeypatch.setattr(keeper, "REPORT_SECONDS", 0)
+    monkeypatch.setattr(island_tasks, "REPORT_SECONDS", 0)
     copies, write = [], folder.write_atomically
     monkeypatch.setattr(folder, "write_atomically", lambda path, b: copies.append(b) or write(path, b))
     unbroken = essence(run(ISLANDS, seed=1, overrides=until(6), out=tmp_path))

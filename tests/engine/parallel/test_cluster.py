@@ -1,6 +1,7 @@
 """One real scheduler and two worker processes on loopback serve all these tests."""
 
 import json
+import threading
 
 import pytest
 from click.testing import CliRunner
@@ -8,7 +9,7 @@ from click.testing import CliRunner
 import evoframe
 from evoframe import EvoframeError, PluginError, compare, run
 from evoframe.cli import main
-from evoframe.engine.parallel import briefs
+from evoframe.engine.parallel import worker
 from evoframe.registry import registry
 from long_runs import ISLANDS, SPHERE, essence, killing, sphere
 
@@ -36,7 +37,7 @@ def test_the_result_is_the_local_one_and_no_task_carries_the_data(client, monkey
     monkeypatch.setattr(ClientExecutor, "submit", lambda *given: carried.append(given[-1]) or submit(*given))
     assert essence(run(ISLANDS, seed=1, executor=client)) == essence(run(ISLANDS, seed=1))
     assert carried == [None] * 18
-    assert set(client.run(lambda: len(briefs._jobs)).values()) == {0}
+    assert set(client.run(lambda: len(worker._jobs)).values()) == {0}
 
 
 def test_fit_takes_an_address(client, tmp_path):
@@ -78,6 +79,24 @@ def test_a_killed_worker_does_not_change_the_result(client, tmp_path):
         run(ISLANDS, seed=1)
     )
     assert marker.exists()
+
+
+@pytest.mark.parametrize("waiting", [False, True], ids=["between tasks", "during a task"])
+def test_closing_the_client_ends_the_run_with_its_cause(client, tmp_path, waiting):
+    own = distributed.Client(client.scheduler.address, set_as_default=False)
+
+    def close(progress):
+        if progress.generation == 4:
+            threading.Timer(0.02, own.close).start() if waiting else own.close()
+
+    with pytest.raises(EvoframeError, match="the Dask client was closed"):
+        run(
+            ISLANDS, overrides={"stop.generations": 10**6}, seed=1, executor=own, callback=close, out=tmp_path
+        )
+    resumed = evoframe.resume(tmp_path, overrides={"stop.generations": 100})
+    assert essence(resumed) == essence(run(ISLANDS, overrides={"stop.generations": 100}, seed=1))
+    with pytest.raises(EvoframeError, match="the Dask client was closed"):
+        run(ISLANDS, executor=own)
 
 
 def test_what_is_no_cluster_is_refused():

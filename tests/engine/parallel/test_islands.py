@@ -8,7 +8,7 @@ import pytest
 
 import evoframe
 from evoframe import PluginError, RecipeError, run
-from evoframe.engine.parallel import keeper
+from evoframe.engine.parallel import island_tasks
 from evoframe.engine.parallel.processes import Processes
 from long_runs import ISLANDS, SPHERE, all_end, essence, killing, noisy_table, sphere
 
@@ -72,7 +72,7 @@ def test_a_killed_worker_does_not_change_the_result(processes, tmp_path):
 
 def test_the_length_of_a_leg_does_not_change_the_result(monkeypatch):
     whole = essence(run(ISLANDS, seed=1))
-    monkeypatch.setattr(keeper, "REPORT_SECONDS", 0)
+    monkeypatch.setattr(island_tasks, "REPORT_SECONDS", 0)
     assert essence(run(ISLANDS, seed=1)) == whole
 
 
@@ -161,15 +161,15 @@ def test_a_workers_error_reaches_the_caller(processes):
 
 def test_any_executor_is_sent_the_data_only_until_it_has_it():
     class Counting(ThreadPoolExecutor):
-        briefs = 0
+        setups = 0
 
-        def submit(self, function, job, task, brief):
-            self.briefs += brief is not None
-            return super().submit(function, job, task, brief)
+        def submit(self, function, job, task, setup):
+            self.setups += setup is not None
+            return super().submit(function, job, task, setup)
 
     with Counting(1) as executor:
         run(ISLANDS, seed=1, executor=executor)
-    assert executor.briefs <= 3
+    assert executor.setups <= 3
 
 
 def test_mistakes_are_refused():

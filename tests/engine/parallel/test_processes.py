@@ -4,23 +4,19 @@ import sys
 import time
 from concurrent.futures import wait
 
-import pytest
-
 from evoframe.engine.parallel.processes import Processes
 from long_runs import all_end
 
 PARENT = """
 import os, time
 from evoframe.engine.parallel.processes import Processes
-pool = Processes(1)
+parent = os.getpid()
+pool = Processes(1, lambda: setattr(os, 'getppid', lambda: parent))  # as on Windows
 print(pool.submit(os.getpid).result(), flush=True)
 pool.submit(time.sleep, 600).result()
 """
 
 
-@pytest.mark.skipif(
-    sys.platform == "win32", reason="Windows does not tell a process that its parent has gone"
-)
 def test_a_worker_does_not_outlive_a_killed_parent():
     command = [sys.executable, "-c", PARENT]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as parent:

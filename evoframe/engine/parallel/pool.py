@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
 
-from evoframe.engine.parallel import briefs
+from evoframe.engine.parallel import worker
 from evoframe.engine.parallel.processes import Processes
 from evoframe.registry import registry
 
@@ -26,10 +26,10 @@ POLL_SECONDS = 0.02
 MAX_SUBMITTED = 512
 
 
-class Crew(ExitStack, Generic[Task, Outcome]):
+class WorkerPool(ExitStack, Generic[Task, Outcome]):
     """Each worker calls `setup` once, and does its tasks with the function that it returns.
 
-    With `pitch_in`, this process does tasks with that function while local workers are still starting.
+    With `do_here`, this process does tasks with that function while local workers are still starting.
     """
 
     def __init__(
@@ -37,25 +37,25 @@ class Crew(ExitStack, Generic[Task, Outcome]):
         setup: Callable[[], Callable[[Task], Outcome]],
         workers: "Workers | None",
         n_jobs: int,
-        pitch_in: Callable[[Task], Outcome] | None = None,
+        do_here: Callable[[Task], Outcome] | None = None,
     ) -> None:
         super().__init__()
-        self._setup, self._pitch_in = setup, pitch_in
+        self._setup, self._do_here = setup, do_here
         self._executor: Executor | None = None
         self._starting: Processes | None = None
         self._carriers: dict[str, Future[bytes | str]] = {}
         if workers is None and n_jobs == 1:
-            self._pitch_in = pitch_in or setup()
+            self._do_here = do_here or setup()
         elif workers is None:
-            processes = self._executor = self.enter_context(Processes(n_jobs, briefs.get_ready, self._brief))
-            self._starting = processes if pitch_in else None
+            processes = self._executor = self.enter_context(Processes(n_jobs, worker.get_ready, self._job))
+            self._starting = processes if do_here else None
         elif isinstance(workers, Executor):
             self._executor = workers
-            self.callback(briefs.forget, self._brief.job)
+            self.callback(worker.forget, self._job.id)
         else:
-            from evoframe.engine.parallel.cluster import briefed
+            from evoframe.engine.parallel.cluster import dask_executor
 
-            self._executor = self.enter_context(briefed(workers, self._brief))
+            self._executor = self.enter_context(dask_executor(workers, self._job))
 
     def work(
         self, waiting: deque[Task], give_up: Callable[[], bool] = bool
@@ -65,15 +65,15 @@ class Crew(ExitStack, Generic[Task, Outcome]):
         try:
             while (waiting or running) and not give_up():
                 if self._executor is None or (self._starting and not self._starting.ready):
-                    yield waiting[0], _attempt(self._pitch_in, waiting.popleft())
+                    yield waiting[0], _attempt(self._do_here, waiting.popleft())
                     continue
                 while waiting and len(running) < MAX_SUBMITTED:
                     task = waiting.popleft()
                     running[self._submit(task)] = task
                 for future in wait(running, POLL_SECONDS, FIRST_COMPLETED).done:
                     task = running.pop(future)
-                    if future.exception() is None and isinstance(worker := future.result(), str):
-                        running[self._submit_again(task, worker)] = task
+                    if future.exception() is None and isinstance(name := future.result(), str):
+                        running[self._submit_again(task, name)] = task
                     else:
                         yield task, _attempt(_unpickled, future)
         finally:
@@ -81,21 +81,21 @@ class Crew(ExitStack, Generic[Task, Outcome]):
                 future.cancel()
 
     @cached_property
-    def _brief(self) -> briefs.Brief:
+    def _job(self) -> worker.Job:
         import cloudpickle
 
-        return briefs.Brief(uuid.uuid4().hex, tuple(registry().plugins), cloudpickle.dumps(self._setup))
+        return worker.Job(uuid.uuid4().hex, tuple(registry().plugins), cloudpickle.dumps(self._setup))
 
-    def _submit(self, task: Task, brief: briefs.Brief | None = None) -> Future[bytes | str]:
+    def _submit(self, task: Task, job: worker.Job | None = None) -> Future[bytes | str]:
         assert self._executor is not None
-        return self._executor.submit(briefs.serve, self._brief.job, pickle.dumps(task), brief)
+        return self._executor.submit(worker.serve, self._job.id, pickle.dumps(task), job)
 
-    def _submit_again(self, task: Task, unbriefed: str) -> Future[bytes | str]:
-        """An executor cannot address a worker, so one task at a time carries the brief for each that asks."""
-        if unbriefed in self._carriers and not self._carriers[unbriefed].done():
+    def _submit_again(self, task: Task, worker_name: str) -> Future[bytes | str]:
+        """An executor cannot address a worker, so one task at a time carries the job for each that asks."""
+        if worker_name in self._carriers and not self._carriers[worker_name].done():
             return self._submit(task)
-        self._carriers[unbriefed] = self._submit(task, self._brief)
-        return self._carriers[unbriefed]
+        self._carriers[worker_name] = self._submit(task, self._job)
+        return self._carriers[worker_name]
 
 
 def _unpickled(future: Future[bytes]) -> Any:

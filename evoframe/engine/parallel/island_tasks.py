@@ -19,13 +19,13 @@ from evoframe.recipe.resolve import load_recipe
 
 MIGRANTS = "migrants"
 REPORT_SECONDS = 1.0
-"""A long epoch goes in legs of about this length, which bounds what Ctrl-C or a dead worker loses."""
+"""A long epoch goes in tasks of about this length, which bounds what Ctrl-C or a dead worker loses."""
 REPORTS_A_SECOND = 10
-"""With many islands legs are longer, so that the calling process keeps up."""
+"""With many islands tasks are longer, so that the calling process keeps up."""
 
 
 @dataclass(frozen=True)
-class Leg:
+class IslandTask:
     island: int
     state: PackedState
     until: int
@@ -33,7 +33,7 @@ class Leg:
     clock: Clock
 
 
-class Keeper:
+class IslandWorker:
     """Advances any island of a run. Made once in each worker, since a problem may be costly to build."""
 
     def __init__(self, whole: Search) -> None:
@@ -44,26 +44,26 @@ class Keeper:
         self.search.recipe = replace(whole.recipe, stop=stop.model_copy(update=own))
         self.search.n_jobs = 1
         self.steps = Steps(toolbox_for(self.search))
-        self._leg_seconds = REPORT_SECONDS * max(1, count / REPORTS_A_SECOND)
+        self._task_seconds = REPORT_SECONDS * max(1, count / REPORTS_A_SECOND)
 
-    def __call__(self, leg: Leg) -> tuple[PackedState, bool]:
+    def __call__(self, task: IslandTask) -> tuple[PackedState, bool]:
         """The island's new state, and whether its epoch is over."""
-        search, due = self.search, time.monotonic() + self._leg_seconds
-        state = search.state = unpack(leg.state, search.representation)
-        search.clock = leg.clock
+        search, due = self.search, time.monotonic() + self._task_seconds
+        state = search.state = unpack(task.state, search.representation)
+        search.clock = task.clock
         if migrants := within(MIGRANTS, state.memory):
-            self._welcome(state, migrants)
+            self._admit(state, migrants)
         departure = state.generation
 
         def pause(_: Search) -> bool:
-            return state.generation >= leg.until or (state.generation > departure and time.monotonic() > due)
+            return state.generation >= task.until or (state.generation > departure and time.monotonic() > due)
 
-        with leg.clock.running():
+        with task.clock.running():
             reason = evolve(self.steps, pause)
         state.history.clear()  # the run keeps one history, of all islands together
-        return pack(state, search.representation), reason != "callback" or state.generation >= leg.until
+        return pack(state, search.representation), reason != "callback" or state.generation >= task.until
 
-    def _welcome(self, state: State, migrants: Memory) -> None:
+    def _admit(self, state: State, migrants: Memory) -> None:
         """Migrants replace the worst. They are scored again, as a genome's meaning may rest on memory."""
         for name in nested(MIGRANTS, migrants):
             del state.memory[name]
@@ -72,5 +72,5 @@ class Keeper:
         state.population = Population.join(staying, arrivals)
 
 
-def keeper_for(table: Table, data: Dataset | None, seed: int) -> Keeper:
-    return Keeper(Search(load_recipe(table), data, seed, n_jobs=1))
+def island_worker(table: Table, data: Dataset | None, seed: int) -> IslandWorker:
+    return IslandWorker(Search(load_recipe(table), data, seed, n_jobs=1))

@@ -1,4 +1,4 @@
-"""A worker's side of a job: it is briefed once, data included, and then serves small tasks."""
+"""A worker's side of a job: it gets the setup once, data included, and then serves small tasks."""
 
 import os
 import pickle
@@ -19,48 +19,48 @@ class UnfitWorkerError(PluginError):
 
 
 @dataclass(frozen=True)
-class Brief:
-    job: str
+class Job:
+    id: str
     plugins: tuple[str, ...]
     """Those of the process that gives the job."""
     setup: bytes = field(repr=False)
     """A pickled function, which returns the function that does a task."""
 
 
-_jobs: dict[str, tuple[Brief, threading.local]] = {}
+_jobs: dict[str, tuple[Job, threading.local]] = {}
 
 
-def accept(brief: Brief) -> None:
-    _jobs.setdefault(brief.job, (brief, threading.local()))
-    for job in list(_jobs)[:-MAX_JOBS]:
-        forget(job)
+def accept(job: Job) -> None:
+    _jobs.setdefault(job.id, (job, threading.local()))
+    for job_id in list(_jobs)[:-MAX_JOBS]:
+        forget(job_id)
 
 
-def get_ready(brief: Brief) -> None:
+def get_ready(job: Job) -> None:
     """For a process that serves one job. If this fails, its first task tries again and reports why."""
-    accept(brief)
+    accept(job)
     with suppress(Exception):
-        _jobs[brief.job][1].do = pickle.loads(brief.setup)()
+        _jobs[job.id][1].do = pickle.loads(job.setup)()
 
 
-def forget(job: str) -> None:
-    _jobs.pop(job, None)
+def forget(job_id: str) -> None:
+    _jobs.pop(job_id, None)
 
 
-def serve(job: str, task: bytes, brief: Brief | None = None) -> bytes | str:
-    """The pickled outcome, or the name of a worker that asks for the brief."""
+def serve(job_id: str, task: bytes, job: Job | None = None) -> bytes | str:
+    """The pickled outcome, or the name of a worker that has yet to get the job."""
     worker = f"{socket.gethostname()} (process {os.getpid()})"
-    if brief is not None:
-        accept(brief)
-    if (held := _jobs.get(job)) is None:
+    if job is not None:
+        accept(job)
+    if (held := _jobs.get(job_id)) is None:
         return worker
-    brief, own = held
+    job, own = held
     try:
         if not hasattr(own, "do"):
-            own.do = pickle.loads(brief.setup)()
+            own.do = pickle.loads(job.setup)()
         return pickle.dumps(own.do(pickle.loads(task)))
     except (RecipeError, ImportError, AttributeError) as error:
-        if missing := [repr(plugin) for plugin in brief.plugins if plugin not in registry().plugins]:
+        if missing := [repr(plugin) for plugin in job.plugins if plugin not in registry().plugins]:
             raise UnfitWorkerError(
                 f"worker {worker} lacks the plugin {' and '.join(missing)}: {error}"
             ) from None
