@@ -31,6 +31,9 @@ from .formula.results.formula import Formula as Formula
 from .formula.search.runs import run_each as run_each
 from .hooks import hookimpl as hookimpl
 from .hooks import recipes_in as recipes_in
+from .parts.chart import Axis as Axis
+from .parts.chart import Chart as Chart
+from .parts.chart import Series as Series
 from .parts.operator import Fitness as Fitness
 from .parts.operator import Operator as Operator
 from .parts.operator import fitness as fitness

@@ -3,11 +3,15 @@
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from evoframe.arrays import Array, Floats, Memory
 from evoframe.dataset import Dataset
 from evoframe.errors import EvoframeError
+from evoframe.parts.chart import Chart
+
+TYPICAL_ERROR = "Typical error"
 
 
 class Model(ABC):
@@ -36,12 +40,41 @@ class Model(ABC):
         """The input columns that predictions depend on. A table may lack the others."""
         return self.names
 
-    def overview(self) -> list[dict[str, str]]:
-        """The rows of a table for people, which the command line prints above `str(model)`."""
-        return []
+    @property
+    def doubt(self) -> str:
+        """Why the model should not be trusted, in a sentence; empty if there is no such reason."""
+        return ""
+
+    @np.errstate(all="ignore")
+    def yardsticks(self, data: Dataset) -> dict[str, float]:
+        """A few named figures for how well it fits `data`, which are shown under the answer."""
+        measured = data.target.reshape(data.rows, -1)
+        unit = np.abs(measured).max() or 1.0  # so that squares stay finite
+
+        def mean_square(predicted: Array) -> Floats:
+            return np.average(((measured - predicted) / unit) ** 2, axis=0, weights=data.weights)
+
+        errors = mean_square(self.predict(data.columns.T).reshape(measured.shape))
+        figures = {TYPICAL_ERROR: float(unit * np.sqrt(errors.mean()))}
+        if np.ptp(measured, axis=0).all():
+            spreads = mean_square(np.average(measured, axis=0, weights=data.weights))
+            figures["R²"] = float(1 - np.mean(errors / spreads))
+        return figures
 
     def remarks(self) -> list[str]:
-        """Paragraphs that the command line prints between the two."""
+        """Paragraphs for people, which follow `str(model)` in the terminal and the report."""
+        return []
+
+    def overview(self) -> list[dict[str, str]]:
+        """The rows of a table of alternatives, for people. A `*` in the first column marks the chosen one."""
+        return []
+
+    def equations(self) -> dict[str, Any]:
+        """`Formula`s by their left-hand sides, which the report typesets in place of `str(model)`."""
+        return {}
+
+    def charts(self, data: Dataset) -> list[Chart]:
+        """The report's charts, for a model that is not well shown by `predict` against the measurements."""
         return []
 
     @abstractmethod

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 
@@ -12,42 +12,12 @@ from evoframe.engine.search import Record
 from evoframe.formula.results.formula import Formula
 from evoframe.formula.results.model import FormulaModel
 from evoframe.formula.tree import columns_in
+from evoframe.parts.chart import Axis, Chart, Series
 from evoframe.parts.problem import Model
 
 MAX_POINTS = 800
 _CURVE_POINTS = 240
 _LOGARITHMIC_SPAN = 100
-
-
-class Axis(NamedTuple):
-    label: str
-    log: bool = False
-    whole: bool = False
-    """It counts something, so its ticks are whole numbers."""
-
-    @classmethod
-    def suiting(cls, label: str, *values: Floats) -> "Axis":
-        """Logarithmic if the values are positive, span decades and crowd at the low end."""
-        finite = np.concatenate([part[np.isfinite(part)] for part in values])
-        if not len(finite) or finite.min() <= 0:
-            return cls(label)
-        is_wide = finite.max() / _LOGARITHMIC_SPAN > finite.min()
-        is_crowded = len(finite) < 4 or np.quantile(finite, 0.3) < finite.max() / 20
-        return cls(label, log=bool(is_wide and is_crowded))
-
-
-class Series(NamedTuple):
-    kind: Literal["points", "line", "guide", "members"]
-    """A line breaks at NaN. Members are the formulas of a front, in order."""
-    x: Floats
-    y: Floats
-
-
-class Chart(NamedTuple):
-    title: str
-    x: Axis
-    y: Axis
-    series: tuple[Series, ...]
 
 
 def plotted_rows(data: Dataset) -> Dataset:

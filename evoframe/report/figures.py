@@ -10,6 +10,7 @@ from evoframe.dataset import Dataset
 from evoframe.engine.result import Result
 from evoframe.errors import DataError
 from evoframe.formula.results.formula import Formula
+from evoframe.parts.chart import Chart
 from evoframe.parts.problem import Model
 from evoframe.report import charts
 from evoframe.report.diagram import lay_out
@@ -84,7 +85,7 @@ def _dataset(model: Formula | Model, X: Any, y: ArrayLike) -> Dataset:
     return Dataset.of(X, y, names=model.names, target_name=str(target_name))
 
 
-def _draw(chart: charts.Chart, ax: "Axes | None") -> "Figure":
+def _draw(chart: Chart, ax: "Axes | None") -> "Figure":
     figure, ax = _canvas(ax, figsize=(5, 3.75))
     for series in chart.series:
         ax.plot(series.x, series.y, **_STYLES[series.kind])

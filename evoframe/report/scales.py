@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from evoframe.arrays import Floats
-from evoframe.report.charts import Axis
+from evoframe.parts.chart import Axis
 
 _TICKS = 6
 _PADDING = 0.05

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from evoframe.arrays import Floats
-from evoframe.report.charts import Chart
+from evoframe.parts.chart import Chart
 from evoframe.report.scales import Scale
 
 WIDTH, HEIGHT = 360, 270
