@@ -3,7 +3,9 @@
 import json
 import os
 import secrets
+import shutil
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,19 +18,42 @@ FORMAT, VERSION = "evoframe-model", 1
 MAX_MODEL_BYTES = 2**28
 
 
+def is_taken(path: Path) -> bool:
+    """A link counts even if it leads nowhere."""
+    return os.path.lexists(path)
+
+
 def write_atomically(path: Path, content: str | bytes) -> None:
-    """Afterwards the file holds either all of the new content or all of the old."""
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
+    """Afterwards the file holds either all of the new content or all of the old.
+
+    A link is followed, and the file keeps its owner and permissions.
+    """
+    encoded = content.encode() if isinstance(content, str) else content
+    if path.exists() and not path.is_file():  # a pipe or a device is written to, not replaced
+        path.write_bytes(encoded)
+        return
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.tmp")
     try:
         with draft.open("xb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
+            _copy_access(target, draft)
+            file.write(encoded)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        draft.replace(target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _copy_access(source: Path, draft: Path) -> None:
+    if source.exists():
+        shutil.copymode(source, draft)
+        if hasattr(os, "chown"):
+            with suppress(PermissionError):  # any member may keep the group, but only root the owner
+                os.chown(draft, -1, source.stat().st_gid)
+                os.chown(draft, source.stat().st_uid, -1)
 
 
 def save_model(
@@ -42,7 +67,7 @@ def save_model(
     if not isinstance(model, Model):
         raise EvoframeError(f"save a Model, such as an estimator's model_, not a {type(model).__name__}")
     file = _model_file(path)
-    if file.exists() and not overwrite:
+    if is_taken(file) and not overwrite:
         raise DataError(f"{file} exists already; pass overwrite=True to replace it")
     saved = {"format": FORMAT, "version": VERSION, "kind": model.name, "model": model.to_json(), "run": run}
     file.parent.mkdir(parents=True, exist_ok=True)

@@ -45,6 +45,7 @@ def _grid(ctx: click.Context, option: click.Parameter, axes: tuple[str, ...]) ->
 @options.jobs
 @options.scheduler
 @options.out
+@options.overwrite
 @options.as_json
 @table_options.roles
 @table_options.reading
@@ -56,6 +57,7 @@ def compare(
     metric: str | None,
     scheduler: str | None,
     out: Path | None,
+    overwrite: bool,
     as_json: bool,
     roles: table_options.Roles,
     reading: Reading,
@@ -65,8 +67,10 @@ def compare(
 
     With --out, the same command again skips the runs that are finished.
     """
-    from evoframe.experiments import design, runner
+    from evoframe.experiments import design, outputs, runner
 
+    if out and not overwrite:
+        outputs.refuse_foreign_files(out)
     cases = {
         name: design.Case(fitness=problem, target=target_fitness)
         if design.is_function(problem)
@@ -81,7 +85,7 @@ def compare(
             note("With fewer than 6 seeds, no difference on one problem can be significant.")
     finally:
         if out:
-            comparison.save(out, metric)
+            comparison.save(out, metric, overwrite)
             note(f"Saved in {out}")
     if comparison.unfinished:
         raise EvoframeError(f"interrupted with {comparison.unfinished} runs to go")

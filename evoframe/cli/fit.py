@@ -54,7 +54,7 @@ def fit(
     Ctrl-C stops the search and gives the best result so far.
     """
     # The engine is imported only now, so that --help need not wait for it.
-    from evoframe.cli.folders import claim_folder, target_folders
+    from evoframe.cli.folders import new_run, target_folders
     from evoframe.cli.outcome import deliver, deliver_each
     from evoframe.cli.progress import live_progress
     from evoframe.engine.checkpoints.folder import RunFolder
@@ -69,19 +69,14 @@ def fit(
     )
     checks = same_roles.dataset(read_table(validation, reading)) if validation else None
     earlier = load_model(warm_start) if warm_start else None
-    paths = target_folders(out, checked, data) if out else []
-    for path in dict.fromkeys([out, *paths] if out else []):
-        claim_folder(path, overwrite)
-    folders = [RunFolder(path, overwrite, sources=[Path(file)], modules=[Path()]) for path in paths]
-    with users_code(), live_progress() as callback:
-        settings: dict[str, Any] = {
-            "n_jobs": n_jobs,
-            "seed": seed,
-            "callback": callback,
-            "executor": scheduler,
-        }
-        results = run_each(checked, data, earlier=earlier, validation=checks, folders=folders, **settings)
-    if len(results) == 1:
-        deliver(results[0], data, out, as_json, overwrite)
-    else:
-        deliver_each(results, data, out, as_json, overwrite)
+    with new_run(out, overwrite) as out:
+        paths = target_folders(out, checked, data) if out else []
+        folders = [RunFolder(path, sources=[Path(file)], modules=[Path()]) for path in paths]
+        with users_code(), live_progress() as callback:
+            settings: dict[str, Any] = {"n_jobs": n_jobs, "seed": seed, "executor": scheduler}
+            settings |= {"earlier": earlier, "validation": checks, "folders": folders}
+            results = run_each(checked, data, callback=callback, **settings)
+        if len(results) == 1:
+            deliver(results[0], data, out, as_json, overwrite=False)
+        else:
+            deliver_each(results, data, out, as_json, overwrite=False)

@@ -1,6 +1,7 @@
 """Prints and saves the result of a run."""
 
 import math
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,8 @@ from typing import Any
 from evoframe.cli.folders import OPTIMUM_FILE, REPORT_FILE, target_folders
 from evoframe.cli.terminal import note, print_json, print_table, strict_json
 from evoframe.dataset import Dataset
+from evoframe.engine.checkpoints.paths import portable_table
+from evoframe.engine.checkpoints.replacing import destination
 from evoframe.engine.result import Result
 from evoframe.engine.stopping import ENDINGS
 from evoframe.errors import EvoframeError, RecipeError
@@ -71,7 +74,7 @@ def deliver_optimum(result: Result, out: Path | None, as_json: bool) -> None:
     finally:
         if out:
             write_atomically(out / OPTIMUM_FILE, strict_json(summary) + "\n")
-            note(f"Saved in {out}")
+            note(f"Saved in {destination(out)}")
 
 
 def _model(result: Result) -> Model:
@@ -96,10 +99,12 @@ def _print_model(model: Model) -> None:
 
 
 def _save(result: Result, data: Dataset, out: Path, overwrite: bool) -> None:
-    record = {"rows": data.rows, **_run_record(result), "settings": plain(result.recipe.table)}
+    home = destination(out)
+    settings = portable_table(result.recipe, home)
+    record = {"rows": data.rows, **_run_record(result), "settings": settings}
     save_model(_model(result), out, overwrite=overwrite, run=record)
-    write_report(out / REPORT_FILE, result, data)
-    note(f"Saved in {out}; open {out / REPORT_FILE} for the pictures.")
+    write_report(out / REPORT_FILE, replace(result, recipe=replace(result.recipe, table=settings)), data)
+    note(f"Saved in {home}; open {home / REPORT_FILE} for the pictures.")
 
 
 def _ending(result: Result) -> str:

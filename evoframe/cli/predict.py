@@ -11,7 +11,7 @@ from evoframe.cli import options, table_options
 from evoframe.cli.terminal import note
 from evoframe.errors import EvoframeError
 from evoframe.parts.problem import Model
-from evoframe.saving import load_model, write_atomically
+from evoframe.saving import is_taken, load_model, write_atomically
 from evoframe.tables import Reading, Table, csv_lines, read_table
 from evoframe.tables.table import count_rows
 
@@ -38,7 +38,7 @@ def predict(
 
     Columns are matched by name. Each row of FILE gets one line, in order; it is nan if a value is missing.
     """
-    if out and out.exists() and not overwrite:
+    if out and is_taken(out) and not overwrite:
         raise EvoframeError(f"{out} exists already; choose another --out, or pass --overwrite")
     model, table = load_model(saved), read_table(file, reading)
     values = _predictions(model, table, level)

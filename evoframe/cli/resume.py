@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from evoframe.cli import options
+from evoframe.cli.terminal import note
 from evoframe.cli.users_code import users_code
 
 
@@ -15,16 +16,28 @@ from evoframe.cli.users_code import users_code
 @options.max_time
 @options.jobs
 @options.scheduler
+@options.overwrite
 @options.as_json
-def resume(folder: Path, scheduler: str | None, as_json: bool, **settings: Any) -> None:
+def resume(folder: Path, scheduler: str | None, overwrite: bool, as_json: bool, **settings: Any) -> None:
     """Continue the run that had DIR as its --out, and save its result there.
 
     To extend a finished run, move its limits (--set stop.generations=2000) or give it further seconds with
     --max-time. No other setting can change.
     """
+    from evoframe.cli.folders import latest_run
+
+    with latest_run(folder) as place:
+        if place != folder:
+            note(f"Going on with the unfinished run in {place}, which will replace the earlier one.")
+        _resume(place, scheduler, overwrite, as_json, settings)
+
+
+def _resume(
+    folder: Path, scheduler: str | None, overwrite: bool, as_json: bool, settings: dict[str, Any]
+) -> None:
     import numpy as np
 
-    from evoframe.cli.folders import saved_targets
+    from evoframe.cli.folders import refuse_a_foreign_joint_model, refuse_foreign_results, saved_targets
     from evoframe.cli.outcome import deliver, deliver_each, deliver_optimum
     from evoframe.cli.progress import live_progress
     from evoframe.dataset import Dataset
@@ -32,8 +45,14 @@ def resume(folder: Path, scheduler: str | None, as_json: bool, **settings: Any) 
     from evoframe.formula.search.runs import resume_each
 
     folders = [RunFolder(path) for path in saved_targets(folder) or [folder]]
-    with folders[0].reopened() as checkpoint:
-        parts = [data for saved in folders if (data := saved.data())]
+    parts: list[Dataset] = []
+    for saved in folders:
+        with saved.reopened() as checkpoint:
+            parts += filter(None, [saved.data()])
+        if not overwrite:
+            refuse_foreign_results(saved.path, checkpoint.origin.seed, checkpoint.origin.data is not None)
+    if len(folders) > 1 and not overwrite:
+        refuse_a_foreign_joint_model(folder)
     with users_code(*map(Path, checkpoint.origin.modules)), live_progress() as callback:
         results = resume_each(folders, callback=callback, executor=scheduler, **settings)
     if not parts:

@@ -37,7 +37,7 @@ def run(
     Its module is looked for beside the recipe and in the current folder.
     Ctrl-C stops the search and gives the best result so far.
     """
-    from evoframe.cli.folders import claim_folder
+    from evoframe.cli.folders import new_run
     from evoframe.cli.outcome import deliver_optimum
     from evoframe.cli.progress import live_progress
     from evoframe.engine.checkpoints.folder import RunFolder
@@ -46,10 +46,9 @@ def run(
 
     if fitness:
         overrides = {"fitness.use": fitness} | overrides
-    with users_code(Path(recipe).parent), live_progress() as callback:
-        checked = load_recipe(recipe, overrides, max_time)
-        if out:
-            claim_folder(out, overwrite)
-        folder = out and RunFolder(out, overwrite, modules=[Path(recipe).parent, Path()])
-        result = run(checked, n_jobs=n_jobs, seed=seed, callback=callback, out=folder, executor=scheduler)
-    deliver_optimum(result, out, as_json)
+    with new_run(out, overwrite) as out:
+        with users_code(Path(recipe).parent), live_progress() as callback:
+            checked = load_recipe(recipe, overrides, max_time)
+            folder = out and RunFolder(out, modules=[Path(recipe).parent, Path()])
+            result = run(checked, n_jobs=n_jobs, seed=seed, callback=callback, out=folder, executor=scheduler)
+        deliver_optimum(result, out, as_json)

@@ -8,7 +8,7 @@ from deap.base import Toolbox
 
 from evoframe.dataset import Dataset
 from evoframe.engine.bridge.toolbox import build_toolbox, count_jobs, toolbox_for
-from evoframe.engine.checkpoints.folder import RunFolder, locked
+from evoframe.engine.checkpoints.folder import RunFolder
 from evoframe.engine.loop import evolve, finish
 from evoframe.engine.parallel.islands import evolve_islands, with_the_other_islands
 from evoframe.engine.parallel.pool import Workers
@@ -59,14 +59,8 @@ def run(
     if out is None:
         return run_toolbox(toolbox, callback, executor)
     folder = out if isinstance(out, RunFolder) else RunFolder(out)
-    with locked(folder.path):
-        folder.begin(toolbox.search)
-        try:
-            return run_toolbox(toolbox, callback, executor, folder)
-        except Exception:
-            if not toolbox.search.state.history:  # nothing is lost, and the mended run may use the folder
-                folder.clear()
-            raise
+    with folder.hosting(toolbox.search):
+        return run_toolbox(toolbox, callback, executor, folder)
 
 
 def resume(
@@ -94,7 +88,9 @@ def resume(
         origin.check_data(data)
         search = Search(recipe, data, origin.seed, count_jobs(n_jobs))
         saved.carry_on(search, checkpoint)
-        return run_toolbox(toolbox_for(search), callback, executor, saved)
+        result = run_toolbox(toolbox_for(search), callback, executor, saved)
+        saved.settle()
+        return result
 
 
 def run_toolbox(

@@ -1,9 +1,10 @@
 """An experiment's runs, read as tables and pictures."""
 
+import io
 import itertools
 import os
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,8 +13,8 @@ import numpy as np
 
 from evoframe.arrays import Floats
 from evoframe.errors import EvoframeError, unknown
+from evoframe.experiments.outputs import PLOTS, RESULTS, SUMMARY, TESTS, refuse_foreign_files, write_outputs
 from evoframe.experiments.trial import Row, Run
-from evoframe.saving import write_atomically
 from evoframe.tables.writing import csv_records
 
 if TYPE_CHECKING:
@@ -84,16 +85,24 @@ class Comparison:
 
         return plot_time_to_target(self.runs, against)
 
-    def save(self, folder: str | os.PathLike[str], metric: str | None = None) -> None:
-        """Write the three tables as CSV and the two plots as PNG."""
-        folder = Path(folder)
-        folder.mkdir(parents=True, exist_ok=True)
-        write_atomically(folder / "results.csv", csv_records(self.rows))
-        write_atomically(folder / "summary.csv", csv_records(self.summary(metric)))
-        write_atomically(folder / "tests.csv", csv_records(self.tests(metric)))
+    def save(
+        self, folder: str | os.PathLike[str], metric: str | None = None, overwrite: bool = False
+    ) -> None:
+        """Write the three tables as CSV and the two plots as PNG, in place of an earlier `save`."""
+        if not overwrite:
+            refuse_foreign_files(Path(folder))
+        write_outputs(Path(folder), self._outputs(metric))
+
+    def _outputs(self, metric: str | None) -> Iterator[tuple[str, str | bytes]]:
+        yield RESULTS, csv_records(self.rows)
+        yield SUMMARY, csv_records(self.summary(metric))
+        yield TESTS, csv_records(self.tests(metric))
         if not all(run.outcome.failed for run in self.runs):
-            self.plot_convergence().savefig(folder / "convergence.png")
-            self.plot_time_to_target().savefig(folder / "time-to-target.png")
+            for name, figure in zip(
+                PLOTS, (self.plot_convergence(), self.plot_time_to_target()), strict=True
+            ):
+                figure.savefig(png := io.BytesIO(), format="png")
+                yield name, png.getvalue()
 
     def _is_maximised(self, problem: str) -> bool:
         return any(run.outcome.maximise for run in self.runs if run.pairing.problem == problem)

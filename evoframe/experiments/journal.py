@@ -12,6 +12,7 @@ from typing import Any
 from evoframe.dataset import Dataset
 from evoframe.engine.checkpoints.origin import data_digest
 from evoframe.experiments.design import Case
+from evoframe.experiments.outputs import JOURNAL, write_outputs
 from evoframe.experiments.trial import Measure, Outcome
 from evoframe.recipe.resolve import Recipe, plain
 from evoframe.saving import write_atomically
@@ -21,7 +22,8 @@ VERSION = 1
 
 class Journal:
     def __init__(self, folder: Path, measure: Measure | None) -> None:
-        self._folder, self._measure = folder / "runs", measure
+        self._folder, self._measure = folder / JOURNAL, measure
+        write_outputs(folder, [])  # from now on, a file of the user's beside the journal is known as such
         self._folder.mkdir(exist_ok=True)
         self._digest, self._source = cache(data_digest), cache(_source)
 

@@ -11,7 +11,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from evoframe.engine.bridge.toolbox import count_jobs
-from evoframe.engine.checkpoints.folder import locked
+from evoframe.engine.checkpoints.replacing import locked
 from evoframe.engine.parallel.pool import WorkerPool, Workers
 from evoframe.engine.parallel.worker import UnfitWorkerError
 from evoframe.errors import EvoframeError

@@ -1,12 +1,13 @@
-"""A run's folder: its data, its two latest states, and a lock that keeps a second process out."""
+"""A run's folder: its data and its two latest states."""
 
 import io
 import json
 import os
+import shutil
 import time
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -16,17 +17,25 @@ import numpy as np
 from evoframe.arrays import Memory
 from evoframe.dataset import Dataset
 from evoframe.engine.checkpoints.origin import Origin, file_digest, join_data, split_data
+from evoframe.engine.checkpoints.replacing import (
+    REPLACEMENT,
+    destination,
+    discarding_a_failed_replacement,
+    install_replacement,
+    locked,
+    new_replacement,
+)
 from evoframe.engine.checkpoints.states import PackedState, nested, pack, unpack, within
 from evoframe.engine.search import Search
 from evoframe.errors import DataError
-from evoframe.saving import write_atomically
+from evoframe.saving import is_taken, write_atomically
 
 VERSION = 1
 INTERVAL = 2.0
 """Seconds between checkpoints, unless saving would then take more than `SHARE` of the time."""
 SHARE = 0.01
 
-LATEST, PREVIOUS, LOCK = "checkpoint.npz", "checkpoint.previous.npz", ".lock"
+LATEST, PREVIOUS = "checkpoint.npz", "checkpoint.previous.npz"
 DATA, VALIDATION = "data.npz", "validation.npz"
 
 
@@ -66,35 +75,65 @@ class RunFolder:
         self.path, self._overwrite, self._sources, self._modules = Path(path), overwrite, sources, modules
         self.validation: Dataset | None = None
         """Rows to keep beside the data, on which the result is to be scored."""
-        self._due = 0.0
+        self._due, self._is_reserved = 0.0, False
+        self._place = self.path
+        """Where the run's files are: apart, while an earlier run's are still in the folder."""
+        self._copies = {DATA: True, VALIDATION: True}
+        """Whether a file of that name would be the run's."""
 
-    def claim(self) -> None:
-        """Make way for a new run, in a folder that is locked."""
-        if self.holds_a_run() and not self._overwrite:
+    def refuse_an_earlier_run(self) -> None:
+        if self.holds_a_run():
             raise DataError(f"{self.path} already holds a run; resume it, pass --overwrite or choose another")
-        self.clear()
 
     def reserve(self, search: Search) -> None:
         """Save the start of a run that must wait its turn, so that `resume` finds it after a kill."""
         with locked(self.path):
             self.begin(search)
-        self._overwrite = True
+        self._is_reserved = True
+
+    @contextmanager
+    def hosting(self, search: Search) -> Iterator[None]:
+        """Hold the folder for a new run. It takes an earlier one's place only once it has ended."""
+        with locked(self.path):
+            self.begin(search)
+            with discarding_a_failed_replacement(self.path):
+                try:
+                    yield
+                except Exception:
+                    if not search.state.history:  # nothing is lost, and the mended run may use the folder
+                        self._clear()
+                    raise
+            self.settle()
 
     def begin(self, search: Search) -> None:
         """Save a new run's data and first state."""
-        self.claim()
-        files = {str(path.resolve()): file_digest(path) for path in self._sources if path.is_file()}
-        self._origin = Origin.of(search, files, [str(path.resolve()) for path in self._modules])
-        for name, rows in ((DATA, search.data), (VALIDATION, self.validation)):
+        copies = {DATA: search.data, VALIDATION: self.validation}
+        self._copies = {name: rows is not None for name, rows in copies.items()}
+        if self._is_reserved:
+            self._clear()
+        else:
+            self._claim()
+        files = {str(path): file_digest(path) for path in self._sources if path.is_file()}
+        self._origin = Origin.of(
+            search, destination(self.path), files, self._modules, self._copies[VALIDATION]
+        )
+        for name, rows in copies.items():
             if rows is not None:
-                _write(self.path / name, *split_data(rows))
+                _write(self._place / name, *split_data(rows))
         self._save(search)
 
     def carry_on(self, search: Search, checkpoint: Checkpoint) -> None:
         checkpoint.restore(search)
-        self._origin = Origin.of(search, checkpoint.origin.files, checkpoint.origin.modules)
-        for draft in self.path.glob(f".{LATEST}.*"):  # left by a process that was killed as it wrote
+        origin, modules = checkpoint.origin, map(Path, checkpoint.origin.modules)
+        self._origin = Origin.of(search, destination(self.path), origin.files, modules, origin.validated)
+        for draft in self._place.glob(f".{LATEST}.*.tmp"):  # left by a process that was killed as it wrote
             draft.unlink()
+
+    def settle(self) -> None:
+        """Let a run that has ended take the place of an earlier one."""
+        if self._place != self.path:
+            install_replacement(self.path, self.own_files())
+        self._place, self._is_reserved = self.path, False
 
     def offer(self, search: Search, last: bool = False) -> None:
         """Save if it is time to, and the state is one that an unbroken run passes through."""
@@ -112,20 +151,40 @@ class RunFolder:
         if not self.holds_a_run():
             raise DataError(f"{self.path} holds no checkpoint; a run with --out writes them")
         with locked(self.path):
-            yield self._latest_whole()
+            self._place = self.path / REPLACEMENT if _has_checkpoint(self.path / REPLACEMENT) else self.path
+            checkpoint = self._latest_whole()
+            self._copies = {DATA: checkpoint.origin.data is not None, VALIDATION: checkpoint.origin.validated}
+            yield checkpoint
 
     def data(self, name: str = DATA) -> Dataset | None:
-        return join_data(*_read(self.path / name)) if (self.path / name).exists() else None
-
-    def clear(self) -> None:
-        for name in (PREVIOUS, LATEST, DATA, VALIDATION):
-            (self.path / name).unlink(missing_ok=True)
+        file = self._place / name
+        return join_data(*_read(file)) if self._copies[name] and file.exists() else None
 
     def holds_a_run(self) -> bool:
-        return (self.path / LATEST).exists() or (self.path / PREVIOUS).exists()
+        return _has_checkpoint(self.path) or _has_checkpoint(self.path / REPLACEMENT)
+
+    def own_files(self) -> list[Path]:
+        """Those that a run wrote, as opposed to a user's archives of the same names."""
+        return [self.path / n for n in (LATEST, PREVIOUS, DATA, VALIDATION) if _has_header(self.path / n)]
+
+    def _names(self) -> list[str]:
+        return [PREVIOUS, LATEST, *(name for name, is_kept in self._copies.items() if is_kept)]
+
+    def _claim(self) -> None:
+        taken = [self.path / name for name in self._names() if is_taken(self.path / name)]
+        if self._overwrite:
+            self._place = new_replacement(self.path) if taken or self.holds_a_run() else self.path
+            return
+        self.refuse_an_earlier_run()
+        if taken:
+            raise DataError(f"{taken[0]} exists already; choose another folder, or pass --overwrite")
+
+    def _clear(self) -> None:
+        for name in self._names():
+            (self._place / name).unlink(missing_ok=True)
 
     def _latest_whole(self) -> Checkpoint:
-        latest, previous = self.path / LATEST, self.path / PREVIOUS
+        latest, previous = self._place / LATEST, self._place / PREVIOUS
         try:
             return _load(latest if latest.exists() else previous)
         except DamagedFileError as error:
@@ -145,28 +204,33 @@ class RunFolder:
             "states": [state.values for state in states],
         }
         arrays = {k: v for i, state in enumerate(states) for k, v in nested(str(i), state.arrays).items()}
-        if (self.path / LATEST).exists():
-            (self.path / LATEST).replace(self.path / PREVIOUS)
-        _write(self.path / LATEST, header, arrays)
+        latest, previous = self._place / LATEST, self._place / PREVIOUS
+        if latest.exists():
+            latest.replace(previous)
+        _write(latest, header, arrays)
+        if previous.exists():
+            shutil.copymode(previous, latest)
         self._due = started + max(INTERVAL, (time.monotonic() - started) / SHARE)
 
 
-def locked(folder: Path) -> AbstractContextManager[Any]:
-    """Keeps others out of a folder. A killed process lets go by itself."""
-    from filelock import FileLock, Timeout
+def _has_checkpoint(folder: Path) -> bool:
+    return (folder / LATEST).exists() or (folder / PREVIOUS).exists()
 
-    folder.mkdir(parents=True, exist_ok=True)
+
+def _has_header(path: Path) -> bool:
     try:
-        return FileLock(folder / LOCK, timeout=0).acquire()
-    except Timeout:
-        raise DataError(f"{folder} is in use by another run; wait for it, or stop it") from None
+        with np.load(path, allow_pickle=False) as archive:
+            return "version" in json.loads(archive["header"].tobytes())
+    except Exception:
+        return False
 
 
 def _load(path: Path) -> Checkpoint:
     header, arrays = _read(path)
     try:
         states = [PackedState(values, within(str(i), arrays)) for i, values in enumerate(header["states"])]
-        return Checkpoint(Origin(**header["origin"]), header["seconds"], states)
+        origin = Origin(**header["origin"]).seen_from(destination(path.parent))
+        return Checkpoint(origin, header["seconds"], states)
     except (KeyError, TypeError):
         raise DamagedFileError(f"{path} is not a checkpoint") from None
 

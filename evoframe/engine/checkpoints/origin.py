@@ -3,8 +3,8 @@
 import hashlib
 import json
 import pkgutil
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ import numpy as np
 
 from evoframe.arrays import Memory
 from evoframe.dataset import Dataset
+from evoframe.engine.checkpoints.paths import is_near, module_folders, path_keys, portable_table, relative
 from evoframe.engine.search import Search
 from evoframe.errors import DataError, RecipeError
 from evoframe.recipe.layers import Table
@@ -30,14 +31,39 @@ class Origin:
     files: dict[str, str]
     """The digest of each file that the data was read from."""
     modules: list[str]
-    """The folders in which the command line looked for the user's modules."""
+    """The folders from which the recipe's own functions came."""
+    paths: list[str] = field(default_factory=list)
+    """The keys of `[problem]` that name a file."""
+    validated: bool = True
+    """False if a `validation.npz` in the folder is not the run's."""
 
     @classmethod
-    def of(cls, search: Search, files: dict[str, str], modules: list[str]) -> "Origin":
-        recipe = search.recipe
-        objects = [key for key, value in _leaves(recipe.table) if not _survives_saving(value)]
-        data = None if search.data is None else data_digest(search.data)
-        return cls(recipe.name, plain(recipe.table), objects, int(search.seed), data, files, modules)
+    def of(
+        cls, search: Search, folder: Path, files: Mapping[str, str], modules: Iterable[Path], validated: bool
+    ) -> "Origin":
+        """As it is saved in `folder`, to which all its paths are relative."""
+        recipe, table = search.recipe, portable_table(search.recipe, folder)
+        return cls(
+            name=recipe.name,
+            table=table,
+            objects=[key for key, value in _leaves(recipe.table) if not _survives_saving(value)],
+            seed=int(search.seed),
+            data=None if search.data is None else data_digest(search.data),
+            files={
+                relative(Path(n), folder): digest for n, digest in files.items() if is_near(Path(n), folder)
+            },
+            modules=[relative(path, folder) for path in module_folders(table, modules)],
+            paths=path_keys(recipe),
+            validated=validated,
+        )
+
+    def seen_from(self, folder: Path) -> "Origin":
+        """With paths that can be opened."""
+        table = plain(self.table)
+        for key in self.paths:
+            table["problem"][key] = str(folder / table["problem"][key])
+        files = {str((folder / name).resolve()): digest for name, digest in self.files.items()}
+        return replace(self, table=table, files=files, modules=[str(folder / name) for name in self.modules])
 
     def recipe(self, overrides: Mapping[str, Any], max_time: float | None) -> Recipe:
         """The recipe again. `overrides` may move its stops and give its objects back, and no more."""

@@ -90,7 +90,8 @@ def resume_each(
         result = resume(
             folder.path, max_time=seconds, callback=_unless_interrupted(callback, results), **options
         )
-        results.append(_validated(result, folder.data(VALIDATION)))
+        with folder.reopened():
+            results.append(_validated(result, folder.data(VALIDATION)))
     return results
 
 
