@@ -76,10 +76,6 @@ _WHERE = {
     "c": "({0} > 0 ? {1} : {2})",
     "excel": "IF({0}>0, {1}, {2})",
     "sympy": "Piecewise(({1}, {0} > 0), ({2}, True))",
-    "latex": r"\begin{{cases}} {{{1}}} & {{{0}}} > 0 \\ {{{2}}} & \text{{otherwise}} \end{{cases}}",
-    "mathml": "<mrow><mo>{{</mo><mtable><mtr><mtd>{1}</mtd>"
-    "<mtd><mrow>{0}</mrow><mo>&gt;</mo><mn>0</mn></mtd></mtr>"
-    "<mtr><mtd>{2}</mtd><mtd><mtext>otherwise</mtext></mtd></mtr></mtable></mrow>",
 }
 
 # These definitions work on numbers and arrays, and the interpreter's vector loops are traced from them too.

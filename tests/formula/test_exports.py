@@ -154,6 +154,10 @@ def test_spreadsheet(tmp_path):
         ("-3e-7*(q + r)^(1/3)*2", r"-3 \times 10^{-7} \, \left(q + r\right)^{\frac{1}{3}} \cdot 2"),
         ("sqrt(abs(q - r))*asin(theta_0)", r"\sqrt{\left|q - r\right|} \, \arcsin\left(\theta_{0}\right)"),
         ("`flow rate`*flow_rate", r"\mathrm{flow\ rate} \cdot \mathrm{flow\_rate}"),
+        (
+            "where(q - 2, r, 1)",
+            r"\begin{cases} 1 & \text{if } q \le 2 \\ r & \text{if } q > 2 \end{cases}",
+        ),
         ("`q-r`^2", r"\mathrm{\text{(}q\text{-}r\text{)}}^{2}"),
     ],
 )

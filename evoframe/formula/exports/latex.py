@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from evoframe.formula.exports.typesetting import FUNCTION_NAMES, GREEK, scientific, suited, variables
 from evoframe.formula.primitives import OPCODES, PrimitiveSet
-from evoframe.formula.text.notation import Notation
+from evoframe.formula.text.notation import CaseForms, Notation
 from evoframe.formula.text.printing import write
 from evoframe.formula.tree import Tree
 
@@ -48,6 +48,13 @@ _LATEX = Notation(
     over=r"\frac{{{0}}}{{{1}}}",
     power="{0}^{{{1}}}",
     function=_function,
+    cases=CaseForms(
+        whole=r"\begin{{cases}} {0} \end{{cases}}",
+        piece=r"{0} & \text{{if }} {1}",
+        between=r" \\ ",
+        lowest=r"{0} \le {1}",
+        middle=r"{0} < {1} \le {2}",
+    ),
 )
 
 

@@ -5,7 +5,7 @@ from html import escape
 
 from evoframe.formula.exports.typesetting import FUNCTION_NAMES, scientific, suited, variables
 from evoframe.formula.primitives import PrimitiveSet
-from evoframe.formula.text.notation import Notation
+from evoframe.formula.text.notation import CaseForms, Notation
 from evoframe.formula.text.printing import write
 from evoframe.formula.tree import Tree
 
@@ -41,6 +41,14 @@ _MATHML = Notation(
     over="<mfrac><mrow>{0}</mrow><mrow>{1}</mrow></mfrac>",
     power="<msup><mrow>{0}<mrow/></mrow><mrow>{1}</mrow></msup>",  # the empty row marks the base as exposed
     function=_function,
+    cases=CaseForms(
+        whole='<mrow><mo>{{</mo><mtable columnalign="left">{0}</mtable></mrow>',
+        piece='<mtr><mtd>{0}</mtd><mtd><mtext>if</mtext><mspace width="0.4em"/>{1}</mtd></mtr>',
+        between="",
+        lowest="{0}<mo>≤</mo>{1}",
+        middle="{0}<mo>&lt;</mo>{1}<mo>≤</mo>{2}",
+        highest="{0}<mo>&gt;</mo>{1}",
+    ),
 )
 
 

@@ -17,6 +17,7 @@ from evoframe.formula.exports import FORMATS
 from evoframe.formula.primitives import STANDARD, PrimitiveSet
 from evoframe.formula.results.uncertainty import Estimate, Uncertainty, with_parameters
 from evoframe.formula.text import storage
+from evoframe.formula.text.notation import READABLE
 from evoframe.formula.text.parsing import parse
 from evoframe.formula.text.printing import rounded, write
 from evoframe.formula.tree import Tree, columns_in
@@ -79,7 +80,7 @@ class Formula:
         return write(tree, [*self.names, *known.names], self.primitives)
 
     def __str__(self) -> str:
-        return write(self.displayed, self.names, self.primitives)
+        return write(self.displayed, self.names, self.primitives, READABLE)
 
     def __repr__(self) -> str:
         return f"<Formula {self}>"

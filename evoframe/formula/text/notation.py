@@ -13,6 +13,7 @@ from evoframe.formula.text.parsing import quote
 class Binding(IntEnum):
     """How tightly a piece of text holds together."""
 
+    CASES = -1
     SUM = 0
     PRODUCT = 1
     POWER = 2
@@ -39,6 +40,17 @@ def floating_point(value: float) -> Written:
     return Written(f"{text}.0" if text.isdigit() else text)
 
 
+class CaseForms(NamedTuple):
+    """Templates for a formula in pieces."""
+
+    whole: str = "{0}"
+    piece: str = "{0} if {1}"
+    between: str = "; "
+    lowest: str = "{0} <= {1}"
+    middle: str = "{0} < {1} <= {2}"
+    highest: str = "{0} > {1}"
+
+
 @dataclass(frozen=True)
 class Notation:
     """Templates for `str.format`. The printer brackets an argument only where its slot is not enclosed."""
@@ -61,6 +73,8 @@ class Notation:
         f"{name}({', '.join(arguments)})"
     )
     """Writes a primitive that has no template; None where the language could not run the result."""
+    cases: CaseForms | None = None
+    """Without these, `where` is written like any other primitive."""
     max_length: int = 1_000_000
 
     def fill(self, template: str, *arguments: tuple[Written, Binding]) -> str:
@@ -95,3 +109,4 @@ def binding_of(template: str) -> Binding:
 
 
 TEXT = Notation()
+READABLE = Notation(cases=CaseForms())

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from evoframe.errors import FormulaError, unknown
 from evoframe.formula.primitives import STANDARD, PrimitiveSet
+from evoframe.formula.text.cases import Cases
 from evoframe.formula.tree import Call, Constant, Tree, Variable, call, chain, depth, exactly
 
 MAX_LENGTH = 50_000
@@ -17,10 +18,10 @@ _TOKEN = re.compile(
     rf"""(?P<number>([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?)
        | (?P<name>{PLAIN_NAME.pattern})
        | `(?P<quoted>([^`]|``)*)`
-       | (?P<symbol>\*\*|\S)""",
+       | (?P<symbol>\*\*|<=|\S)""",
     re.VERBOSE,
 )
-_SYMBOLS = {"**": "^", "−": "-", "×": "*", "·": "*", "÷": "/"}
+_SYMBOLS = {"**": "^", "−": "-", "×": "*", "·": "*", "÷": "/", "≤": "<="}
 _SUM, _PRODUCT, _POWER = range(3)
 _OPERATORS = {
     "+": ("add", _SUM),
@@ -32,6 +33,7 @@ _OPERATORS = {
 _ALIASES = {"ln": "log", "arcsin": "asin", "arccos": "acos", "arctan": "atan", "power": "pow"}
 _ALIASES |= {"Abs": "abs", "Min": "min", "Max": "max"}
 _LOGARITHMS = {"log10": 10, "log2": 2}
+_PIECES = "write pieces from the lowest range up, as in: a if x <= 1; b if 1 < x <= 2; c if x > 2"
 
 
 def parse(text: str, names: Sequence[str], primitives: PrimitiveSet = STANDARD) -> Tree:
@@ -77,13 +79,35 @@ class _Parser:
         self.tokens = [*map(_token, _TOKEN.finditer(text)), _Token("end", "", len(text))][::-1]
 
     def formula(self) -> Tree:
-        tree = self.expression(_SUM, level=1)
+        tree = self.piecewise(level=1)
         if self.tokens[-1].text == "=":
             raise self.error("give only what follows the =")
         if self.tokens[-1].kind != "end":
             raise self.expected("an operator such as *")
         self.check_depth(depth(tree))
         return tree
+
+    def piecewise(self, level: int) -> Tree:
+        """An expression, or one for each range: `a if x <= 1; b if 1 < x <= 2; c if x > 2`."""
+
+        def after(word: str) -> Tree:
+            if self.tokens[-1].kind == "quoted" or self.tokens.pop().text != word:
+                raise self.error(_PIECES)
+            return self.expression(_SUM, level)
+
+        pieces = [self.expression(_SUM, level)]
+        if self.tokens[-1][:2] != ("name", "if"):
+            return pieces[0]
+        subject, bounds = after("if"), [after("<=")]
+        while True:
+            pieces.append(after(";"))
+            left = after("if")
+            if self.next_symbol() == ">" and (left, after(">")) == (subject, bounds[-1]):
+                self.require_primitives("where", "sub")
+                return Cases(subject, bounds, pieces).where
+            if (left, after("<")) != (bounds[-1], subject):
+                raise self.error(_PIECES)
+            bounds.append(after("<="))
 
     def expression(self, weakest: int, level: int) -> Tree:
         """An operand, with every following operator that binds at least as tightly as `weakest`."""
@@ -105,7 +129,7 @@ class _Parser:
         if self.accept("+"):
             return self.expression(_POWER, level + 1)
         if self.accept("("):
-            inner = self.expression(_SUM, level + 1)
+            inner = self.piecewise(level + 1)
             self.require(")")
             return inner
         if self.tokens[-1].kind in ("symbol", "end"):
@@ -116,9 +140,9 @@ class _Parser:
                 raise self.error(f"the number {word} is too large")
             return exactly(float(word))
         if self.accept("("):
-            arguments = [self.expression(_SUM, level + 1)]
+            arguments = [self.piecewise(level + 1)]
             while self.accept(","):
-                arguments.append(self.expression(_SUM, level + 1))
+                arguments.append(self.piecewise(level + 1))
             self.require(")")
             return self.apply(word, *arguments)
         if word == "e" and word not in self.columns and self.accept("^"):
@@ -151,7 +175,7 @@ class _Parser:
             if name in self.columns:
                 raise self.error(f"{quote(name)} is a column, so write {quote(name)}*(...) to multiply")
             if name in STANDARD:
-                raise self.error(f"{name} is not among the allowed primitives")
+                self.require_primitives(name)
             raise self.error(unknown("function", name, [primitive.name for primitive in self.primitives]))
         if name in ("min", "max") and len(arguments) > 2:
             return chain(name, arguments)
@@ -168,6 +192,10 @@ class _Parser:
     def require(self, symbol: str) -> None:
         if not self.accept(symbol):
             raise self.expected(repr(symbol))
+
+    def require_primitives(self, *names: str) -> None:
+        if missing := [name for name in names if name not in self.primitives]:
+            raise self.error(f"{missing[0]} is not among the allowed primitives")
 
     def check_depth(self, levels: int) -> None:
         if levels > MAX_DEPTH:

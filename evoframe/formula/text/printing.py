@@ -5,15 +5,17 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
+from itertools import pairwise
 from typing import NamedTuple
 
 from evoframe.errors import FormulaError
 from evoframe.formula.algebra.exact import Exact, exact_form
 from evoframe.formula.primitives import STANDARD, PrimitiveSet
+from evoframe.formula.text.cases import CASES, as_cases
 from evoframe.formula.text.notation import TEXT, Binding, Notation, Written, binding_of
 from evoframe.formula.tree import Constant, Tree, Variable, fold, replace_leaves
 
-SUM, PRODUCT, POWER, ATOM = Binding
+_, SUM, PRODUCT, POWER, ATOM = Binding
 _STARTS_WITH_NUMBER = re.compile(r"(<\w+>)*\d")
 _TYPED_DIGITS = 10  # a fixed constant this short was typed or chosen, so it is shown whole
 
@@ -22,10 +24,10 @@ def write(
     tree: Tree, names: Sequence[str], primitives: PrimitiveSet = STANDARD, notation: Notation = TEXT
 ) -> str:
     """The tree as text, with every digit of its constants."""
-    if notation.pi in names and notation is TEXT:
+    if notation.pi in names and notation.language == TEXT.language:
         notation = replace(notation, pi=repr(math.pi))
     printer = _Printer(notation, notation.names(names), primitives)
-    return printer.signed(fold(tree, printer.term)).text
+    return printer.signed(fold(as_cases(tree) if notation.cases else tree, printer.term)).text
 
 
 def rounded(tree: Tree, digits: int) -> Tree:
@@ -70,6 +72,8 @@ class _Printer:
             return self.product(*arguments, dividing=node.primitive == "div")
         if node.primitive in ("add", "sub"):
             written = self.sum(*arguments, subtracting=node.primitive == "sub")
+        elif node.primitive == CASES:
+            written = self.cases(*map(self.signed, arguments))
         else:
             written = self.function(node.primitive, *map(self.signed, arguments))
         if len(written.text) > self.notation.max_length:
@@ -113,6 +117,20 @@ class _Printer:
         return Written(
             self.notation.fill(template, (self.signed(left), SUM), (self.unsigned(right), PRODUCT)), SUM
         )
+
+    def cases(self, subject: Written, *pieces_and_bounds: Written) -> Written:
+        def fill(template: str, *arguments: Written) -> Written:
+            return Written(self.notation.fill(template, *((argument, SUM) for argument in arguments)))
+
+        forms, pieces, bounds = self.notation.cases, pieces_and_bounds[::2], pieces_and_bounds[1::2]
+        assert forms
+        ranges = [
+            fill(forms.lowest, subject, bounds[0]),
+            *(fill(forms.middle, low, subject, high) for low, high in pairwise(bounds)),
+            fill(forms.highest, subject, bounds[-1]),
+        ]
+        rows = (fill(forms.piece, *row).text for row in zip(pieces, ranges, strict=True))
+        return Written(forms.whole.format(forms.between.join(rows)), Binding.CASES)
 
     def function(self, name: str, *arguments: Written) -> Written:
         notation = self.notation

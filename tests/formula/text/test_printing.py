@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evoframe import Formula
+from evoframe import Formula, FormulaError
 from evoframe.formula import parse, write
 from evoframe.formula.tree import Constant, Variable, call, exactly
 from random_formulas import AWKWARD_NAMES, random_trees, rows_of_either_sign
@@ -66,11 +66,36 @@ def test_every_float_reads_back(value):
     assert parse(write(Constant(value), ()), ()).value == value
 
 
-def test_text_reads_back_to_the_same_values():
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("where(x - 0.01, 2*y, x)", "x if x <= 0.01; 2*y if x > 0.01"),
+        ("where(x - 1, 3, where(x + 1, 2, y))", "y if x <= -1; 2 if -1 < x <= 1; 3 if x > 1"),
+        ("where(x - 2, where(x - 1, 3, 2), 1)", "1 if x <= 2; (2 if x <= 1; 3 if x > 1) if x > 2"),
+        ("z + where(x*y, 1, 2)", "z + (2 if x*y <= 0; 1 if x*y > 0)"),
+        ("max(where(y - x, 1, 2), z)", "max(2 if y <= x; 1 if y > x, z)"),
+    ],
+)
+def test_pieces_read_as_people_write_them(text, shown):
+    formula, table = Formula.parse(text, NAMES), rows_of_either_sign(3)
+    assert (str(formula), formula.text) == (shown, text)
+    np.testing.assert_array_equal(Formula.parse(shown, NAMES).predict(table), formula.predict(table))
+
+
+@pytest.mark.parametrize(
+    "ranges", ["x <= 1", "x <= 1; 2 if x > 2", "x <= 1; 2 if y > 1", "x > 1; 2 if x <= 1"]
+)
+def test_pieces_must_cover_every_value_once(ranges):
+    with pytest.raises(FormulaError, match="from the lowest range up"):
+        parse(f"1 if {ranges}", NAMES)
+
+
+@pytest.mark.parametrize("spell", [str, lambda formula: formula.text])
+def test_text_reads_back_to_the_same_values(spell):
     table = rows_of_either_sign(len(AWKWARD_NAMES))
     for tree in random_trees(300, columns=len(AWKWARD_NAMES)):
         formula = Formula(tree, AWKWARD_NAMES)
-        reread = Formula.parse(formula.text, AWKWARD_NAMES)
+        reread = Formula.parse(spell(formula), AWKWARD_NAMES)
         np.testing.assert_allclose(
             reread.predict(table), formula.predict(table), 1e-12, 1e-14, err_msg=formula.text
         )
