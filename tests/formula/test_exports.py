@@ -116,6 +116,55 @@ def test_sympy(convert):
     assert_equal_to_predictions(values + np.zeros(len(TABLE)) for values in function(*TABLE.T))
 
 
+@pytest.mark.parametrize(
+    "convert", [Formula.to_sympy, lambda formula: sympy.sympify(formula.export("sympy"))]
+)
+@pytest.mark.parametrize(
+    ("text", "around"),
+    [
+        ("3*exp(0.4*(t - 1960))", 1962),
+        ("3*exp(0.4*t - 784.3)", 1962),
+        ("5/(1 + exp(-(t - 1960.5)/2))", 1958),
+        ("u*exp(20.5*(50 - t)/0.1/u)/exp(t - 50.5)", 50),
+        ("exp(0.3*(2.1*(t - 40) - 3)*50)", 41.4),
+        ("exp(90.5 - t)^9", 90),
+        ("exp(-0.013*(t - 1.7e9))*sin(0.21*(t - 1700000003))", 1.7e9),
+        ("tanh(t - 1.7e9 + 0.1 - (u - 1700000001))", 1.7e9),
+        ("3.3*(t - 1e12)/7", 1e12),
+        ("((t - 1.7e9)/3.7)^3", 1.7e9),
+        ("3*1.5^(0.9*(t - 1960.5))", 1962),
+        ("2*(t/1960)^150 + (0.0005*t)^-120.5", 1962),
+        ("sqrt(exp(t - 1960.5))*tanh(0.7*(t - 1961))", 1962),
+    ],
+)
+def test_sympy_keeps_the_values_of_a_formula_with_large_numbers(convert, text, around):
+    formula, rows = Formula.parse(text, ["t", "u"]), around + np.array([[-1.25, 1], [0.5, 2], [1, 3]])
+    for tree in (formula.tree, tidy(formula.tree)):
+        expected, expression = replace(formula, tree=tree).predict(rows), convert(replace(formula, tree=tree))
+        for dummify in (False, True):  # which builds the expression anew
+            function = sympy.lambdify(sympy.symbols("t u"), expression, "numpy", dummify=dummify)
+            np.testing.assert_allclose(function(*rows.T), expected, rtol=1e-12)
+        substituted = expression.subs(dict(zip("tu", rows[0], strict=True)))
+        assert float(substituted) == pytest.approx(expected[0], rel=1e-12)
+
+
+def test_sympy_keeps_a_ratio_of_large_columns_under_its_power():
+    expression = sympy.sympify(Formula.parse("(t/u)^12", ["t", "u"]).export("sympy"))
+    assert sympy.lambdify(sympy.symbols("t u"), expression)(2e30, 1e30) == 4096
+
+
+def test_sympy_text_is_plain_where_nothing_is_at_risk():
+    text = "2*(t - 3)*exp(1 - t) + (t - 1960)**2 + (3.4e-10/t)**12 + 1000"
+    assert Formula.parse(text, ["t"]).export("sympy") == text
+
+
+def test_python_heeds_a_mask_and_refuses_other_columns():
+    formula = Formula.parse("a/b", ["a", "b"])
+    np.testing.assert_equal(run_python(formula, np.ma.masked_equal([[1, 2], [-99, 2]], -99)), [0.5, np.nan])
+    with pytest.raises(ValueError, match="needs rows of the columns"):
+        run_python(formula, [[9, 1, 2]])
+
+
 @needs("cc")
 def test_c(tmp_path):
     functions = [

@@ -9,12 +9,15 @@ import sympy
 from sympy.utilities.lambdify import implemented_function
 
 from evoframe.formula.algebra.exact import exact_form
+from evoframe.formula.algebra.shielding import shielded
 from evoframe.formula.evaluator.prediction import on_arrays
 from evoframe.formula.primitives import OPCODES, Primitive, PrimitiveSet
 from evoframe.formula.tree import Constant, Tree, Variable, fold
 
 
 def expression(tree: Tree, names: Sequence[str], primitives: PrimitiveSet) -> Any:
+    tree, primitives = shielded(tree, primitives)
+
     def convert(node: Tree, arguments: list[Any]) -> Any:
         if isinstance(node, Constant):
             return _number(node)

@@ -16,7 +16,9 @@ COLUMNS = [{columns}]
 
 def predict(X):
     """A value for each row of X: an array with COLUMNS in that order, or a data frame."""
-    X = np.asarray(X[COLUMNS] if hasattr(X, "columns") else X, dtype=float)
+    X = np.ma.asarray(X[COLUMNS] if hasattr(X, "columns") else X, dtype=float).filled(np.nan)
+    if X.shape[1:] != np.shape(COLUMNS):
+        raise ValueError(f"X needs rows of the columns {{COLUMNS}}, and has the shape {{X.shape}}")
 {variables}    return {value}
 '''
 
@@ -29,7 +31,7 @@ def _identifiers(names: Sequence[str]) -> list[str]:
         return (
             is_plain
             and not keyword.iskeyword(name)
-            and name not in ("np", "X", "float", "hasattr", "COLUMNS")
+            and name not in ("np", "X", "float", "hasattr", "COLUMNS", "ValueError")
         )
 
     return [name if is_safe(name) else f"X[:, {column}]" for column, name in enumerate(names)]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from evoframe.formula.algebra.shielding import shielded
 from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.text.notation import Notation
 from evoframe.formula.text.printing import write
@@ -18,4 +19,5 @@ _SYMPY = Notation(
 
 
 def export(tree: Tree, names: Sequence[str], primitives: PrimitiveSet) -> str:
+    tree, primitives = shielded(tree, primitives)
     return write(tree, names, primitives, _SYMPY)
