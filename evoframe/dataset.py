@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evoframe.arrays import Array, Floats, Indices
+from evoframe.containers import as_numbers, has_columns, input_rows, take_rows, unmasked_rows
 from evoframe.errors import DataError
 
 _BLOCK = 1024
@@ -40,7 +41,10 @@ class Dataset:
         target_name: str | Sequence[str] = "y",
         row_numbers: Indices | None = None,
     ) -> "Dataset":
-        """Check a table of shape `(rows, features)`. Rows of weight 0 are left out."""
+        """Check a table of shape `(rows, features)`. Rows of weight 0 or with a masked value are left out."""
+        X = input_rows(X, names) if names is not None and has_columns(X, names) else X
+        kept = unmasked_rows(X, y, weights)
+        X, y, weights, row_numbers = (take_rows(values, kept) for values in (X, y, weights, row_numbers))
         table, target = _finite(X, "X"), _finite(y, "y")
         table = table[:, None] if table.ndim == 1 else table
         if table.ndim != 2 or target.ndim not in (1, 2) or len(table) != len(target):
@@ -97,15 +101,6 @@ class Dataset:
         return replace(
             self, columns=columns, target=self.target[rows], weights=self.weights[rows], row_numbers=numbers
         )
-
-
-def as_numbers(values: ArrayLike, what: str) -> Floats:
-    try:
-        if np.iscomplexobj(array := np.asarray(values)):
-            raise TypeError("complex ones are not supported")
-        return array.astype(np.float64, copy=False)
-    except (TypeError, ValueError) as error:
-        raise DataError(f"{what} must hold numbers: {error}") from None
 
 
 def _transposed(table: Floats) -> Floats:

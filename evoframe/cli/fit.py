@@ -67,7 +67,11 @@ def fit(
     same_roles = replace(
         roles, target=data.target_names or [data.target_name], features=data.names, ignore=()
     )
-    checks = same_roles.dataset(read_table(validation, reading)) if validation else None
+    checks = None
+    if validation:
+        table = read_table(validation, reading)
+        table.require([*same_roles.features, *same_roles.target])
+        checks = same_roles.dataset(table)
     earlier = load_model(warm_start) if warm_start else None
     with new_run(out, overwrite) as out:
         paths = target_folders(out, checked, data) if out else []

@@ -55,6 +55,7 @@ def _predictions(model: Model, table: Table, level: float | None) -> Array:
     """A column for each output; with a `level`, then their lower bounds, then their upper ones."""
     X = np.zeros((len(table.row_numbers), len(model.names)), order="F")
     with table_options.reported(table):
+        table.require(model.needed_names)
         X[:, [model.names.index(name) for name in model.needed_names]] = table.matrix(model.needed_names)
     incomplete = np.isnan(X).any(axis=1)
     X[incomplete] = 0

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from evoframe.arrays import Array, Floats
+from evoframe.containers import as_numbers, input_rows, is_labelled, take_rows, unmasked_rows
 from evoframe.dataset import Dataset
 from evoframe.engine.clock import Clock
 from evoframe.engine.run import run
@@ -60,12 +61,15 @@ class RecipeEstimator(BaseEstimator):  # type: ignore[misc]
     def check_training_data(self, X: Any, y: Any, **checks: Any) -> tuple[Floats, Array]:
         """Validate as scikit-learn does, noting the columns. `checks` go to its `check_X_y`."""
         self._clock = Clock()
+        self._unmasked = unmasked_rows(X, y)
+        X, y = take_rows(X, self._unmasked), take_rows(y, self._unmasked)
         X, y = validate_data(self, _numeric(_as_table(X)), y, dtype=np.float64, **checks)
         return X, y
 
     def dataset(self, X: Floats, y: Array, sample_weight: Any, target_name: str | Sequence[str]) -> Dataset:
         names = getattr(self, "feature_names_in_", None)
-        return _copies_as_weights(Dataset.of(X, y, sample_weight, names, target_name))
+        weights = take_rows(sample_weight, self._unmasked)
+        return _copies_as_weights(Dataset.of(X, y, weights, names, target_name))
 
     def run_options(self, recipe: Recipe) -> dict[str, Any]:
         """The time that checking and copying a large table took counts against the time limit."""
@@ -103,7 +107,10 @@ class RecipeEstimator(BaseEstimator):  # type: ignore[misc]
         return X if _are_finite(X) else self.matched_rows(X)
 
     def matched_rows(self, X: Any) -> Floats:
-        X, names = _as_table(X), list(getattr(self, "feature_names_in_", ()))
+        names = list(getattr(self, "feature_names_in_", ()))
+        if names and is_labelled(X) and not hasattr(X, "columns"):
+            return check_array(input_rows(X, names))  # type: ignore[no-any-return]
+        X = _as_table(as_numbers(X, "X") if unmasked_rows(X) is not None else X)
         if names and set(names) <= set(getattr(X, "columns", ())):
             X = X if list(X.columns) == names else X[names]
             is_plain = {str(kind).lower() for kind in set(getattr(X, "dtypes", ()))} == {"float64"}

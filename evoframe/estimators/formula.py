@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.base import RegressorMixin
 
 from evoframe.arrays import Floats
+from evoframe.containers import take_rows, unmasked_rows
 from evoframe.dataset import Dataset
 from evoframe.errors import DataError, RecipeError
 from evoframe.estimators.base import RecipeEstimator
@@ -154,6 +155,8 @@ class FormulaRegressor(RegressorMixin, RecipeEstimator):  # type: ignore[misc]
         X, y, weights = validation[0], validation[1], validation[2] if validation[2:] else None
         if data.target_names and set(data.target_names) <= set(getattr(y, "columns", ())):
             y = y[list(data.target_names)]
+        kept = unmasked_rows(X, y, weights)
+        X, y, weights = (take_rows(values, kept) for values in (X, y, weights))
         return Dataset.of(self.matched_rows(X), y, weights, data.names)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evoframe.arrays import Array, Floats, Memory
+from evoframe.containers import input_rows
 from evoframe.dataset import Dataset
 from evoframe.errors import EvoframeError
 from evoframe.parts.chart import Chart
@@ -64,6 +65,10 @@ class Model(ABC):
     def remarks(self) -> list[str]:
         """Paragraphs for people, which follow `str(model)` in the terminal and the report."""
         return []
+
+    def input_rows(self, X: Any) -> Floats:
+        """For `predict`: an array, a frame or a labelled row as numbers, in the order of `names`."""
+        return input_rows(X, self.names, self.needed_names)
 
     def overview(self) -> list[dict[str, str]]:
         """The rows of a table of alternatives, for people. A `*` in the first column marks the chosen one."""

@@ -1,11 +1,12 @@
 """Named columns, and the choice among them of what to fit or to predict from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from evoframe.arrays import Floats, Indices
+from evoframe.containers import require_columns
 from evoframe.dataset import Dataset
 from evoframe.errors import DataError, unknown
 from evoframe.tables.cells import PERCENT, TRUTH, Form
@@ -53,6 +54,10 @@ class Table:
             if matches:
                 return matches[0]
         raise DataError(unknown("column", name, self.names))
+
+    def require(self, names: Iterable[str]) -> None:
+        """Insist on a model's own columns. The loose matching of `column` is for names that people type."""
+        require_columns(map(tidy_name, names), self.names, "the table")
 
     def matrix(self, names: Sequence[str]) -> Floats:
         """Every row of the named columns, shape `(rows, names)`, with NaN where a value is missing."""

@@ -70,10 +70,7 @@ class Network(Model):
         return softmax(self._outputs(X))[0].T
 
     def _outputs(self, X: ArrayLike) -> Floats:
-        rows = np.asarray(X, dtype=np.float64)
-        rows = rows[:, None] if rows.ndim == 1 and len(self.names) == 1 else rows
-        if rows.shape[1:] != (len(self.names),):
-            raise DataError(f"the network takes rows of {len(self.names)} columns, not shape {rows.shape}")
+        rows = self.input_rows(X)
         layers = self.architecture.layers(self.weights[None])
         outputs = np.empty((self.architecture.sizes[-1], len(rows)))
         for start in range(0, len(rows), _BLOCK_ROWS):

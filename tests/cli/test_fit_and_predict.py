@@ -69,7 +69,7 @@ def test_a_result_is_replaced_only_when_asked():
 
 
 def test_predict_matches_names_and_keeps_rows_in_place():
-    table = "note,ΔT (°C),FLOW RATE,m\nx,0,1,1e7\ny,0,,1\nz,7000,1,1\n,0,2,1e7\n"
+    table = "note,ΔT (°C),flow rate,m\nx,0,1,1e7\ny,0,,1\nz,7000,1,1\n,0,2,1e7\n"
     done = evoframe("predict", "heat.json", "-", stdin=table)
     heading, *values = done.stdout.splitlines()
     assert heading == "heat"
@@ -109,7 +109,7 @@ def test_predict_needs_only_the_columns_in_the_formula():
         ("fit planets.csv --out planets.csv/run", "planets.csv"),
         ("predict nowhere planets.csv", "no saved model"),
         ("predict planets.csv planets.csv", "damaged"),
-        ("predict heat.json planets.csv", "unknown column 'm'"),
+        ("predict heat.json planets.csv", "needs one column named 'm'"),
         ("predict heat.json planets.csv --out planets.csv", "--overwrite"),
     ],
 )

@@ -9,7 +9,8 @@ from typing import Any, Self
 import numpy as np
 
 from evoframe.arrays import Floats
-from evoframe.dataset import Dataset, as_numbers
+from evoframe.containers import as_numbers, input_rows
+from evoframe.dataset import Dataset
 from evoframe.errors import DataError, FormulaError, unknown
 from evoframe.formula.algebra.sizes import size
 from evoframe.formula.evaluator.prediction import predictor
@@ -107,7 +108,7 @@ class Formula:
         return replace(self, digits=_ALL_DIGITS)
 
     def predict(self, X: Any) -> Floats:
-        """A value for each row of an array or list, or of a data frame, whose columns are matched by name."""
+        """A value for each row. Whatever has labels, such as a data frame, is matched by name."""
         if type(X) is not np.ndarray or X.dtype != np.float64 or X.shape[1:] != (len(self.names),):
             X = self._table(X)
         return self._predictor(X)
@@ -135,22 +136,7 @@ class Formula:
         return predictor(self.tree, self.primitives)
 
     def _table(self, X: Any) -> Floats:
-        labels = list(getattr(X, "columns", ()))
-        if any(isinstance(label, str) for label in labels):
-            table = np.empty((len(X), len(self.names)), order="F")
-            for column in columns_in(self.tree):
-                if (found := labels.count(name := self.names[column])) != 1:
-                    raise DataError(f"the formula needs one column named {name!r}, and X has {found}")
-                table[:, column] = as_numbers(X[name], f"column {name!r}")
-            return table
-        table = as_numbers(X, "X")
-        if table.ndim < 2:
-            table = table.reshape(-1, 1) if len(self.names) == 1 else table.reshape(1, -1)
-        if table.shape[1:] != (len(self.names),):
-            raise DataError(
-                f"X has shape {np.shape(X)}, but the formula takes rows of {len(self.names)} values"
-            )
-        return table
+        return input_rows(X, self.names, [self.names[column] for column in columns_in(self.tree)])
 
     def to_json(self) -> dict[str, Any]:
         """Plain data that `json.dumps` accepts. The `formula` entry is there for people alone."""

@@ -50,7 +50,7 @@ def test_any_container_gives_the_same_values(X):
 @pytest.mark.parametrize(
     ("X", "message"),
     [
-        (pd.DataFrame({"u": [1], "w": [2], "x": [3]}), "one column named 'v', and X has 0"),
+        (pd.DataFrame({"u": [1], "w": [2], "x": [3]}), "one column named 'v', and X has none"),
         (pd.DataFrame([[1, 2, 3]], columns=["u", "v", "v"]), "one column named 'v', and X has 2"),
         (pd.DataFrame({"u": ["one"], "v": [2]}), "column 'u' must hold numbers"),
         (np.ones((4, 2)), "takes rows of 3 values"),
