@@ -1,7 +1,7 @@
 """The numbers that a model is fitted to."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -30,6 +30,8 @@ class Dataset:
     """Each one's own name, where there are several."""
     row_numbers: Indices | None = None
     """Where each row stands in the file that it was read from, as a spreadsheet numbers it."""
+    cells: dict[str, str] = field(default_factory=dict)
+    """For every column of that file, used or not, the cell in which its data begin, such as `B2`."""
 
     @classmethod
     def of(
@@ -68,6 +70,12 @@ class Dataset:
     @property
     def rows(self) -> int:
         return len(self.target)
+
+    @property
+    def other_names(self) -> list[str]:
+        """The columns that are no inputs: the targets, and those that were left out."""
+        inputs = set(self.names)
+        return [name for name in (*self.cells, self.target_name, *self.target_names) if name not in inputs]
 
     def by_target(self) -> list["Dataset"]:
         """A dataset for each target."""

@@ -40,8 +40,8 @@ def export(saved: Path, format: str, size: int | None, digits: int | None) -> No
             f"Warning: --digits {digits} can change the formula's values noticeably; "
             f"--digits {formula.digits} keeps its fit."
         )
-    if format == "excel" and (legend := excel.legend(formula.tree, formula.names)):
-        note(f"Paste it into row 2, where {legend}.")
+    if format == "excel" and (legend := excel.legend(formula.tree, formula.names, formula.cells)):
+        note(legend)
 
 
 def _of_size(front: list[Formula], size: int) -> Formula:

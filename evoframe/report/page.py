@@ -47,7 +47,10 @@ def _facts(model: Model) -> dict[str, Any]:
 
 def _exports(formula: Formula) -> list[tuple[str, str, str]]:
     """The title, text and footnote of each form that the formula's primitives allow."""
-    notes = {"excel": excel.legend(formula.tree, formula.names), "latex": "Rounded as shown above."}
+    notes = {
+        "excel": excel.legend(formula.tree, formula.names, formula.cells),
+        "latex": "Rounded as shown above.",
+    }
     forms = [("Text", formula.text, "")]
     for format, title in _EXPORTS.items():
         try:

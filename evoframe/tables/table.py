@@ -1,7 +1,7 @@
 """Named columns, and the choice among them of what to fit or to predict from."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from evoframe.errors import DataError, unknown
 from evoframe.tables.cells import PERCENT, TRUTH, Form
 from evoframe.tables.column import Column
 from evoframe.tables.layout import tidy_name
+from evoframe.tables.writing import cell_name
 
 _READ_AS: dict[Form, str] = {
     PERCENT: "percentages as fractions, so 5% is 0.05",
@@ -99,7 +100,12 @@ class Table:
         row_weights = _weights(scale[:, 0], numbers, used[-1], bool(sigma)) if weighting else None
         if row_weights is not None and not row_weights.all():
             self.notes.append(f"Left out {count_rows(numbers[row_weights == 0])} of weight 0.")
-        return Dataset.of(X, y, row_weights, used[: len(chosen)], [c.name for c in targets], numbers)
+        data = Dataset.of(X, y, row_weights, used[: len(chosen)], [c.name for c in targets], numbers)
+        return replace(data, cells=self._first_cells())
+
+    def _first_cells(self) -> dict[str, str]:
+        row = max(int(self.row_numbers[0]), 2)  # Parquet has no row for its names, and a sheet needs one
+        return {column.name: cell_name(position, row) for position, column in enumerate(self.columns)}
 
     @staticmethod
     def _distinct(columns: list[Column]) -> list[Column]:

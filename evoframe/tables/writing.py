@@ -1,14 +1,24 @@
-"""Numbers as CSV that a spreadsheet opens safely."""
+"""For spreadsheets: the names of cells, and numbers as CSV that opens safely."""
 
 import csv
 import io
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
+from string import ascii_uppercase
 from typing import Any
 
 from evoframe.arrays import Array
 
 _BLOCK_ROWS = 50_000
+
+
+def cell_name(position: int, row: int) -> str:
+    """Such as `B2`, for the column at position 1."""
+    letters, remaining = "", position + 1
+    while remaining:
+        remaining, letter = divmod(remaining - 1, len(ascii_uppercase))
+        letters = ascii_uppercase[letter] + letters
+    return f"{letters}{row}"
 
 
 def csv_lines(names: Sequence[str], values: Array) -> Iterator[str]:

@@ -53,7 +53,7 @@ class GivenFormula(FormulaProblem):
             search_rows=search_rows,
         )
         self.text, names = formula, self.data.names
-        self.tree, self.parameters = read_guess(formula, names, self.primitives)
+        self.tree, self.parameters = read_guess(formula, names, self.primitives, self.data.other_names)
         if len(self.parameters) > self.all_data.rows:
             raise FormulaError(f"{len(self.parameters)} parameters need at least as many rows")
         self._program = self.programs([self.tree])

@@ -45,6 +45,28 @@ def test_too_few_digits_get_a_warning(tmp_path, text, digits, warned):
     assert (outcome.exit_code, "--digits 6 keeps its fit" in outcome.stderr) == (0, warned)
 
 
+@pytest.mark.parametrize(
+    ("table", "expected"),
+    [
+        ("force,mass,radius\n6,4,2\n5,5,3\n3,7,7\n", "=3*B2/C2"),
+        ("Bench 4\n\nname,radius,force,mass\na,2,6,4\nb,3,5,5\nc,7,3,7\n", "=3*D4/B4"),
+    ],
+)
+def test_a_spreadsheet_formula_reads_the_fitted_files_own_cells(tmp_path, table, expected):
+    fit = ["fit", "-", "--target", "force", "--formula", "3*mass/radius", "--out", str(tmp_path)]
+    for command in (fit, ["resume", str(tmp_path)]):
+        assert CliRunner().invoke(main, command, input=table).exit_code == 0
+        outcome = CliRunner().invoke(main, ["export", str(tmp_path), "--to", "excel"])
+        assert outcome.stdout.strip() == expected
+        assert f"into row {expected[-1]}," in outcome.stderr
+        assert expected in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_saved_cell_cannot_carry_code(tmp_path):
+    save_model(FormulaModel([replace(Formula.parse("x", ["x"]), cells={"x": "NOW()"})], 0, "y"), tmp_path)
+    assert "damaged" in CliRunner().invoke(main, ["export", str(tmp_path), "--to", "excel"]).stderr
+
+
 def test_a_size_that_is_not_on_the_front_is_refused(export):
     outcome = export("--to", "c", "--size", "4")
     assert outcome.exit_code == 1 and "sizes are 1, 3, 5" in outcome.stderr

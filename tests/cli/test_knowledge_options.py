@@ -94,3 +94,13 @@ def test_a_unit_needs_its_column():
 
 def test_a_given_formula_takes_no_hint():
     assert "hints: that is for a search" in fit("--formula", "a*t", "--hint", "t").stderr
+
+
+@pytest.mark.parametrize("option", ["--formula", "--hint"])
+@pytest.mark.parametrize("name", ["state", "State", "dose", "rate"])
+def test_a_column_that_is_no_input_is_not_fitted_as_a_constant(option, name):
+    table = "state,conc,dose [mg],rate\non,1,1,50\noff,2,3,60\non,3,2,90\noff,4,1,80\n"
+    command = ["fit", "-", "--ignore", "dose", option, f"(Vm + dV*{name})*conc/(K + conc)"]
+    refused = CliRunner().invoke(main, command, input=table)
+    assert refused.exit_code == 1
+    assert f", {name} is " in refused.stderr

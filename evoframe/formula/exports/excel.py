@@ -1,7 +1,7 @@
-"""A formula for row 2 of a spreadsheet that holds the input columns from A onwards."""
+"""A formula for the first row of data in a spreadsheet, to be filled down."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from string import ascii_uppercase
 
 from evoframe.errors import FormulaError
@@ -9,21 +9,28 @@ from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.text.notation import Notation
 from evoframe.formula.text.printing import write
 from evoframe.formula.tree import Tree, columns_in
+from evoframe.tables.writing import cell_name
 
 _MAX_NESTING = 64
 
 
-def _cell(column: int) -> str:
-    letters, remaining = "", column + 1
-    while remaining:
-        remaining, letter = divmod(remaining - 1, 26)
-        letters = ascii_uppercase[letter] + letters
-    return f"{letters}2"
+def cells_of(names: Sequence[str], known: Mapping[str, str]) -> list[str]:
+    """The fitted file's own cells. Without a file, the inputs stand in row 2, from column A on."""
+    if all(name in known for name in names):
+        return [known[name] for name in names]
+    return [cell_name(position, 2) for position in range(len(names))]
+
+
+def checked_cells(names: Sequence[str], cells: Sequence[str]) -> dict[str, str]:
+    """From a saved file, whose text must not reach a spreadsheet as code."""
+    if not all(re.fullmatch("[A-Z]+[0-9]+", cell) for cell in cells):
+        raise FormulaError("the saved formula is damaged: its cells must have names such as B2")
+    return dict(zip(names, cells, strict=True)) if len(cells) == len(names) else {}
 
 
 _EXCEL = Notation(
     "excel",
-    names=lambda names: [_cell(column) for column in range(len(names))],
+    names=lambda cells: cells,
     pi="PI()",
     power="POWER({0}, {1})",  # a spreadsheet reads -A2^2 as (-A2)^2
     function=None,
@@ -31,8 +38,8 @@ _EXCEL = Notation(
 )
 
 
-def export(tree: Tree, names: Sequence[str], primitives: PrimitiveSet) -> str:
-    text = write(tree, names, primitives, _EXCEL)
+def export(tree: Tree, cells: Sequence[str], primitives: PrimitiveSet) -> str:
+    text = write(tree, cells, primitives, _EXCEL)
     if _nesting(text) > _MAX_NESTING:
         raise FormulaError(f"the formula is too deep for excel, which nests at most {_MAX_NESTING} functions")
     return "=" + text
@@ -49,6 +56,8 @@ def _nesting(text: str) -> int:
     return deepest
 
 
-def legend(tree: Tree, names: Sequence[str]) -> str:
-    """Which cell the formula reads for which column."""
-    return ", ".join(f"{_cell(column)} is {names[column]!r}" for column in columns_in(tree))
+def legend(tree: Tree, names: Sequence[str], known: Mapping[str, str]) -> str:
+    """A sentence on where the formula goes and what it reads; empty if it reads nothing."""
+    cells = cells_of(names, known)
+    read = ", ".join(f"{cells[column]} is {names[column]!r}" for column in columns_in(tree))
+    return read and f"Paste it into row {cells[0].lstrip(ascii_uppercase)}, where {read}."

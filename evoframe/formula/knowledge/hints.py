@@ -11,15 +11,28 @@ from evoframe.formula.text.parsing import parse, parse_with_parameters, quote
 from evoframe.formula.tree import Constant, Tree, Variable, columns_in, replace_leaves
 
 
-def read_guess(text: str, names: Sequence[str], primitives: PrimitiveSet) -> tuple[Tree, tuple[str, ...]]:
-    """Like `parse_with_parameters`, but `speed` also stands for the column `speed [m/s]`."""
+def read_guess(
+    text: str, names: Sequence[str], primitives: PrimitiveSet, others: Sequence[str] = ()
+) -> tuple[Tree, tuple[str, ...]]:
+    """Like `parse_with_parameters`, but `speed` also stands for the column `speed [m/s]`.
+
+    `others` are the table's columns that are no inputs. A parameter of such a name is surely a mistake.
+    """
     bare = [split_header(name)[0] for name in names]
     uses = Counter([*bare, *(name for name in names if name not in bare)])
     aliases = {name: column for column, name in enumerate(bare) if uses[name] == 1 and name not in names}
     tree, parameters = parse_with_parameters(text, [*names, *aliases], primitives)
     if ambiguous := [name for name in parameters if name in bare]:
         raise FormulaError(f"in {text!r}, {ambiguous[0]} could be several columns; write `name [unit]`")
-    spelt = {name.casefold(): name for name in bare if len(name) > 2}  # but m and M are two things
+    left_out = {split_header(name)[0] for name in others}
+    if meant := next((name for name in parameters if name in left_out), None):
+        raise FormulaError(
+            f"in {text!r}, {meant} is a column of the table, but not one of the numeric inputs; "
+            "make it one, or give the parameter another name"
+        )
+    spelt = {
+        name.casefold(): name for name in (*left_out, *bare) if len(name) > 2
+    }  # but m and M are two things
     if slip := next((name for name in parameters if name.casefold() in spelt), None):
         raise FormulaError(f"in {text!r}, {slip} is no column; did you mean {spelt[slip.casefold()]!r}?")
     places = [*range(len(names)), *aliases.values(), *range(len(names), len(names) + len(parameters))]
@@ -29,9 +42,9 @@ def read_guess(text: str, names: Sequence[str], primitives: PrimitiveSet) -> tup
     return tree, parameters
 
 
-def read_hint(text: str, names: Sequence[str], primitives: PrimitiveSet) -> Tree:
+def read_hint(text: str, names: Sequence[str], primitives: PrimitiveSet, others: Sequence[str] = ()) -> Tree:
     """Names that are not columns are constants to fit."""
-    tree, parameters = read_guess(text, names, primitives)
+    tree, parameters = read_guess(text, names, primitives, others)
     if parameters and isinstance(tree, Variable):
         return parse(text, names, primitives)  # a misspelt column, for which the parser has the message
     return replace_leaves(

@@ -1,7 +1,7 @@
 """A finished formula: print it, predict with it, save it, export it."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, Self
@@ -14,7 +14,7 @@ from evoframe.dataset import Dataset
 from evoframe.errors import DataError, FormulaError, unknown
 from evoframe.formula.algebra.sizes import size
 from evoframe.formula.evaluator.prediction import predictor
-from evoframe.formula.exports import FORMATS
+from evoframe.formula.exports import FORMATS, excel
 from evoframe.formula.primitives import STANDARD, PrimitiveSet
 from evoframe.formula.results.uncertainty import Estimate, Uncertainty, with_parameters
 from evoframe.formula.text import storage
@@ -44,6 +44,8 @@ class Formula:
     validation: float | None = None
     """The loss on the user's validation table."""
     uncertainty: Uncertainty | None = field(default=None, compare=False)
+    cells: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """`Dataset.cells` of the file that it was fitted to, for the spreadsheet export."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "names", tuple(self.names))
@@ -144,6 +146,7 @@ class Formula:
             "formula": self.text,
             "names": list(self.names),
             "nodes": storage.to_nodes(self.tree),
+            "cells": [self.cells[name] for name in self.names if name in self.cells],
             "digits": self.digits,
             "uncertainty": self.uncertainty and self.uncertainty.to_json(),
             "loss": _finite_or_none(self.loss),
@@ -167,7 +170,8 @@ class Formula:
             } if 1 <= digits <= _ALL_DIGITS and all(isinstance(name, str) for name in names):
                 tree = storage.from_nodes(nodes, len(names), primitives)
                 known = None if uncertainty is None else Uncertainty.from_json(uncertainty, tree)
-                return cls(tree, tuple(names), primitives, loss, r2, digits, held_out, validation, known)
+                formula = cls(tree, tuple(names), primitives, loss, r2, digits, held_out, validation, known)
+                return replace(formula, cells=excel.checked_cells(names, saved.get("cells", [])))
         raise storage.damaged("one of its names, nodes, digits and scores is missing or of the wrong kind")
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -185,7 +189,8 @@ class Formula:
         if format not in FORMATS:
             raise FormulaError(unknown("format", format, FORMATS))
         tree = self.tree if digits is None else rounded(self.tree, digits)
-        return FORMATS[format](tree, self.names, self.primitives)
+        names = excel.cells_of(self.names, self.cells) if format == "excel" else self.names
+        return FORMATS[format](tree, names, self.primitives)
 
     def to_python(self) -> str:
         return self.export("python")

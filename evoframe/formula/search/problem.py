@@ -96,7 +96,7 @@ class FormulaProblem(Problem):
         every = PrimitiveSet(self.primitives.by_code)
         self.earlier = [read_earlier(text, data.names, every) for text in warm_start]
         self.hints = (
-            *(read_hint(text, data.names, self.primitives) for text in hints),
+            *(read_hint(text, data.names, self.primitives, data.other_names) for text in hints),
             *(tree for tree in self.earlier if primitives_in(tree) <= set(self.primitives.names)),
         )
 
