@@ -29,6 +29,7 @@ from evoframe.tables import Reading, read_table
 @options.scheduler
 @options.out
 @options.overwrite
+@options.whole_front
 @options.as_json
 @table_options.reading
 def fit(
@@ -46,6 +47,7 @@ def fit(
     scheduler: str | None,
     out: Path | None,
     overwrite: bool,
+    whole_front: bool,
     as_json: bool,
 ) -> None:
     """Find the formula, or another model, behind the table in FILE.
@@ -81,6 +83,6 @@ def fit(
             settings |= {"earlier": earlier, "validation": checks, "folders": folders}
             results = run_each(checked, data, callback=callback, **settings)
         if len(results) == 1:
-            deliver(results[0], data, out, as_json, overwrite=False)
+            deliver(results[0], data, out, as_json, whole_front, overwrite=False)
         else:
-            deliver_each(results, data, out, as_json, overwrite=False)
+            deliver_each(results, data, out, as_json, whole_front, overwrite=False)

@@ -42,4 +42,7 @@ out = click.option(
 )
 overwrite = click.option("--overwrite", is_flag=True, help="Replace an earlier result.")
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Work on the Dask cluster at this address.")
+whole_front = click.option(
+    "--front", "whole_front", is_flag=True, help="Print the best formula of every size."
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")

@@ -6,6 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from evoframe.cli.answer import print_answer
 from evoframe.cli.folders import OPTIMUM_FILE, REPORT_FILE, target_folders
 from evoframe.cli.terminal import note, print_json, print_table, strict_json
 from evoframe.dataset import Dataset
@@ -21,30 +22,33 @@ from evoframe.report import write_report
 from evoframe.saving import save_model, write_atomically
 
 
-def deliver(result: Result, data: Dataset, out: Path | None, as_json: bool, overwrite: bool) -> None:
+def deliver(
+    result: Result, data: Dataset, out: Path | None, as_json: bool, whole_front: bool, overwrite: bool
+) -> None:
     """Print first, so that a full disk does not cost the answer; and save even if printing fails."""
     model = _model(result)
     try:
-        note(_ending(result))
         if as_json:
             print_json(_summary(result, data))
         else:
-            _print_model(model)
+            print_answer(model, result, data, whole_front)
+        note(_ending(result))
     finally:
         if out:
             _save(result, data, out, overwrite)
 
 
 def deliver_each(
-    results: list[Result], data: Dataset, out: Path | None, as_json: bool, overwrite: bool
+    results: list[Result], data: Dataset, out: Path | None, as_json: bool, whole_front: bool, overwrite: bool
 ) -> None:
     """For several targets. The model in `out` itself predicts them all."""
     runs = list(zip(results, data.by_target(), strict=True))
     try:
         for result, part in runs:
+            if not as_json:
+                print_answer(_model(result), result, part, whole_front)
             note(f"{part.target_name}: {_ending(result)}")
             if not as_json:
-                _print_model(_model(result))
                 print()
         if as_json:
             print_json({"targets": [_summary(*run) for run in runs]})
@@ -87,15 +91,6 @@ def _summary(result: Result, data: Dataset) -> dict[str, Any]:
     model = _model(result)
     columns = {"target": model.target_name, "features": model.names, "rows": data.rows}
     return model.summary() | columns | _run_record(result)
-
-
-def _print_model(model: Model) -> None:
-    if rows := model.overview():
-        print_table(list(rows[0]), [list(row.values()) for row in rows])
-        print()
-    for paragraph in model.remarks():
-        print(paragraph, end="\n\n")
-    print(model)
 
 
 def _save(result: Result, data: Dataset, out: Path, overwrite: bool) -> None:

@@ -17,8 +17,11 @@ from evoframe.cli.users_code import users_code
 @options.jobs
 @options.scheduler
 @options.overwrite
+@options.whole_front
 @options.as_json
-def resume(folder: Path, scheduler: str | None, overwrite: bool, as_json: bool, **settings: Any) -> None:
+def resume(
+    folder: Path, scheduler: str | None, overwrite: bool, whole_front: bool, as_json: bool, **settings: Any
+) -> None:
     """Continue the run that had DIR as its --out, and save its result there.
 
     To extend a finished run, move its limits (--set stop.generations=2000) or give it further seconds with
@@ -29,11 +32,16 @@ def resume(folder: Path, scheduler: str | None, overwrite: bool, as_json: bool, 
     with latest_run(folder) as place:
         if place != folder:
             note(f"Going on with the unfinished run in {place}, which will replace the earlier one.")
-        _resume(place, scheduler, overwrite, as_json, settings)
+        _resume(place, scheduler, overwrite, whole_front, as_json, settings)
 
 
 def _resume(
-    folder: Path, scheduler: str | None, overwrite: bool, as_json: bool, settings: dict[str, Any]
+    folder: Path,
+    scheduler: str | None,
+    overwrite: bool,
+    whole_front: bool,
+    as_json: bool,
+    settings: dict[str, Any],
 ) -> None:
     import numpy as np
 
@@ -58,9 +66,9 @@ def _resume(
     if not parts:
         deliver_optimum(results[0], folder, as_json)
     elif len(parts) == 1:
-        deliver(results[0], parts[0], folder, as_json, overwrite=True)
+        deliver(results[0], parts[0], folder, as_json, whole_front, overwrite=True)
     else:
         first, targets = parts[0], np.column_stack([part.target for part in parts])
         names = [part.target_name for part in parts]
         data = Dataset.of(first.columns.T, targets, first.weights, first.names, names, first.row_numbers)
-        deliver_each(results, data, folder, as_json, overwrite=True)
+        deliver_each(results, data, folder, as_json, whole_front, overwrite=True)

@@ -12,8 +12,6 @@ from evoframe.dataset import Dataset
 from evoframe.errors import EvoframeError
 from evoframe.parts.chart import Chart
 
-TYPICAL_ERROR = "Typical error"
-
 
 class Model(ABC):
     """A fitted predictor that can be saved as JSON."""
@@ -48,7 +46,10 @@ class Model(ABC):
 
     @np.errstate(all="ignore")
     def yardsticks(self, data: Dataset) -> dict[str, float]:
-        """A few named figures for how well it fits `data`, which are shown under the answer."""
+        """A few named figures for how well it fits `data`, which are shown under the answer.
+
+        One whose name ends in "error" is in the target's unit.
+        """
         measured = data.target.reshape(data.rows, -1)
         unit = np.abs(measured).max() or 1.0  # so that squares stay finite
 
@@ -56,7 +57,7 @@ class Model(ABC):
             return np.average(((measured - predicted) / unit) ** 2, axis=0, weights=data.weights)
 
         errors = mean_square(self.predict(data.columns.T).reshape(measured.shape))
-        figures = {TYPICAL_ERROR: float(unit * np.sqrt(errors.mean()))}
+        figures = {"Typical error": float(unit * np.sqrt(errors.mean()))}
         if np.ptp(measured, axis=0).all():
             spreads = mean_square(np.average(measured, axis=0, weights=data.weights))
             figures["R²"] = float(1 - np.mean(errors / spreads))

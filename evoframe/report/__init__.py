@@ -1,6 +1,23 @@
 """Pictures of a result: one HTML page, and the same charts as Matplotlib figures."""
 
-from evoframe.report.figures import plot_convergence, plot_fit, plot_front, plot_residuals, plot_tree
+from evoframe.report.figures import (
+    plot,
+    plot_convergence,
+    plot_fit,
+    plot_front,
+    plot_input,
+    plot_residuals,
+    plot_tree,
+)
 from evoframe.report.page import write_report
 
-__all__ = ["plot_convergence", "plot_fit", "plot_front", "plot_residuals", "plot_tree", "write_report"]
+__all__ = [
+    "plot",
+    "plot_convergence",
+    "plot_fit",
+    "plot_front",
+    "plot_input",
+    "plot_residuals",
+    "plot_tree",
+    "write_report",
+]

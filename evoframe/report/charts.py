@@ -1,4 +1,4 @@
-"""What each chart shows, whether it is then drawn as SVG or by Matplotlib."""
+"""The standard charts, each defined once, whether it is then drawn as SVG or by Matplotlib."""
 
 import math
 from collections.abc import Sequence
@@ -7,62 +7,69 @@ from typing import Literal
 import numpy as np
 
 from evoframe.arrays import Floats
-from evoframe.dataset import Dataset
 from evoframe.engine.search import Record
 from evoframe.formula.results.formula import Formula
-from evoframe.formula.results.model import FormulaModel
-from evoframe.formula.tree import columns_in
 from evoframe.parts.chart import Axis, Chart, Series
-from evoframe.parts.problem import Model
+from evoframe.report.fit import LEVEL, Fit
 
-MAX_POINTS = 800
-_CURVE_POINTS = 240
-_LOGARITHMIC_SPAN = 100
-
-
-def plotted_rows(data: Dataset) -> Dataset:
-    """A fixed sample, because a regular stride could hide a periodic pattern."""
-    if data.rows <= MAX_POINTS:
-        return data
-    return data.take(np.sort(np.random.default_rng(0).choice(data.rows, MAX_POINTS, replace=False)))
+_CURVE_POINTS = 1000
+_REACH = 0.5
+"""How far a curve may leave the data's range, as a share of it. A pole must not flatten the rest."""
+_LOGARITHMIC_FALL = 100
+_INTERVAL = f"{LEVEL:.0%} interval"
 
 
-def fit_chart(model: Formula | Model, data: Dataset) -> Chart:
+def fit_chart(fit: Fit) -> Chart:
     """The curve through the data if there is one input, and otherwise predicted against measured."""
-    measured, column = data.target.ravel(), _only_input(model, data)
+    if fit.only_input is not None:
+        return input_chart(fit, fit.only_input)._replace(title="Fit")
+    measured, name = fit.data.target, fit.data.target_name
+    axis = Axis.suiting(f"measured {name}", measured, fit.predicted)
+    ends = np.array([measured.min(), measured.max()])
+    series = [Series("guide", ends, ends, "perfect fit"), *_points(fit, measured, fit.predicted)]
+    return Chart("Fit", axis, axis._replace(label=f"predicted {name}"), series)
+
+
+@np.errstate(all="ignore")
+def input_chart(fit: Fit, column: int) -> Chart:
+    """The prediction against one input with the others at their medians, over the rows moved there too."""
+    x, y = fit.data.columns[column], _adjusted(fit, column)
+    across, up = _axes(fit, column, y)
+    grid = _grid(fit, column, across)
+    table = fit.along(column, grid)
+    low, high = _window(y, up)
+    lower, upper = fit.interval(table).clip(low, high)
+    series = [
+        *_band(grid, lower, upper),
+        *_points(fit, x, y),
+        Series("line", grid, _within(fit.model.predict(table), low, high), "prediction"),
+        *_breaks(fit, column),
+    ]
+    return Chart(across.label, across, up, series)
+
+
+@np.errstate(all="ignore")
+def residual_chart(fit: Fit) -> Chart:
+    """Where the fit is drawn on a logarithmic axis, errors are ratios."""
+    measured, column, name = fit.data.target, fit.only_input, fit.data.target_name
     if column is None:
-        predicted = model.predict(data.columns.T).ravel()
-        axis = Axis.suiting(f"measured {data.target_name}", measured, predicted)
-        ends = np.array([measured.min(), measured.max()])
-        series = Series("guide", ends, ends), Series("points", measured, predicted)
-        return Chart("Fit", axis, axis._replace(label=f"predicted {data.target_name}"), series)
-    x = data.columns[column]
-    axis = Axis.suiting(data.names[column], x)
-    table = np.zeros((_CURVE_POINTS, len(data.names)))
-    table[:, column] = grid = (np.geomspace if axis.log else np.linspace)(x.min(), x.max(), _CURVE_POINTS)
-    curve, fitted = model.predict(table), model.predict(data.columns.T)
-    shown = np.concatenate([measured, fitted[np.isfinite(fitted)]])
-    reach = 2 * (np.ptp(shown) or abs(shown.mean()))
-    curve[abs(curve - shown.mean()) > reach] = np.nan  # a pole must not flatten the rest
-    series = Series("points", x, measured), Series("line", grid, curve)
-    return Chart("Fit", axis, Axis.suiting(data.target_name, measured, fitted), series)
-
-
-def residual_chart(model: Formula | Model, data: Dataset) -> Chart:
-    predicted, column = model.predict(data.columns.T).ravel(), _only_input(model, data)
-    label = f"predicted {data.target_name}" if column is None else data.names[column]
-    x = predicted if column is None else data.columns[column]
-    zero = Series("guide", np.array([np.nanmin(x), np.nanmax(x)]), np.zeros(2))
-    series = zero, Series("points", x, data.target.ravel() - predicted)
-    return Chart("Residuals", Axis.suiting(label, x), Axis("measured − predicted"), series)
-
-
-def _only_input(model: Formula | Model, data: Dataset) -> int | None:
-    formula = model.formula if isinstance(model, FormulaModel) else model
-    used = columns_in(formula.tree) if isinstance(formula, Formula) else []
-    if data.target.ndim == 1 and (len(used) == 1 or len(data.names) == 1):
-        return used[0] if used else 0
-    return None
+        x = fit.predicted
+        across = up = Axis.suiting(f"predicted {name}", measured, x)
+    else:
+        x = fit.data.columns[column]
+        across, up = _axes(fit, column, measured)
+    compare, sign, perfect = (np.divide, "/", 1.0) if up.log else (np.subtract, "−", 0.0)
+    errors = compare(measured, fit.predicted)
+    up = Axis(f"measured {sign} predicted", up.log)
+    series = [
+        Series("guide", np.array([np.nanmin(x), np.nanmax(x)]), np.full(2, perfect)),
+        *_points(fit, x, errors),
+    ]
+    if column is not None:
+        table = fit.along(column, grid := _grid(fit, column, across))
+        lower, upper = compare(fit.interval(table), fit.model.predict(table)).clip(*_window(errors, up))
+        series = [*_band(grid, lower, upper), *series, *_breaks(fit, column)]
+    return Chart("Residuals", across, up, series)
 
 
 def front_chart(front: Sequence[Formula]) -> Chart:
@@ -82,9 +89,77 @@ def convergence_chart(history: Sequence[Record]) -> Chart:
     return Chart("Convergence", Axis("generation", whole=True), fitness, series)
 
 
+def _points(fit: Fit, x: Floats, y: Floats) -> list[Series]:
+    """A point for each row, and for each of several targets."""
+    if x.ndim == 2:
+        return [
+            Series("points", x[:, i], y[:, i], group=name) for i, name in enumerate(fit.data.target_names)
+        ]
+    return [Series("points", x, y)]
+
+
+def _adjusted(fit: Fit, column: int) -> Floats:
+    """What each row would have measured with the other inputs at their medians: partial residuals."""
+    if column == fit.only_input:
+        return fit.data.target
+    table = fit.along(column, fit.data.columns[column])
+    noise_ratio = np.ptp(fit.interval(table), axis=0) / np.ptp(fit.bounds, axis=0)
+    errors = (fit.data.target - fit.predicted) * np.where(np.isfinite(noise_ratio), noise_ratio, 1)
+    adjusted: Floats = fit.model.predict(table) + errors
+    return adjusted
+
+
+def _axes(fit: Fit, column: int, y: Floats) -> tuple[Axis, Axis]:
+    x, names = fit.data.columns[column], (fit.data.names[column], fit.data.target_name)
+    if x.min() > 0 and y.min() > 0 and _is_power_law(fit, column):
+        return Axis(names[0], log=True), Axis(names[1], log=True)
+    return Axis.suiting(names[0], x), Axis.suiting(names[1], y, fit.predicted)
+
+
+def _is_power_law(fit: Fit, column: int) -> bool:
+    """Whether the curve is straight on logarithmic axes, and only on those."""
+    x = fit.data.columns[column]
+    grid = np.geomspace(x.min(), x.max(), 8)
+    exponents = np.diff(np.log(fit.model.predict(fit.along(column, grid)))) / np.diff(np.log(grid))
+    return bool(np.allclose(exponents, exponents[0]) and not np.isclose(exponents[0], [0, 1]).any())
+
+
+def _grid(fit: Fit, column: int, axis: Axis) -> Floats:
+    """Values across an input's range, with a gap at each break."""
+    x = fit.data.columns[column]
+    grid = (np.geomspace if axis.log else np.linspace)(x.min(), x.max(), _CURVE_POINTS)
+    for place in fit.breaks(column):
+        grid = np.insert(grid, np.argmax(grid > place), [place, np.nan, np.nextafter(place, np.inf)])
+    return grid
+
+
+def _breaks(fit: Fit, column: int) -> list[Series]:
+    places = fit.breaks(column)
+    label = f"break at {', '.join(f'{place:.4g}' for place in places)}"
+    return [Series("threshold", places, places * np.nan, label)] if len(places) else []
+
+
+def _band(x: Floats, lower: Floats, upper: Floats) -> list[Series]:
+    lower = np.where(np.isnan(x), np.nan, lower)
+    return [Series.band(x, lower, upper, _INTERVAL)] if (lower < upper).any() else []
+
+
+def _window(y: Floats, axis: Axis) -> tuple[float, float]:
+    """The range in which curves are drawn."""
+    levels = np.log(y) if axis.log else y
+    levels = levels[np.isfinite(levels)]
+    low, high = (levels.min(), levels.max()) if len(levels) else (0, 0)
+    reach = _REACH * (high - low or abs(high))
+    return (np.exp(low - reach), np.exp(high + reach)) if axis.log else (low - reach, high + reach)
+
+
+def _within(curve: Floats, low: float, high: float) -> Floats:
+    return np.where((low <= curve) & (curve <= high), curve, np.nan)
+
+
 def _falling_axis(label: str, values: Floats) -> Axis:
     finite = values[np.isfinite(values)]
-    return Axis(label, log=bool(len(finite) and 0 < finite.min() < finite.max() / _LOGARITHMIC_SPAN))
+    return Axis(label, log=bool(len(finite) and 0 < finite.min() < finite.max() / _LOGARITHMIC_FALL))
 
 
 def _steps(kind: Literal["line", "guide"], x: Floats, y: Floats) -> Series:

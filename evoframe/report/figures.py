@@ -1,109 +1,113 @@
 """The report's charts as Matplotlib figures. Each function draws on `ax` or on a new figure."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from evoframe.dataset import Dataset
 from evoframe.engine.result import Result
-from evoframe.errors import DataError
+from evoframe.errors import DataError, unknown
 from evoframe.formula.results.formula import Formula
-from evoframe.parts.chart import Chart
+from evoframe.parts.chart import Chart, Series
 from evoframe.parts.problem import Model
 from evoframe.report import charts
-from evoframe.report.diagram import lay_out
+from evoframe.report.diagram import Diagram, tree_diagram
+from evoframe.report.fit import Fit
+from evoframe.report.styles import COLOURS, Style, legend, styled
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_DATA, _MODEL, _GUIDE = "#2563a8", "#d9581e", "#98a2b0"
-_STYLES: dict[str, dict[str, Any]] = {
-    "points": {
-        "linestyle": "",
-        "marker": "o",
-        "markersize": 4,
-        "markeredgewidth": 0,
-        "alpha": 0.7,
-        "color": _DATA,
-    },
-    "members": {"linestyle": "", "marker": "o", "color": _DATA},
-    "line": {"color": _MODEL},
-    "guide": {"color": _GUIDE, "linewidth": 1},
-}
-_NODE_TEXT: dict[str, Any] = {"ha": "center", "va": "center", "family": "monospace", "parse_math": False}
-_NODE_COLOURS = {"call": "#eef1f5", "variable": "#dbe9f9", "constant": "#fce8dc"}
+_INCHES, _INCHES_A_CHARACTER = (5, 3.75), 0.085
 
 
 def plot_fit(model: Formula | Model, X: Any, y: ArrayLike, ax: "Axes | None" = None) -> "Figure":
     """The curve through the data for one input; predicted against measured for several."""
-    return _draw(charts.fit_chart(model, _dataset(model, X, y)), ax)
+    return plot(charts.fit_chart(_fit(model, X, y)), ax)
 
 
 def plot_residuals(model: Formula | Model, X: Any, y: ArrayLike, ax: "Axes | None" = None) -> "Figure":
-    return _draw(charts.residual_chart(model, _dataset(model, X, y)), ax)
+    return plot(charts.residual_chart(_fit(model, X, y)), ax)
+
+
+def plot_input(model: Formula | Model, X: Any, y: ArrayLike, name: str, ax: "Axes | None" = None) -> "Figure":
+    """The prediction against one input, with the others at their medians."""
+    if name not in model.names:
+        raise DataError(unknown("input", name, model.names))
+    return plot(charts.input_chart(_fit(model, X, y), model.names.index(name)), ax)
 
 
 def plot_front(front: Sequence[Formula], ax: "Axes | None" = None) -> "Figure":
-    return _draw(charts.front_chart(front), ax)
+    return plot(charts.front_chart(front), ax)
 
 
 def plot_convergence(result: Result, ax: "Axes | None" = None) -> "Figure":
-    return _draw(charts.convergence_chart(result.history), ax)
+    return plot(charts.convergence_chart(result.history), ax)
 
 
 def plot_tree(formula: Formula, ax: "Axes | None" = None) -> "Figure":
-    nodes = lay_out(formula)
-    width, rows = max(node.right for node in nodes), 1 + max(node.row for node in nodes)
-    figure, ax = _canvas(ax, figsize=(0.2 + 0.085 * width, 0.2 + 0.3 * rows))
-    for node in nodes:
-        centre = (node.left + node.right) / 2
-        if node.stem:
-            fork = (node.stem[0] + node.left) / 2
-            path = [
-                (node.stem[0] - 1, node.stem[1]),
-                (fork, node.stem[1]),
-                (fork, node.row),
-                (centre, node.row),
-            ]
-            ax.plot(*np.transpose(path), **_STYLES["guide"])
-        box = {"boxstyle": "round", "facecolor": _NODE_COLOURS[node.kind], "edgecolor": "none"}
-        ax.text(centre, node.row, node.label, bbox=box, **_NODE_TEXT)
-    ax.set(xlim=(0, width), ylim=(rows - 0.5, -0.5))
-    ax.set_axis_off()
-    return figure
+    return plot(tree_diagram(formula), ax)
 
 
-def _dataset(model: Formula | Model, X: Any, y: ArrayLike) -> Dataset:
+def plot(chart: Chart, ax: "Axes | None" = None) -> "Figure":
+    from matplotlib import pyplot
+
+    inches = (
+        [0.2 + _INCHES_A_CHARACTER * side for side in chart.extent] if isinstance(chart, Diagram) else _INCHES
+    )
+    ax = ax or pyplot.subplots(figsize=inches, layout="constrained")[1]
+    drawn = {style: _draw(series, style, ax) for series, style in styled(chart)}
+    if entries := legend(chart):
+        for text in ax.legend([drawn[style] for style in entries.values()], entries, frameon=False).texts:
+            text.set_parse_math(False)
+    if isinstance(chart, Diagram):
+        ax.set(xlim=(0, chart.extent[0]), ylim=(chart.extent[1], 0))
+        ax.set_axis_off()
+    else:
+        _label(chart, ax)
+    return cast("Figure", ax.figure)
+
+
+def _draw(series: Series, style: Style, ax: "Axes") -> Any:
+    x, y = series.x, series.y
+    paint: dict[str, Any] = {"color": COLOURS[style.colour][0], "alpha": style.opacity}
+    stroke: dict[str, Any] = {
+        "linewidth": style.width,
+        "linestyle": (0, style.dashes) if style.dashes else "-",
+    }
+    match style.shape:
+        case "dots":
+            return ax.plot(x, y, "o", markersize=style.width, markeredgewidth=0, **paint)[0]
+        case "crosses":
+            return ax.plot(x, y, "x", markersize=style.width, **paint)[0]
+        case "path":
+            return ax.plot(x, y, **stroke, **paint)[0]
+        case "area":
+            return ax.fill(x, y, linewidth=0, **paint)[0]
+        case "upright":
+            return ax.vlines(x, 0, 1, transform=ax.get_xaxis_transform(), **stroke, **paint)
+        case "tag":
+            centred: dict[str, Any] = {"ha": "center", "va": "center", "family": "monospace"}
+            box = {"boxstyle": "round", "linewidth": 0, **paint}
+            return ax.text(x[0], y[0], series.label, bbox=box, parse_math=False, **centred)
+
+
+def _label(chart: Chart, ax: "Axes") -> None:
+    ax.set(xscale="log" if chart.x.log else "linear", yscale="log" if chart.y.log else "linear")
+    ax.set_title(chart.title, parse_math=False)
+    ax.set_xlabel(chart.x.label, parse_math=False)
+    ax.set_ylabel(chart.y.label, parse_math=False)
+    if chart.x.whole:
+        ax.locator_params(axis="x", integer=True)
+
+
+def _fit(model: Formula | Model, X: Any, y: ArrayLike) -> Fit:
     if any(isinstance(label, str) for label in getattr(X, "columns", ())):
         if missing := [name for name in model.names if name not in X.columns]:
             raise DataError(f"X has no column named {missing[0]!r}")
         X = np.column_stack([X[name] for name in model.names])
     target_name = getattr(y, "name", None) or getattr(model, "target_name", "y")
-    return Dataset.of(X, y, names=model.names, target_name=str(target_name))
-
-
-def _draw(chart: Chart, ax: "Axes | None") -> "Figure":
-    figure, ax = _canvas(ax, figsize=(5, 3.75))
-    for series in chart.series:
-        ax.plot(series.x, series.y, **_STYLES[series.kind])
-    ax.set(
-        title=chart.title,
-        xscale="log" if chart.x.log else "linear",
-        yscale="log" if chart.y.log else "linear",
-    )
-    ax.set_xlabel(chart.x.label, parse_math=False)
-    ax.set_ylabel(chart.y.label, parse_math=False)
-    if chart.x.whole:
-        ax.locator_params(axis="x", integer=True)
-    return figure
-
-
-def _canvas(ax: "Axes | None", figsize: tuple[float, float]) -> tuple["Figure", "Axes"]:
-    from matplotlib import pyplot
-
-    ax = ax or pyplot.subplots(figsize=figsize, layout="constrained")[1]
-    figure: Any = ax.figure
-    return figure, ax
+    return Fit(model, Dataset.of(X, y, names=model.names, target_name=str(target_name)))

@@ -7,7 +7,7 @@ from typing import Any, Self, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evoframe import Array, DataError, Floats, Model
+from evoframe import Array, DataError, Dataset, Floats, Model
 from evoframe_gabp.architecture import Activation, Architecture, softmax
 
 _BLOCK_ROWS = 2048
@@ -56,6 +56,26 @@ class Network(Model):
     """The label that each output stands for; empty for regression."""
     loss: float = np.nan
     """On the data it was fitted to: the mean squared error, or for classes the cross-entropy."""
+    held_out: float = np.nan
+    """The same for rows that it has not seen, as an estimate."""
+    beats_mean: bool = True
+
+    @property
+    def doubt(self) -> str:
+        if self.beats_mean:
+            return ""
+        if not np.isfinite(self.held_out):
+            return "The network has so many weights that it could fit any values in these rows."
+        plain = "the classes' frequencies" if self.classes else f"the mean of {self.target_name}"
+        return f"The network does not clearly beat {plain} on held-out rows: it may have fitted only noise."
+
+    def yardsticks(self, data: Dataset) -> dict[str, float]:
+        if self.classes:
+            right = np.average(self.predict(data.columns.T) == data.target, weights=data.weights)
+            figures = {"Accuracy": float(right), "Loss": self.loss, "Held-out loss": self.held_out}
+        else:
+            figures = super().yardsticks(data) | {"Held-out error": float(np.sqrt(self.held_out))}
+        return {name: figure for name, figure in figures.items() if np.isfinite(figure)}
 
     def predict(self, X: ArrayLike) -> Array:
         """Values, or the label of the likeliest class."""
@@ -93,6 +113,8 @@ class Network(Model):
             "activation": shape.activation,
             "weights": shape.weight_count,
             "loss": self.loss,
+            "held_out": self.held_out,
+            "beats_mean": self.beats_mean,
         }
 
     def to_json(self) -> dict[str, Any]:
@@ -105,6 +127,8 @@ class Network(Model):
             "input_scaling": np.hstack([self.input_scaling.means, self.input_scaling.deviations]).tolist(),
             "output_scaling": np.hstack([self.output_scaling.means, self.output_scaling.deviations]).tolist(),
             "loss": self.loss if np.isfinite(self.loss) else None,
+            "held_out": self.held_out if np.isfinite(self.held_out) else None,
+            "beats_mean": self.beats_mean,
         }
 
     @classmethod
@@ -131,4 +155,6 @@ class Network(Model):
             str(saved["target"]),
             classes,
             np.nan if saved["loss"] is None else float(saved["loss"]),
+            np.nan if saved.get("held_out") is None else float(saved["held_out"]),
+            bool(saved.get("beats_mean", True)),
         )

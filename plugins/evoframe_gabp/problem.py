@@ -9,6 +9,7 @@ from pydantic import Field
 
 from evoframe import Count, DataError, Dataset, Floats, Mask, Memory, Problem, RecipeError, fitness
 from evoframe_gabp.architecture import Activation, Architecture
+from evoframe_gabp.assessment import assess
 from evoframe_gabp.model import Network, Scaling
 from evoframe_gabp.objective import Objective
 
@@ -75,10 +76,13 @@ class NetworkProblem(Problem):
             self.architecture, weights, *scalings, data.names, data.target_name, tuple(self.classes.tolist())
         )
         if network.classes:
-            return replace(network, loss=float(self.whole.errors(weights[None])[0]) / 2)
-        with np.errstate(over="ignore"):
-            squares = np.square(network.predict(data.columns.T) - data.target)
-        return replace(network, loss=float(np.average(squares, axis=0, weights=data.weights).mean()))
+            loss = float(self.whole.errors(weights[None])[0]) / 2
+        else:
+            with np.errstate(over="ignore"):
+                squares = np.square(network.predict(data.columns.T) - data.target)
+            loss = float(np.average(squares, axis=0, weights=data.weights).mean())
+        growth, beats_mean = assess(self.whole, weights)
+        return replace(network, loss=loss, held_out=loss * growth, beats_mean=beats_mean)
 
 
 @fitness(suits="network")

@@ -1,5 +1,8 @@
 """Back-propagation for a few networks on a few rows. Every result is a sum over the rows."""
 
+from collections.abc import Iterator
+from functools import reduce
+
 import numpy as np
 
 from evoframe import Floats
@@ -19,44 +22,46 @@ class Tile:
         self._architecture, self._layers = architecture, architecture.layers(weights)
         self._signals = architecture.forward(self._layers, inputs)
         self._targets, self._shares = targets, shares
-        self._outputs = self._signals[-1]
+        self.outputs = self._signals[-1]
         self._logs: Floats | None = None
         if classifies:
-            self._outputs, self._logs = softmax(self._outputs)
+            self.outputs, self._logs = softmax(self.outputs)
 
     def errors(self) -> Floats:
         if self._logs is None:
-            losses = np.square(self._outputs - self._targets)
+            losses = np.square(self.outputs - self._targets)
         else:
             losses = -2 * self._targets * self._logs
         errors: Floats = np.vecdot(losses, self._shares).sum(axis=1)
         return errors
 
     def half_gradients(self) -> Floats:
-        pairs = self._backward((self._outputs - self._targets) * self._shares)
+        pairs = self._backward((self.outputs - self._targets) * self._shares)
         return np.concatenate(
             [(slope @ signal.mT).reshape(len(slope), -1) for slope, signal in pairs], axis=1
         )
 
     def gauss_newton(self) -> Floats:
         """Half the second derivatives, but for the terms that vanish with the errors."""
-        count, outputs, rows = self._outputs.shape
-        size = self._architecture.weight_count
-        jacobian, matrices = np.empty((count, size, rows)), np.zeros((count, size, size))
+        return reduce(np.add, (jacobian @ jacobian.mT for jacobian in self.jacobians()))
+
+    def jacobians(self) -> Iterator[Floats]:
+        """For each output, its weighted derivatives: `(networks, weights, rows)`."""
+        count, outputs, rows = self.outputs.shape
         for output, seed in enumerate(np.eye(outputs)[:, :, None]):
             if self._logs is not None:  # a square root of the cross-entropy's own curvature
-                seed = (seed - self._outputs) * np.sqrt(self._outputs[:, [output]])
+                seed = (seed - self.outputs) * np.sqrt(self.outputs[:, [output]])
             pairs = self._backward(seed * np.sqrt(self._shares))
+            jacobian = np.empty((count, self._architecture.weight_count, rows))
             for (slope, signal), block in zip(pairs, self._architecture.layers(jacobian), strict=True):
                 np.multiply(slope[:, :, None], signal[..., None, :, :], out=block)
-            matrices += jacobian @ jacobian.mT
-        return matrices
+            yield jacobian
 
     def normal_equations(self) -> list[Floats]:
         """Both sides of least squares for the last layer."""
         features = self._signals[-2]
         weighted = np.multiply(
-            features, self._shares, out=np.empty((len(self._outputs), *features.shape[-2:]))
+            features, self._shares, out=np.empty((len(self.outputs), *features.shape[-2:]))
         )
         return [weighted @ features.mT, weighted @ self._targets.T]
 

@@ -1,6 +1,7 @@
 """From a table to a formula, and from the saved formula to predictions."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -35,7 +36,7 @@ def test_a_fit_finds_keplers_law_without_the_slow_libraries():
     )
     command = [sys.executable, "-c", script, "fit", "planets.csv", "--target", "PERIOD", "--seed", "0"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
-    *_, answer, imported = done.stdout.splitlines()
+    answer, *_, imported = done.stdout.splitlines()
     assert answer.startswith("period = ")
     assert answer.endswith("distance^1.5")
     assert imported == ""
@@ -117,3 +118,15 @@ def test_a_mistake_gets_one_message(command, message):
     done = evoframe(*command.split())
     assert (done.exit_code != 0, done.stdout) == (True, "")
     assert message in done.stderr.splitlines()[-1]
+
+
+def test_the_answer_comes_first_on_one_screen_and_the_front_on_request():
+    X = np.random.default_rng(0).uniform(1, 5, (80, 3))
+    y = X[:, 0] * X[:, 1] + 4 * np.sin(X[:, 2]) + np.cos(70 * X[:, 0]) + np.exp(X[:, 0]) / 9
+    table = "a,b,c,y [m]\n" + "\n".join(",".join(map(str, row)) for row in np.c_[X, y])
+    brief = evoframe("fit", "-", "--out", "run", *QUICK, stdin=table).stdout.splitlines()
+    model = load_model("run")
+    assert brief[0] == str(model) and re.match(r"Typical error [\d.]+ m ", brief[2])
+    assert len(brief) <= 24 and brief[-1] == f"--front prints all {len(model.front)} in full."
+    whole = evoframe("resume", "run", "--front").stdout.splitlines()[-len(model.front) :]
+    assert all(line.endswith(str(formula)) for line, formula in zip(whole, model.front, strict=True))

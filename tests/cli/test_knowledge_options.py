@@ -31,7 +31,7 @@ def fit(*arguments, features="g,t"):
 
 def test_a_given_formula_is_printed_with_errors_and_units():
     lines = fit("--formula", "a*t^2", "--unit", "drop=cm", "--validation", "other.csv").stdout.splitlines()
-    assert lines[0].split() == ["size", "loss", "held", "out", "validation", "R2", "formula"]
+    assert lines[-2].split() == ["size", "loss", "held", "out", "validation", "R2", "formula"]
     assert any(line.startswith("  a = ") and "+/-" in line and line.endswith("cm/s^2") for line in lines)
 
 
@@ -48,7 +48,7 @@ def test_predict_adds_intervals():
 def test_each_option_is_a_key_of_the_recipe():
     options = ["--hint", "t^2", "--loss", "relative", "--primitives", "mul,square, sin", "--cost", "sin=4"]
     options += ["--max-size", "9", "--nesting", "sin.sin=0", "--require", "t", "--dimensionless-constants"]
-    assert fit(*options, "--out", "run").stdout.splitlines()[-1] == "drop [m] = 0.5*`g [m/s^2]`*`t [s]`^2"
+    assert fit(*options, "--out", "run").stdout.splitlines()[0] == "drop [m] = 0.5*`g [m/s^2]`*`t [s]`^2"
     problem = json.loads(Path("run/model.json").read_text())["run"]["settings"]["problem"]
     keys = {
         "hints",

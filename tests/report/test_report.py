@@ -1,23 +1,16 @@
-import json
-import os
 import re
-import shutil
-import subprocess
 import tomllib
 from dataclasses import replace
 from html import unescape
 
 import numpy as np
-import pandas as pd
 import pytest
-from matplotlib import pyplot
 
-from evoframe import Dataset, Formula, Model, report, run
+from evoframe import Axis, Chart, Dataset, Formula, Model, Series, report, run
 from evoframe.formula import STANDARD, Primitive, PrimitiveSet
 from evoframe.formula.results.model import FormulaModel
-from evoframe.report import charts
-from evoframe.report.diagram import lay_out
-from evoframe.report.scales import Scale
+from evoframe.report.findings import outlook
+from small_fits import table
 
 HOSTILE = '<img src=x onerror="alert(1)"></script>$\\oops$'
 NAMES = ("t", HOSTILE)
@@ -31,13 +24,18 @@ FRONT = [
 
 class Mean(Model):
     name, names, target_name = "mean", NAMES, "y"
-    to_json = from_json = None
+    to_json = from_json = summary = None
 
     def predict(self, X):
         return np.full((len(X), 2), 6.8)
 
-    def summary(self):
-        return {"layer_sizes": [2, 5, 2], "weights": list(range(100))}
+    def __str__(self):
+        return "always 6.8"
+
+
+def text_of(html):
+    body = re.sub(r"<(style|script).*?</\1>", "", html, flags=re.S)
+    return " ".join(unescape(re.sub("<.*?>", " ", body)).split())
 
 
 @pytest.fixture(scope="module")
@@ -73,24 +71,81 @@ def test_it_holds_the_formulas_the_search_and_what_repeats_it(result, page):
         assert part in html
 
 
-def test_it_shows_the_held_out_loss_and_the_standard_errors(page):
-    noisy = Dataset.of(X, DATA.target + np.random.default_rng(1).normal(0, 0.1, len(X)), names=["t", "u"])
-    found = run("given-formula", noisy, overrides={"problem.formula": "a*t*u"}, seed=0)
-    formula, html = found.model.formula, page(found, noisy)
-    assert f"<dt>Held out</dt><dd>{formula.held_out:.4g}</dd>" in html
-    assert f"+/- {formula.constants[0].standard_error:.2g}" in html
+def test_constants_have_errors_and_units_and_latex_is_as_shown(page):
+    data = table("3.7*x^2", names=["t [s]"], target="drop [m]", noise=0.5)
+    found = run("given-formula", data, overrides={"problem.formula": "a*t^2"}, seed=0)
+    text, (_, value, error, _) = text_of(page(found, data)), found.model.formula.constants[0]
+    assert f"a {value:.4f} {error:.4f} m/s^2" in text
+    assert rf"{value:.4g} \, t^{{2}}" in text and "with drop in m, t in s" in text
+    errors = found.model.predict(data.columns.T) - data.target
+    assert f"Typical error {np.sqrt(np.mean(errors**2)):.3g} m" in text
+
+
+def test_inputs_are_ranked_with_their_ranges(result, page):
+    data = table("x + 9*w", names="xzw")
+    model = FormulaModel([Formula.parse("x + 9*w", "xzw")], 0, "y")
+    rows = re.findall(
+        r"(\w) 1\.\d+ 4\.\d+ (\d+%|not used)", text_of(page(replace(result, model=model), data))
+    )
+    assert [name for name, _ in rows] == ["w", "x", "z"]
+    assert [int(share[:-1]) for _, share in rows[:2]] == pytest.approx([90, 10], abs=2)
+    assert rows[2][1] == "not used"
+
+
+@pytest.mark.parametrize(("law", "is_doubted"), [("0", True), ("4*sin(x)*z", False)])
+def test_a_network_has_the_yardsticks_and_doubts_of_a_formula(page, law, is_doubted):
+    data = table(law, rows=150, noise=1.0)
+    text = text_of(page(run("genetic-bp-fast", data, overrides={"stop.generations": 5}, seed=0), data))
+    assert ("does not clearly beat the mean" in text) == is_doubted
+    fitted, held_out = re.search(r"Typical error (\S+) R² \S+ Held-out error (\S+)", text).groups()
+    assert float(fitted) < float(held_out) == pytest.approx(1, abs=0.25)
+
+
+@pytest.mark.parametrize(
+    ("reason", "bests", "verdict"),
+    [
+        ("time", [9, 7, 5, 3, 1], "is likely to help"),
+        ("time", [9, 1, 1, 1, 1], "is unlikely to help"),
+        ("stagnation", [9, 7, 5, 3, 3], "is unlikely to help"),
+        ("solved", [9, 7, 5, 3, 0], "would not help"),
+    ],
+)
+def test_it_says_whether_more_time_would_help(result, reason, bests, verdict):
+    history = [result.history[0]._replace(generation=i, best=best) for i, best in enumerate(bests)]
+    assert verdict in outlook(replace(result, reason=reason, history=history, generations=4))
 
 
 def test_users_text_stays_text_and_nothing_is_loaded(result, page):
     html = page(result)
-    assert "<img" not in html and html.count("</script>") == 1
+    assert "<img" not in html and html.count("</script>") == html.count("<script")
     assert not re.search(r"https?:|href=|url\(|@import", html)
 
 
 def test_another_model_gets_the_parts_that_apply(result, page):
-    html = page(replace(result, model=Mean(), details={}), Dataset.of(X, X, names=NAMES))
-    assert "Residuals" in html and "Convergence" in html and "2, 5, 2" in html
-    assert "Expression tree" not in html and "98, 99" not in html
+    text = text_of(page(replace(result, model=Mean(), details={}), Dataset.of(X, X, names=NAMES)))
+    assert all(part in text for part in ("always 6.8", "Typical error 5.", "Residuals", "Convergence"))
+    assert "Expression tree" not in text
+
+
+def test_a_plugins_model_brings_its_own_charts_and_equations(result, page):
+    class Course(Mean):
+        predict, doubt = None, "It blows up."
+
+        def yardsticks(self, data):
+            return {"Runs": 2}
+
+        def equations(self):
+            return {"dx/dt": FRONT[1]}
+
+        def charts(self, data):
+            lines = [Series("line", X[:, 0], X[:, 1], group=name) for name in ("prey", "predator")]
+            return [Chart("Time course", Axis("t"), Axis("animals"), lines)]
+
+    html = page(replace(result, model=Course()))
+    assert all(
+        part in text_of(html) for part in ("dx/dt", "It blows up.", "Runs 2", "prey predator", "=4.5*A2")
+    )
+    assert 'class="group0"' in html and 'class="group1"' in html and "Residuals" not in html
 
 
 def test_a_primitive_without_forms_costs_only_those_exports(result, page):
@@ -107,73 +162,3 @@ def test_any_range_gives_a_small_page_with_finite_coordinates(result, page, t):
     front = [Formula.parse(text, ["t"]) for text in ("0", "t", "1/(t - 0.5)")]
     html = page(replace(result, model=FormulaModel(front, 1, "y")), Dataset.of(t, t, names=["t"]))
     assert not re.search(r' (d|c?[xy])="[^"]*(nan|inf)', html) and len(html) < 200_000
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed")
-def test_clicking_a_formula_shows_its_fit(result, page, tmp_path):
-    clicks = """<script>
-        const shown = () => [...document.querySelectorAll("[data-panel]")]
-            .filter(panel => panel.querySelector(".chart .points").getBoundingClientRect().width > 0)
-            .map(panel => panel.querySelector("pre").textContent);
-        const seen = [shown()];
-        for (const mark of ['tr[data-member="1"]', 'circle[data-member="0"]']) {
-            document.querySelector(mark).dispatchEvent(new MouseEvent("click"));
-            seen.push(shown());
-        }
-        document.title = JSON.stringify(seen);
-    </script>"""
-    (tmp_path / "clicked.html").write_text(page(result) + clicks, encoding="utf-8")
-    flags = ["--headless", "--disable-background-networking", f"--user-data-dir={tmp_path}", "--dump-dom"]
-    flags += ["--no-sandbox"] * (os.geteuid() == 0)
-    command = ["chromium", *flags, (tmp_path / "clicked.html").as_uri()]
-    dom = subprocess.run(command, capture_output=True, check=True, encoding="utf-8", timeout=120).stdout
-    seen = json.loads(unescape(re.search("<title>(.*)</title>", dom)[1]))
-    assert seen == [[formula.text] for formula in reversed(FRONT)]
-
-
-def test_one_input_gives_a_curve_and_several_give_predicted_against_measured():
-    _, curve = charts.fit_chart(FRONT[1], DATA).series
-    np.testing.assert_allclose(curve.y, 4.5 * curve.x)
-    _, points = charts.fit_chart(FRONT[2], DATA).series
-    np.testing.assert_allclose([points.x, points.y], [DATA.target, DATA.target])
-    _, residuals = charts.residual_chart(FRONT[1], DATA).series
-    np.testing.assert_allclose(residuals.y, DATA.target - 4.5 * X[:, 0])
-
-
-@pytest.mark.parametrize(
-    ("values", "labels"),
-    [
-        ([0, 0.5], ["0", "0.1", "0.2", "0.3", "0.4", "0.5"]),
-        ([-2e-7, 2e-7], ["−2e−7", "−1e−7", "0", "1e−7", "2e−7"]),
-        ([10, 100, 1e5], ["10", "100", "1000", "10⁴", "10⁵"]),
-    ],
-)
-def test_ticks_are_round_and_in_place(values, labels):
-    values = np.array(values, float)
-    scale = Scale(charts.Axis.suiting("x", values), [values], 0, 110)
-    assert scale.ticks() == list(zip(np.linspace(5, 105, len(labels)), labels, strict=True))
-
-
-def test_a_chain_of_products_is_one_node_of_the_tree():
-    nodes = lay_out(Formula.parse("2*t*sin(t) + 1", NAMES))
-    labels = {(node.right, node.row): node.label for node in nodes}
-    branches = [(labels[node.stem], node.label) for node in sorted(nodes, key=lambda n: n.row) if node.stem]
-    assert [child for parent, child in branches if parent == "×"] == ["2", "t", "sin"]
-    assert [child for parent, child in branches if parent == "+"] == ["×", "1"]
-
-
-def test_matplotlib_draws_the_same_charts(result):
-    pyplot.switch_backend("agg")
-    swapped = pd.DataFrame(X, columns=NAMES).iloc[:, ::-1]
-    figure, (fit, residuals, front, convergence, tree) = pyplot.subplots(1, 5)
-    assert report.plot_fit(FRONT[2], swapped, pd.Series(DATA.target, name=HOSTILE), fit) is figure
-    report.plot_residuals(result.model, X, DATA.target, residuals)
-    report.plot_front(FRONT, front)
-    report.plot_convergence(result, convergence)
-    report.plot_tree(FRONT[2], tree)
-    figure.canvas.draw()
-    pyplot.close(figure)
-    np.testing.assert_allclose(fit.lines[1].get_ydata(), DATA.target)
-    assert front.lines[1].get_xydata().tolist() == [[1, 4], [3, 2], [4, 0]]
-    assert convergence.lines[1].get_ydata() == [result.history[-1].best]
-    assert {text.get_text() for text in tree.texts} == {"×", "3", *NAMES}

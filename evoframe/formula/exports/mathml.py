@@ -27,10 +27,10 @@ def _function(name: str, arguments: list[str]) -> str:
     return f"<mi>{FUNCTION_NAMES.get(name, name)}</mi>{brackets.format(inside)}"
 
 
-_MATHML = Notation(
+NOTATION = Notation(
     "mathml",
     names=lambda names: variables(names, _symbol, _words),
-    number=scientific("<mn>{0}</mn>", "<mn>{0}</mn><mo>×</mo><msup><mn>10</mn><mn>{1}</mn></msup>"),
+    number=scientific("<mn>{0}</mn>", "<mn>{0}</mn><mo>×</mo><msup><mn>10</mn><mn>{1}</mn></msup>", "−"),
     pi="<mi>π</mi>",
     brackets=_BRACKETS,
     negative='<mo form="prefix">−</mo>{0}',
@@ -54,6 +54,6 @@ _MATHML = Notation(
 
 def export(tree: Tree, names: Sequence[str], primitives: PrimitiveSet, target: str | None = None) -> str:
     """A `math` element, as an equation if the target's name is given."""
-    left = "" if target is None else _MATHML.names([target, *names])[0] + "<mo>=</mo>"
-    right = write(tree, names, primitives, suited(_MATHML, tree, names))
+    left = "" if target is None else NOTATION.names([target, *names])[0] + "<mo>=</mo>"
+    right = write(tree, names, primitives, suited(NOTATION, tree, names))
     return f'<math displaystyle="true">{left}{right}</math>'

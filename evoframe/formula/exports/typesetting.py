@@ -42,13 +42,13 @@ def suited(notation: Notation, tree: Tree, names: Sequence[str]) -> Notation:
     return replace(notation, times=str(notation.times_number)) if has_words else notation
 
 
-def scientific(plain: str, times_ten_to: str) -> Callable[[float], Written]:
+def scientific(plain: str, times_ten_to: str, minus: str = "-") -> Callable[[float], Written]:
     """Numbers from two templates, for `2.5` and for `2.5e-7`."""
 
     def number(value: float) -> Written:
         mantissa, _, exponent = shortest_decimal(value).text.partition("e")
         if exponent:
-            return Written(times_ten_to.format(mantissa, exponent), Binding.PRODUCT)
+            return Written(times_ten_to.format(mantissa, exponent.replace("-", minus)), Binding.PRODUCT)
         return Written(plain.format(mantissa))
 
     return number

@@ -65,6 +65,11 @@ class Formula:
         return size(self.tree)
 
     @property
+    def needed_names(self) -> tuple[str, ...]:
+        """The columns that it uses."""
+        return tuple(self.names[column] for column in columns_in(self.tree))
+
+    @property
     def displayed(self) -> Tree:
         """The tree with its constants as `str()` shows them."""
         return rounded(self.tree, self.digits)

@@ -116,6 +116,9 @@ class FormulaModel(Model):
         texts = HELD_OUT, constants and f"In {formula.template}:{constants}", self.loss_note, self.doubt
         return [text for text in texts if text]
 
+    def equations(self) -> dict[str, Formula]:
+        return {self.target_name: self.formula}
+
     def to_json(self) -> dict[str, Any]:
         own = {name for formula in self.front for name in primitives_in(formula.tree)} - OPCODES.keys()
         return {

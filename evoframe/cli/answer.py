@@ -1,0 +1,47 @@
+"""A fitted model in the terminal: the answer first, and about one screen in all."""
+
+import shutil
+import textwrap
+
+import click
+
+from evoframe.cli.terminal import print_table
+from evoframe.dataset import Dataset
+from evoframe.engine.result import Result
+from evoframe.parts.problem import Model
+from evoframe.report import findings
+
+_NEIGHBOURS = 3
+_LEAST_LAST_COLUMN = 24
+
+
+def print_answer(model: Model, result: Result, data: Dataset, whole_front: bool) -> None:
+    width = shutil.get_terminal_size().columns
+    figures = [f"{name} {figure}" for name, figure in findings.yardsticks(model, data).items()]
+    paragraphs = (
+        model.doubt,
+        "   ".join(figures).replace("²", "2"),
+        *model.remarks(),
+        findings.outlook(result),
+    )
+    click.echo(f"{model}\n")
+    for paragraph in filter(None, dict.fromkeys(paragraphs)):
+        is_laid_out = "\n" in paragraph
+        click.echo(paragraph if is_laid_out else textwrap.fill(paragraph, width, break_on_hyphens=False))
+    if rows := model.overview():
+        whole = [list(row.values()) for row in rows]
+        headings = list(rows[0])
+        shown = whole if whole_front else _around_the_chosen(headings, whole, width)
+        click.echo()
+        print_table(headings, shown)
+        if shown != whole:
+            click.echo(f"--front prints all {len(whole)} in full.")
+
+
+def _around_the_chosen(headings: list[str], rows: list[list[str]], width: int) -> list[list[str]]:
+    """A few rows, of one line each."""
+    chosen = next((place for place, row in enumerate(rows) if row[0] == "*"), 0)
+    near = rows[max(0, min(chosen - _NEIGHBOURS // 2, len(rows) - _NEIGHBOURS)) :][:_NEIGHBOURS]
+    taken = sum(2 + max(map(len, column)) for column in [*zip(headings, *near, strict=True)][:-1])
+    room = max(width - taken, _LEAST_LAST_COLUMN)
+    return [[*cells, last if len(last) <= room else last[: room - 3] + "..."] for *cells, last in near]
