@@ -6,7 +6,6 @@ from .arrays import Memory as Memory
 from .compiling import inner as inner
 from .compiling import kernel as kernel
 from .dataset import Dataset as Dataset
-from .engine.bridge.individuals import seeded_globals as seeded_globals
 from .engine.bridge.lifting import wheel_shares as wheel_shares
 from .engine.bridge.toolbox import build_toolbox as build_toolbox
 from .engine.checkpoints.folder import RunFolder as RunFolder
@@ -17,9 +16,12 @@ from .engine.result import Progress as Progress
 from .engine.result import Result as Result
 from .engine.run import resume as resume
 from .engine.run import run as run
+from .engine.scoring.scores import INFEASIBLE as INFEASIBLE
+from .engine.seeding import seeded_globals as seeded_globals
 from .errors import DataError as DataError
 from .errors import EvoframeError as EvoframeError
 from .errors import FormulaError as FormulaError
+from .errors import InfeasibleWarning as InfeasibleWarning
 from .errors import PluginError as PluginError
 from .errors import RecipeError as RecipeError
 from .estimators.base import RecipeEstimator as RecipeEstimator
@@ -34,6 +36,7 @@ from .hooks import recipes_in as recipes_in
 from .parts.chart import Axis as Axis
 from .parts.chart import Chart as Chart
 from .parts.chart import Series as Series
+from .parts.evaluation import Evaluation as Evaluation
 from .parts.operator import Fitness as Fitness
 from .parts.operator import Operator as Operator
 from .parts.operator import fitness as fitness

@@ -24,6 +24,10 @@ class FormulaError(EvoframeError):
     """Formula text cannot be read, or a formula cannot be written in the form asked for."""
 
 
+class InfeasibleWarning(UserWarning):
+    """A run has ended without a solution that has a value and keeps its constraints."""
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     """The message for a name that does not exist, with the nearest one that does."""
     choices = {choice.casefold(): choice for choice in sorted(known)}

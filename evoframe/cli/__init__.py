@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from evoframe.errors import EvoframeError, unknown
+from evoframe.errors import EvoframeError, InfeasibleWarning, unknown
 
 # The summaries stand here so that `--help` imports no command.
 COMMANDS = {
@@ -49,6 +49,7 @@ class LazyCommands(click.Group):
         atexit.register(gc.freeze)
         try:
             with warnings.catch_warnings():
+                warnings.simplefilter("ignore", InfeasibleWarning)  # here it is an error
                 warnings.showwarning = lambda message, *_, **__: click.echo(f"Warning: {message}", err=True)
                 return super().invoke(ctx)
         except BrokenPipeError:

@@ -61,17 +61,20 @@ def deliver_each(
 
 def deliver_optimum(result: Result, out: Path | None, as_json: bool) -> None:
     """Print the best genome, or for several objectives the front, and save the same as JSON."""
-    if (result.population.costs == math.inf).all() and not math.isfinite(result.value):
-        raise EvoframeError(f"the fitness gave no usable value in {result.evaluations:,} evaluations")
+    if not result.feasible:
+        nearest = f", at {plain(result.best)}" if math.isfinite(result.violation) else ""
+        raise EvoframeError(result.shortfall + nearest)
     genomes, values = map(plain, result.front)
     front = [{"values": row, "genome": genome} for row, genome in zip(values, genomes, strict=True)]
-    summary = {"best": plain(result.best), "value": result.value, "front": front} | _run_record(result)
+    summary = {"best": plain(result.best), "value": result.value, "standard_error": result.standard_error}
+    summary |= {"front": front} | _run_record(result)
     try:
         note(_ending(result))
         if as_json:
             print_json(summary)
         elif len(values[0]) == 1:
-            print(f"value = {summary['value']}\nbest = {summary['best']}")
+            error = f" ± {result.standard_error:.2g}" if result.standard_error else ""
+            print(f"value = {result.value}{error}\nbest = {summary['best']}")
         else:
             headings = [*(f"objective {i + 1}" for i in range(len(values[0]))), "genome"]
             print_table(headings, [[*(f"{v:.6g}" for v in m["values"]), str(m["genome"])] for m in front])

@@ -11,7 +11,9 @@ from evoframe.engine.stopping import Reason, stop_reason
 def evolve(steps: Steps, watch: Callable[[Search], bool | None]) -> Reason:
     """Start or continue until a stop. `watch` sees each generation, and ends the run by returning True."""
     search, state = steps.search, steps.search.state
-    if not len(state.population):
+    if len(state.population):
+        state.population = steps.complete(state.population)
+    else:
         search.close_generation(first_generation(steps))
     while not (reason := stop_reason(search, asked_to_stop=watch(search))):
         state.generation += 1
@@ -20,10 +22,11 @@ def evolve(steps: Steps, watch: Callable[[Search], bool | None]) -> Reason:
 
 
 def first_generation(steps: Steps) -> Population:
-    size = steps.search.recipe.population.size
-    seeds = steps.immigrate(size, "start")
-    drawn = steps.score(steps.vary(steps.sample(size - len(seeds)), "start"))
-    population = steps.breed(Population.join(seeds, drawn), "start")
+    size, given = steps.search.size, steps.starting_points()
+    immigrants = steps.immigrate(size - len(given), "start")
+    drawn, _ = steps.vary(steps.sample(size - len(given) - len(immigrants)), "start")
+    drawn = steps.score(Population.join(given, drawn))
+    population = steps.breed(Population.join(immigrants, drawn), "start")
     if len(population) > size:
         population = steps.survive(population, size)
     return steps.adapt(steps.improve(population, "start"), "start")
@@ -31,19 +34,20 @@ def first_generation(steps: Steps) -> Population:
 
 def next_generation(steps: Steps, population: Population) -> Population:
     settings = steps.search.recipe.population
-    population = steps.adapt(population)
-    elites = population.best(settings.elites)
-    immigrants = steps.immigrate(settings.size - len(elites))
-    places = settings.size - len(elites) - len(immigrants)
+    population = steps.adapt(steps.review(population))
+    elites, others = population.split(settings.elites)
+    immigrants = steps.immigrate(steps.search.size - len(elites))
+    places = steps.search.size - len(elites) - len(immigrants)
 
     parents = steps.select(population, settings.offspring or places)
-    offspring = steps.breed(steps.score(steps.vary(parents)))
+    offspring, unchanged = steps.vary(parents)
+    offspring = steps.breed(steps.score(offspring))
     if settings.parents_compete or len(offspring) < places:
-        offspring = Population.join(offspring, population)
+        offspring = Population.join(offspring.without(unchanged), others)
     survivors = steps.survive(offspring, places)
     return steps.improve(Population.join(elites, immigrants, survivors))
 
 
 def finish(steps: Steps) -> Population:
     steps.search.clock.begin_finishing()
-    return steps.improve(steps.breed(steps.search.state.population, "finish"), "finish")
+    return steps.settle(steps.improve(steps.breed(steps.search.state.population, "finish"), "finish"))

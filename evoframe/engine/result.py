@@ -1,6 +1,8 @@
 """What a run tells its caller, while it goes and at its end."""
 
-from dataclasses import dataclass
+import math
+import warnings
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +11,9 @@ from evoframe.engine.population import Population
 from evoframe.engine.search import Record, Search
 from evoframe.engine.steps import Steps
 from evoframe.engine.stopping import Reason
+from evoframe.errors import InfeasibleWarning
 from evoframe.parts.problem import Model
+from evoframe.parts.traits import STANDARD_ERROR
 from evoframe.recipe.resolve import Recipe
 
 if TYPE_CHECKING:
@@ -42,11 +46,17 @@ class Progress:
 class Result:
     model: Model | None
     """The fitted formulas or network; None for a run without data."""
-    best: Array
-    """The best genome ever scored; with several objectives, the best in the first."""
+    best: Any
+    """The best solution ever scored; with several objectives, the best in the first."""
     value: float
-    """Its fitness."""
+    """Its fitness; the worst there is, if it is not feasible."""
+    violation: float
+    """How far it is from keeping its constraints: 0 if it does, and infinity if it has no value."""
+    standard_error: float
+    """Of `value`; 0 unless the fitness is noisy."""
     population: Population
+    solutions: Array
+    """The population as users know it: for most representations, its genomes."""
     reason: Reason
     generations: int
     evaluations: int
@@ -66,11 +76,15 @@ class Result:
         search, state = steps.search, steps.search.state
         lifted = [task.name for task in steps.schedule.tasks if task.form.lifted]
         search.clock.begin_modelling()
+        champions = _with_solutions(search, state.best)
         return cls(
             model=search.problem.model(state.memory),
-            best=state.best.genomes[0],
-            value=float(state.best.costs[0, 0] * search.signs[0]),
+            best=champions.genomes[0],
+            value=float((champions.costs[0, 0] if champions.feasible[0] else math.inf) * search.signs[0]),
+            violation=float(champions.violations[0]),
+            standard_error=float(champions.traits.get(STANDARD_ERROR, [0.0])[0]),
             population=population,
+            solutions=_with_solutions(search, population).genomes,
             reason=reason,
             generations=state.generation,
             evaluations=state.evaluations,
@@ -79,15 +93,35 @@ class Result:
             recipe=search.recipe,
             seed=search.seed,
             details=search.representation.details(state.memory),
-            slow_path=(*lifted, *["evaluate"] * steps.score.lifted),
-            _champions=state.best,
+            slow_path=(*lifted, *["evaluate"] * steps.evaluator.lifted),
+            _champions=champions,
             _signs=search.signs,
         )
 
+    @property
+    def feasible(self) -> bool:
+        return self.violation == 0
+
+    @property
+    def shortfall(self) -> str:
+        """Why `best` is no answer, if it is not."""
+        if self.feasible:
+            return ""
+        if math.isinf(self.violation):
+            return f"the fitness gave no usable value in {self.evaluations:,} evaluations"
+        least = f"the least violation is {self.violation:.3g}"
+        return f"nothing feasible was found in {self.evaluations:,} evaluations; {least}"
+
+    def warn_if_infeasible(self) -> None:
+        """A problem that makes a model has its own answer to that."""
+        if not self.feasible and self.model is None:
+            warnings.warn(self.shortfall, InfeasibleWarning, stacklevel=4)
+
     @cached_property
     def front(self) -> tuple[Array, Floats]:
-        """For several objectives: the non-dominated genomes, and a row of values for each."""
-        front = Population.join(self.population, self._champions).non_dominated()
+        """The feasible solutions that none dominates, and a row of values for each."""
+        candidates = Population.join(replace(self.population, genomes=self.solutions), self._champions)
+        front = candidates[candidates.feasible.nonzero()[0]].non_dominated()
         return front.genomes, front.costs * self._signs
 
     @cached_property
@@ -100,3 +134,8 @@ class Result:
         for generation, evaluations, _, best, median in self.history:
             logbook.record(gen=generation, evaluations=evaluations, best=best, median=median)
         return logbook
+
+
+def _with_solutions(search: Search, population: Population) -> Population:
+    solutions = search.representation.to_solutions(population.genomes, population.costs * search.signs)
+    return replace(population, genomes=solutions)

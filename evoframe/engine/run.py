@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
+from contextlib import closing
 from typing import Any
 
 from deap.base import Toolbox
@@ -12,7 +13,6 @@ from evoframe.engine.checkpoints.folder import RunFolder
 from evoframe.engine.loop import evolve, finish
 from evoframe.engine.parallel.islands import evolve_islands, with_the_other_islands
 from evoframe.engine.parallel.pool import Workers
-from evoframe.engine.parallel.spreading import spreading
 from evoframe.engine.result import Progress, Result
 from evoframe.engine.search import Search
 from evoframe.engine.steps import Steps
@@ -113,8 +113,8 @@ def run_toolbox(
         save(search)
         return callback and callback(Progress(search))
 
-    with search.clock.catching_interrupts(), search.clock.running(), spreading(toolbox):
-        steps = Steps(toolbox)
+    steps = Steps(toolbox)
+    with search.clock.catching_interrupts(), search.clock.running(), closing(steps.evaluator):
         try:
             reason = evolve_islands(search, watch, save, executor) if on_islands else evolve(steps, watch)
         except KeyboardInterrupt:
@@ -123,7 +123,9 @@ def run_toolbox(
             search.clock.interrupt()
             reason = "interrupted"
         save(search, last=True)  # before finishing, which a longer run would not do here
-        return Result.of(steps, with_the_other_islands(search, finish(steps)), reason)
+        result = Result.of(steps, with_the_other_islands(search, finish(steps)), reason)
+    result.warn_if_infeasible()
+    return result
 
 
 def _check_own_toolbox(toolbox: Toolbox, options: Mapping[str, Any], out: object) -> None:

@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 from deap.base import Toolbox
 
-from evoframe.arrays import Array, Floats, Indices
+from evoframe.arrays import Array, Floats, Indices, Memory
 from evoframe.engine.bridge.lifting import BatchForm, batch_form
 from evoframe.engine.bridge.toolbox import StandIn
 from evoframe.engine.population import ranking
 from evoframe.engine.search import Search
 from evoframe.errors import PluginError
 from evoframe.parts.operator import Role
+from evoframe.parts.traits import RESERVED
 from evoframe.recipe.schema import Stage, StepSettings
 
 
@@ -48,18 +49,46 @@ class Task:
 
     def checked(self, output: Any, like: Array, any_count: bool = False) -> Array:
         """The operator's output, if it has the shape and kind of `like`."""
-        skipped = int(any_count)
-        if isinstance(output, np.ndarray) and output.shape[skipped:] == like.shape[skipped:] and output.ndim:
-            if output.dtype == like.dtype:
-                return output
-            are_integers = {output.dtype.kind, like.dtype.kind} <= {"i", "u"}
-            if are_integers or np.can_cast(output.dtype, like.dtype, "same_kind"):
-                return output.astype(like.dtype)
-        got = (
-            f"{output.dtype} of shape {output.shape}" if isinstance(output, np.ndarray) else f"{output!r:.60}"
-        )
-        expected = f"{like.dtype} of shape {like.shape}"
-        raise PluginError(f"operator {self.name} must return an array of {expected}, but returned {got}")
+        if (fitted := _fitted(output, like, int(any_count))) is None:
+            expected, got = _outline(like), _outline(output)
+            raise PluginError(f"operator {self.name} must return an array of {expected}, but returned {got}")
+        return fitted
+
+    def checked_traits(self, traits: Memory | None, like: Memory) -> Memory:
+        """The declared traits as the operator has left them, or none if it did not ask for them."""
+        checked = {}
+        for name, values in (traits or {}).items():
+            if name not in like:
+                raise PluginError(f"operator {self.name} must declare its trait: traits={{{name!r}: ...}}")
+            if name not in RESERVED:
+                if (fitted := _fitted(values, like[name])) is None:
+                    raise PluginError(
+                        f"operator {self.name} must keep the trait {name!r} as it is declared, "
+                        f"an array of {_outline(like[name])}, but made it {_outline(values)}"
+                    )
+                checked[name] = fitted
+        return checked
+
+
+def _fitted(output: Any, like: Array, free_axes: int = 0) -> Array | None:
+    if (
+        not isinstance(output, np.ndarray)
+        or not output.ndim
+        or output.shape[free_axes:] != like.shape[free_axes:]
+    ):
+        return None
+    if output.dtype == like.dtype:
+        return output
+    are_integers = {output.dtype.kind, like.dtype.kind} <= {"i", "u"}
+    return (
+        output.astype(like.dtype)
+        if are_integers or np.can_cast(output.dtype, like.dtype, "same_kind")
+        else None
+    )
+
+
+def _outline(value: Any) -> str:
+    return f"{value.dtype} of shape {value.shape}" if isinstance(value, np.ndarray) else f"{value!r:.60}"
 
 
 class Schedule:
@@ -82,6 +111,8 @@ class Schedule:
         for task in self.tasks:
             group = "vary" if task.role in ("mate", "mutate") else task.role
             self._groups[task.settings.stage, group].append(task)
+        self.reader_of_errors = next((task.name for task in self.tasks if "errors" in task.form.wants), None)
+        """An operator that asks for the errors in each case. Without one, they are not kept."""
         self._has_triggers = any(t.settings.every > 1 or t.settings.after_stagnant for t in self.tasks)
 
     def due(self, group: str, stage: Stage = "generation") -> Sequence[Task]:

@@ -5,16 +5,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evoframe.arrays import Floats, Memory
+from evoframe.arrays import Array, Floats, Memory
 from evoframe.dataset import Dataset
 from evoframe.engine.clock import Clock
 from evoframe.engine.population import Population
-from evoframe.errors import RecipeError
-from evoframe.parts.operator import Fitness
+from evoframe.engine.starting import starting_genomes
+from evoframe.errors import PluginError, RecipeError
+from evoframe.parts.operator import Fitness, Operator
+from evoframe.parts.parameters import supplied
+from evoframe.parts.traits import SLOT, VIOLATION, first_traits
 from evoframe.recipe.resolve import Choice, Recipe
+from evoframe.recipe.schema import MAX_POPULATION
 
 MAX_RECORDS = 10_000
 """Past this, every second record is dropped, so that memory stays flat in a long run."""
+SIZE = "population.size"
+"""The key in memory by which an operator resizes the population."""
 
 
 class Record(NamedTuple):
@@ -50,26 +56,65 @@ class Search:
             raise RecipeError(f"recipe {recipe.name!r} has no fitness; set fitness.use to module:function")
         self.recipe, self.data, self.seed, self.n_jobs = recipe, data, seed, n_jobs
         self.fitness: Choice[Fitness] = recipe.fitness
-        self.signs = np.where(np.atleast_1d(recipe.fitness.part.maximise), -1.0, 1.0)
-        """Turn the fitness's values into costs, and back."""
         self.clock = Clock(recipe.stop.time)
         with self.clock.running():
             self.problem = recipe.problem.part(data, n_jobs, **recipe.problem.parameters)
         self.set_clock(self.clock.elapsed)
         self.representation = recipe.representation.part(self.problem, **recipe.representation.parameters)
+        self.signs = np.where(np.atleast_1d(self._maximise()), -1.0, 1.0)
+        """Turn the fitness's values into costs, and back."""
+        self._traits: dict[str, Any] = {}
+        self._memory: dict[str, Any] = {}
+        for step in recipe.steps:
+            self.declare(step.part)
         self.state = self.fresh_state(np.random.default_rng(seed))
+        self.starting_points = starting_genomes(
+            recipe.population, self.representation, self.state.memory, like=self.state.population.genomes
+        )
         self.islands: list[State] = []
         self.cut_short = False
         """Whether a stop has ended the islands' epoch early."""
+
+    def _maximise(self) -> bool | tuple[bool, ...]:
+        asked, own = self.fitness.part.maximise, self.representation.maximise
+        if own is not None and "maximise" in self.recipe.table["fitness"]:
+            raise RecipeError("fitness.maximise: the individuals' weights say that; change those instead")
+        return asked if own is None else own
+
+    def declare(self, operator: Operator) -> None:
+        """Note the state that it keeps. Where two declare one name, the first has its way."""
+        self._traits, self._memory = {**operator.traits, **self._traits}, {**operator.memory, **self._memory}
+        if "slots" in supplied(operator):
+            self._traits[SLOT] = -1
+
+    def first_memory(self) -> Memory:
+        return {
+            name: np.array(start(self.representation) if callable(start) else start)
+            for name, start in self._memory.items()
+        }
+
+    def newcomers(self, genomes: Array) -> Population:
+        """Unscored, and with the traits of those who have no parent."""
+        return Population.unscored(genomes, first_traits(self._traits, genomes))
 
     def set_clock(self, elapsed: float) -> None:
         self.clock = Clock(self.recipe.stop.time, elapsed)
         self.clock.keep_back(self.problem.finishing_seconds)
 
     def fresh_state(self, rng: np.random.Generator) -> State:
-        memory = self.representation.start(rng)
+        memory = self.first_memory() | self.representation.start(rng)
         nobody = Population.unscored(self.representation.sample(rng, 1, memory)[:0])
         return State(rng, memory, nobody, nobody)
+
+    @property
+    def size(self) -> int:
+        """The recipe's population size, unless an operator has changed it."""
+        settings = self.recipe.population
+        size = int(self.state.memory.get(SIZE, settings.size))
+        if not settings.elites < size <= MAX_POPULATION:
+            limits = f"from {settings.elites + 1} to {MAX_POPULATION:,}"
+            raise PluginError(f"an operator has set memory[{SIZE!r}] to {size}, but it must be {limits}")
+        return size
 
     @property
     def progress(self) -> float:
@@ -86,9 +131,8 @@ class Search:
 
     def supply(self, name: str) -> Any:
         """The value of one of the keyword parameters that the loop fills in."""
-        if name == "population":
-            return self.state.population.copy()
-        return getattr(self.state if name in ("memory", "generation") else self, name)
+        value = getattr(self.state if name in ("rng", "memory", "population", "generation") else self, name)
+        return value.copy() if name in ("population", "starting_points") else value
 
     def close_generation(self, population: Population) -> None:
         """Adopt the new population, count stagnation and add to the history."""
@@ -103,11 +147,19 @@ class Search:
 
     def record(self) -> None:
         state = self.state
-        costs, sign = state.population.costs[:, 0].copy(), self.signs.item(0)
+        costs, sign = _reported_costs(state.population).copy(), self.signs.item(0)
         costs.partition(middle := len(costs) // 2)
         if state.history and state.history[-1].generation % state.history_stride:
             state.history.pop()
-        values = sign * state.best.costs.item(0), sign * costs.item(middle)
+        values = sign * _reported_costs(state.best).item(0), sign * costs.item(middle)
         state.history.append(Record(state.generation, state.evaluations, self.clock.elapsed, *values))
         if len(state.history) > MAX_RECORDS and state.generation % (2 * state.history_stride) == 0:
             state.history, state.history_stride = state.history[::2], 2 * state.history_stride
+
+
+def _reported_costs(population: Population) -> Floats:
+    """In the first objective. The infeasible have no value to report."""
+    first = population.costs[:, 0]
+    return (
+        np.where(population.traits[VIOLATION] > 0, np.inf, first) if VIOLATION in population.traits else first
+    )

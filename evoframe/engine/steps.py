@@ -3,48 +3,83 @@
 Operators only ever get copies, so one that edits its input in place harms nothing.
 """
 
+from typing import Any
+
 import numpy as np
 from deap.base import Toolbox
 
-from evoframe.arrays import Array, Indices
-from evoframe.engine.population import Population
+from evoframe.arrays import Array, Indices, Memory
+from evoframe.engine.population import Population, paired
 from evoframe.engine.schedule import Schedule, Task
-from evoframe.engine.scoring import Scorer
+from evoframe.engine.scoring.evaluator import Evaluator
+from evoframe.engine.scoring.noise import resampled, settle_best
+from evoframe.engine.scoring.scorer import Evaluate, Scorer
 from evoframe.engine.search import Search
 from evoframe.errors import PluginError
+from evoframe.parts.traits import ERRORS, SLOT
 from evoframe.recipe.schema import Stage
 
 
 class Steps:
-    def __init__(self, toolbox: Toolbox) -> None:
+    """`evaluate` takes the place of the toolbox's fitness."""
+
+    def __init__(self, toolbox: Toolbox, evaluate: Evaluate | None = None) -> None:
         self.search: Search = toolbox.search
-        self.schedule = Schedule(toolbox)
-        self.score = Scorer(toolbox, self.schedule)
+        self.schedule, self.evaluator = Schedule(toolbox), Evaluator(toolbox)
+        self.score = Scorer(self.search, self.schedule, evaluate or self.evaluator)
 
     @property
     def rng(self) -> np.random.Generator:
         return self.search.state.rng
 
+    def starting_points(self) -> Population:
+        return self.search.newcomers(self.search.starting_points.copy())
+
     def sample(self, count: int) -> Population:
-        genomes = self.search.representation.sample(self.rng, count, self.search.state.memory)
-        return Population.unscored(genomes)
+        return self.search.newcomers(
+            self.search.representation.sample(self.rng, count, self.search.state.memory)
+        )
+
+    def complete(self, population: Population) -> Population:
+        """A checkpoint may be older than the traits and errors that its operators now ask for."""
+        blank = self.search.newcomers(population.genomes)
+        lacks_errors = self.schedule.reader_of_errors and ERRORS not in population.traits
+        costs = blank.costs if lacks_errors and population.feasible.any() else population.costs
+        return self.score(Population(population.genomes, costs, blank.traits | population.traits))
+
+    def review(self, population: Population) -> Population:
+        """Before a generation: number the slots, and evaluate a noisy fitness once more."""
+        if SLOT in population.traits:
+            population.traits[SLOT] = np.arange(len(population))
+        if self.search.fitness.part.noisy:
+            population = self.search.state.population = resampled(self.search, self.score, population)
+        return population
+
+    def settle(self, population: Population) -> Population:
+        """After the last generation: find out which is truly the best under a noisy fitness."""
+        if self.search.fitness.part.noisy:
+            settle_best(self.search, self.score, population)
+        return population
 
     def adapt(self, population: Population, stage: Stage = "generation") -> Population:
         for task in self.schedule.due("adapt", stage):
-            stale = task(self.rng, population.genomes.copy(), costs=population.costs.copy())
+            stale, traits = self._apply(task, population, population.genomes.copy())
+            if traits:
+                population = Population(population.genomes, population.costs, population.traits | traits)
+                self.search.state.population = population
             if stale is not None:
                 if np.shape(stale) != (len(population),) or np.asarray(stale).dtype != bool:
                     expected = f"a mask of {len(population)} genomes, or None"
                     raise PluginError(f"operator {task.name} must return {expected}")
                 costs = population.costs.copy()
                 costs[stale] = np.nan
-                population = self.score(Population(population.genomes, costs))
+                population = self.score(Population(population.genomes, costs, population.traits))
         return population
 
     def immigrate(self, room: int, stage: Stage = "generation") -> Population:
         arrivals = [self.search.state.population.nobody()]
         for task in self.schedule.due("immigrate", stage):
-            if count := min(room, task.share_of(self.search.recipe.population.size)):
+            if count := min(room, task.share_of(self.search.size)):
                 arrivals.append(self._newcomers(task, task(self.rng, count), count))
                 room -= len(arrivals[-1])
         return arrivals[0] if len(arrivals) == 1 else Population.join(*arrivals)
@@ -59,16 +94,18 @@ class Steps:
             return population[self._choose(task, population, min(count, len(population)))]
         return population if len(population) <= count else population.best(count)
 
-    def vary(self, population: Population, stage: Stage = "generation") -> Population:
-        """Crossovers and mutations, in place on a population that the loop has just made."""
+    def vary(self, population: Population, stage: Stage = "generation") -> tuple[Population, Indices]:
+        """Crossovers and mutations, in place on a population that the loop has just made.
+
+        Also the rows that none of them got, which are still their parents.
+        """
+        unchanged = np.ones(len(population), bool)
         for task in self.schedule.due("vary", stage):
-            if "costs" in task.form.wants:
+            if "costs" in task.form.wants or "errors" in task.form.wants:
                 population = self.score(population)
-            if task.role == "mate":
-                self._mate(task, population)
-            else:
-                self._mutate(task, population)
-        return population
+            (self._mate if task.role == "mate" else self._mutate)(task, population)
+            unchanged &= ~np.isnan(population.costs[:, 0])
+        return population, unchanged.nonzero()[0]
 
     def breed(self, parents: Population, stage: Stage = "generation") -> Population:
         """The parents and their further children."""
@@ -77,7 +114,7 @@ class Steps:
             solved = stage != "finish" and self.search.problem.solved(self.search.state.memory)
             if not (solved or self.search.clock.expired):
                 chosen = parents[task.best_rows(parents.costs)]
-                broods.append(self._newcomers(task, task(self.rng, chosen.genomes, costs=chosen.costs)))
+                broods.append(self._newcomers(task, self._apply(task, chosen, chosen.genomes)[0]))
         return parents if len(broods) == 1 else Population.join(*broods)
 
     def improve(self, population: Population, stage: Stage = "generation") -> Population:
@@ -86,44 +123,60 @@ class Steps:
                 break
             rows = task.best_rows(population.costs)
             before = population[rows]
-            genomes = task.checked(task(self.rng, before.genomes, costs=before.costs), before.genomes)
-            after = self.score(Population.unscored(self.search.representation.confine(genomes)))
-            kept = (after.costs <= population.costs[rows]).all(axis=1)
+            genomes, traits = self._apply(task, before, before.genomes)
+            genomes = self.search.representation.confine(task.checked(genomes, before.genomes))
+            after = self.score(Population.unscored(genomes, before.traits | traits))
+            kept = np.flatnonzero((after.costs <= population.costs[rows]).all(axis=1))
             population = population.copy()
-            population.genomes[rows[kept]] = after.genomes[kept]
-            population.costs[rows[kept]] = after.costs[kept]
+            population.put(rows[kept], after[kept])
         return population
+
+    def _apply(self, task: Task, group: Population, genomes: Array) -> tuple[Any, Memory]:
+        """The operator's output, and the traits that it has left the group with."""
+        facts = group.facts(task.form.wants)
+        output = task(self.rng, genomes, **facts, known_costs=group.costs)
+        return output, task.checked_traits(facts.get("traits"), group.traits)
 
     def _mutate(self, task: Task, population: Population) -> None:
         if len(rows := task.random_rows(self.rng, len(population))):
-            everyone = len(rows) == len(population)
+            everyone = len(rows) == len(population)  # then a slice is copied faster
             chosen = population if everyone else population[rows]
-            mutants = task.checked(task(self.rng, chosen.genomes, costs=chosen.costs), chosen.genomes)
-            self._replace(population, slice(None) if everyone else rows, mutants)  # a slice is copied faster
+            mutants, traits = self._apply(task, chosen, chosen.genomes)
+            self._replace(
+                population, slice(None) if everyone else rows, task.checked(mutants, chosen.genomes), traits
+            )
 
     def _mate(self, task: Task, population: Population) -> None:
         if len(hers := 2 * task.random_rows(self.rng, len(population) // 2)):
-            his = hers + 1
-            mothers, fathers = population[hers], population[his]
-            children = task(self.rng, mothers.genomes, fathers.genomes, costs=(mothers.costs, fathers.costs))
+            places = hers, hers + 1
+            mothers, fathers = couple = [population[rows] for rows in places]
+            facts = [parents.facts(task.form.wants) for parents in couple]
+            known_costs = mothers.costs, fathers.costs
+            children = task(
+                self.rng, mothers.genomes, fathers.genomes, **paired(*facts), known_costs=known_costs
+            )
             if not isinstance(children, tuple | list) or len(children) != 2:
                 raise PluginError(f"operator {task.name} must return two arrays of children")
-            self._replace(population, hers, task.checked(children[0], mothers.genomes))
-            self._replace(population, his, task.checked(children[1], fathers.genomes))
+            for rows, parents, own, genomes in zip(places, couple, facts, children, strict=True):
+                traits = task.checked_traits(own.get("traits"), parents.traits)
+                self._replace(population, rows, task.checked(genomes, parents.genomes), traits)
 
-    def _replace(self, population: Population, rows: Indices | slice, genomes: Array) -> None:
+    def _replace(self, population: Population, rows: Indices | slice, genomes: Array, traits: Memory) -> None:
         population.genomes[rows] = self.search.representation.confine(genomes)
         population.costs[rows] = np.nan
+        for name, values in traits.items():
+            population.traits[name][rows] = values
 
     def _newcomers(self, task: Task, output: Array, most: int | None = None) -> Population:
         genomes = task.checked(output, self.search.state.population.genomes, any_count=True)[:most]
-        return self.score(Population.unscored(self.search.representation.confine(genomes)))
+        return self.score(self.search.newcomers(self.search.representation.confine(genomes)))
 
     def _choose(self, task: Task, population: Population, count: int) -> Indices:
         if not count:
             return np.arange(0)
         size, lent = len(population), population.copy() if "population" in task.form.wants else None
-        rows = np.array(task(self.rng, population.costs.copy(), count, population=lent))
+        facts = population.facts(task.form.wants)
+        rows = np.array(task(self.rng, population.costs.copy(), count, **facts, population=lent))
         if rows.shape != (count,) or rows.dtype.kind not in "iu" or not _all_below(rows, size):
             got = f"{rows.dtype} of shape {rows.shape}: {np.array2string(rows.ravel(), threshold=6)}"
             raise PluginError(f"operator {task.name} must return {count} indices below {size}, not {got}")

@@ -2,12 +2,13 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Annotated, Any, TypeAlias
 
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
 from evoframe.errors import PluginError, RecipeError, unknown
-from evoframe.parts.operator import SUPPLIED, Fitness, Operator
+from evoframe.parts.operator import FIXED_FACTS, ROW_FACTS, RUN_FACTS, Fitness, Operator
 from evoframe.parts.problem import Problem
 from evoframe.parts.representation import Representation
 
@@ -26,13 +27,19 @@ def parameters(part: Part) -> dict[str, inspect.Parameter]:
 
 def supplied(part: Part) -> frozenset[str]:
     """What the part asks the loop for."""
-    if isinstance(part, type) or (isinstance(part, Fitness) and not part.batch):
+    if isinstance(part, type):
         return frozenset()
-    # In DEAP's style it is registered as it is, so it can have only what stays fixed through the run.
-    offered = SUPPLIED if part.batch else frozenset({"representation", "problem"})
-    if isinstance(part, Fitness) or part.role == "immigrate":
-        offered -= {"costs"}  # nothing has been scored for it, so the name is free for a recipe to set
-    return offered & _keywords(part).keys()
+    bound = part.function.keywords if isinstance(part.function, partial) else {}
+    return _offered(part).intersection(_keywords(part)).difference(bound)
+
+
+def _offered(part: Operator | Fitness) -> frozenset[str]:
+    """Any other name is free for a recipe to set."""
+    if isinstance(part, Fitness):
+        return frozenset({"rng"}).union(RUN_FACTS if part.batch else ())
+    if not part.batch:
+        return FIXED_FACTS.union(() if part.role in ("select", "survive") else {"population"})
+    return RUN_FACTS.union({"immigrate": (), "tune": {"costs"}}.get(part.role, ROW_FACTS))
 
 
 def help_line(part: Part) -> str:

@@ -107,6 +107,10 @@ class Problem:
     def observe(self, phenotypes: Any, costs: Floats, memory: Memory) -> None:
         """See everything that is scored, with costs of shape `(n, objectives)`."""
 
+    def errors(self, phenotypes: Any) -> Floats | None:
+        """Each one's error in each case. Called if an operator wants errors, and the fitness gives none."""
+        return None
+
     def absorb(self, memory: Memory, other: Memory) -> None:
         """Add another island's archive to the one in `memory`."""
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from evoframe.arrays import Array, Memory
+from evoframe.arrays import Array, Floats, Memory
 from evoframe.parts.problem import Problem
 
 if TYPE_CHECKING:
@@ -22,7 +22,11 @@ class Representation(ABC):
     name: ClassVar[str]
     kinds: ClassVar[frozenset[str]] = frozenset()
     """Operators that suit one of these kinds, or the name, may be used with it."""
+    genome_kinds: ClassVar[frozenset[str]] = frozenset()
+    """Kinds that its genomes are of, and its phenotypes not: fitnesses and tuners do not match these."""
     problem_type: ClassVar[type[Problem]] = Problem
+    maximise: tuple[bool, ...] | None = None
+    """Where the individuals themselves say which objectives to maximise, as DEAP's weights do."""
 
     def __init__(self, problem: Problem) -> None:  # noqa: B027 - the base has no parameters
         pass
@@ -46,6 +50,15 @@ class Representation(ABC):
     def details(self, memory: Memory) -> dict[str, list[dict[str, Any]]]:
         """Tables about the finished run for its report, by title."""
         return {}
+
+    # Users see solutions: in a result, and as starting points.
+
+    def to_solutions(self, genomes: Array, values: Floats) -> Array:
+        """`values` are their fitnesses, a row for each."""
+        return genomes
+
+    def from_solutions(self, solutions: Sequence[Any]) -> Array:
+        return self.from_individuals(solutions)
 
     # Stock DEAP code sees individuals as lists.
 

@@ -124,15 +124,21 @@ def _resolve(name: str, table: Table) -> Recipe:
     for role in _SELECTIONS:
         if len(rivals := [step.name for step in steps if step.part.role == role]) > 1:
             raise RecipeError(f"operators: {' and '.join(rivals)} both have the role {role!r}; keep one")
+    fitness = _fitness(sections.fitness, chosen) if "use" in sections.fitness else None
+    stop = StopSettings.read(sections.stop, "stop")
+    if fitness and fitness.part.noisy and stop.target is not None:
+        raise RecipeError(
+            "stop.target: a noisy fitness would reach it by luck; limit the evaluations instead"
+        )
     return Recipe(
         name,
         table,
         sections.description,
         Choice(chosen.problem_type, check_settings(chosen.problem_type, sections.problem, "problem")),
         Choice(chosen, check_settings(chosen, own, "representation")),
-        _fitness(sections.fitness, chosen) if "use" in sections.fitness else None,
+        fitness,
         population,
-        StopSettings.read(sections.stop, "stop"),
+        stop,
         islands,
         tuple(steps),
     )

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat, StrictBool, ValidationError
 
 from evoframe.errors import RecipeError, unknown
 from evoframe.parts.operator import Role
@@ -55,6 +55,8 @@ class PopulationSettings(Settings):
     """How many parents are selected and varied; by default, as many as there are free places."""
     parents_compete: bool = False
     """Whether the old population stands for survival beside its offspring."""
+    start: Any = None
+    """A solution, or a list of them, to be among the first population."""
 
 
 class StopSettings(Settings):
@@ -97,3 +99,4 @@ class StepSettings(Settings):
 class FitnessSettings(Settings):
     batch: bool | None = None
     maximise: bool | tuple[bool, ...] | None = None
+    noisy: StrictBool | Annotated[int, Field(ge=2, le=MAX_POPULATION)] | None = None

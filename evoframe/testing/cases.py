@@ -15,6 +15,7 @@ from evoframe.arrays import Array, Floats
 from evoframe.dataset import Dataset
 from evoframe.engine.search import Search
 from evoframe.errors import FormulaError, RecipeError
+from evoframe.parts.evaluation import Evaluation
 from evoframe.parts.operator import Fitness
 from evoframe.parts.problem import Problem
 from evoframe.parts.representation import Representation
@@ -118,7 +119,13 @@ def require_valid(search: Search, genomes: Array, source: str) -> None:
             raise Breach(VALID, f"{source} {representation.describe(genome, memory)}, but {violations}")
 
 
-def _stand_in(costs: list[tuple[float, ...]], phenotypes: Any) -> Floats:
-    """A fitness for any representation. Equal phenotypes get equal costs."""
+def _stand_in(costs: list[tuple[float, ...]], phenotypes: Any) -> Evaluation:
+    """A fitness for any representation. Equal phenotypes get equal costs and errors."""
     prints = (fingerprint(phenotypes[np.array([row])]) for row in range(len(phenotypes)))
-    return np.array([costs[zlib.crc32(repr(each).encode()) % len(costs)] for each in prints])
+    digests = np.array([zlib.crc32(repr(each).encode()) for each in prints])
+    return Evaluation(np.array(costs)[digests % len(costs)], errors=stand_in_errors(digests))
+
+
+def stand_in_errors(numbers: Array) -> Floats:
+    """Three cases, with many ties."""
+    return (numbers[:, None] % [2, 3, 5]).astype(float)

@@ -12,7 +12,7 @@ from hypothesis.strategies import tuples
 from evoframe.errors import EvoframeError, PluginError, unknown
 from evoframe.formula.primitives import Primitive
 from evoframe.parts.operator import Fitness, Labelled, Operator
-from evoframe.parts.parameters import check_settings
+from evoframe.parts.parameters import check_settings, supplied
 from evoframe.parts.representation import Representation
 from evoframe.recipe.resolve import load_recipe
 from evoframe.registry import Shelf, registry
@@ -148,9 +148,24 @@ class Checker:
             fixed=self.parameters,
             fitness=next(iter(fitnesses), None),
             neighbours=neighbours,
+            partners=_partners(part, operators, host),
             examples=self.examples,
             label=label,
         )
+
+
+def _partners(
+    part: Operator, installed: Mapping[str, Operator], host: type[Representation]
+) -> dict[str, Operator]:
+    """The operators of the part's own package that use `memory`."""
+    module = getattr(part.function, "__module__", "")
+    beside = {k: v for k, v in getattr(part.function, "__globals__", {}).items() if isinstance(v, Operator)}
+    package = module.partition(".")[0]
+    return {
+        name: other
+        for name, other in {**installed, **_ready(beside, host)}.items()
+        if other.function.__module__.partition(".")[0] == package and "memory" in supplied(other)
+    }
 
 
 def _verdict(subject: str, find_breach: Callable[[], Breach | None]) -> Verdict:
@@ -170,7 +185,7 @@ def _supplied_by(plugin: str, shelf: Shelf[Any]) -> list[str]:
     return [name for name in shelf if shelf.plugin_of[name] == plugin]
 
 
-def _ready(shelf: Shelf[L], host: type[Representation]) -> dict[str, L]:
+def _ready(shelf: Mapping[str, L], host: type[Representation]) -> dict[str, L]:
     """The installed parts that suit a representation, and run with no parameters given."""
     ready = {}
     for name in shelf:

@@ -1,6 +1,5 @@
 """The promises that every kind of part makes, and the means to tell when one is broken."""
 
-import random
 import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -9,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+from evoframe.engine.seeding import GlobalState
 
 VALID = "valid in, valid out"
 UNTOUCHED = "inputs untouched"
@@ -61,7 +62,8 @@ def no_global_randomness() -> Iterator[None]:
 
 
 def _global_states() -> dict[str, Any]:
-    return {"random": random.getstate(), "numpy.random": fingerprint(np.random.get_state())}  # noqa: NPY002
+    state = GlobalState()
+    return {"random": state.python, "numpy.random": state.numpy}
 
 
 def fingerprint(value: Any) -> Any:

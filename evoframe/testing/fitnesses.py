@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 
 from evoframe.arrays import Array, Floats
-from evoframe.engine.bridge.batch import as_costs
-from evoframe.engine.bridge.lifting import evaluate_each, unwrap
+from evoframe.engine.bridge.lifting import unwrap
 from evoframe.engine.bridge.toolbox import toolbox_for
+from evoframe.engine.scoring.evaluator import one_by_one
+from evoframe.engine.scoring.scores import scores_of_batch, scores_of_each
 from evoframe.engine.search import Search
 from evoframe.errors import PluginError
 from evoframe.parts.operator import Fitness
+from evoframe.parts.parameters import supplied
 from evoframe.testing.cases import Case
 from evoframe.testing.contracts import REPEATABLE, SHAPES, Breach, no_global_randomness, require, untouched
 
@@ -25,19 +27,25 @@ def try_fitness(fitness: Fitness, case: Case, parameters: Mapping[str, Any]) -> 
         costs = _costs(search, genomes)
         again = _costs(search, genomes)
         require(np.array_equal(costs, again), REPEATABLE, f"it gave {costs.tolist()}, then {again.tolist()}")
-        # The loop scores in chunks of any size.
-        alone = _costs(search, genomes[-1:])
-        detail = f"the last genome costs {alone[0].tolist()} alone, and {costs[-1].tolist()} with the others"
-        require(alone.shape[1] == costs.shape[1] and np.allclose(alone, costs[-1]), INDEPENDENT, detail)
+        if "rng" not in supplied(fitness):  # the loop scores any other in chunks of any size
+            alone = _costs(search, genomes[-1:])
+            detail = (
+                f"the last genome costs {alone[0].tolist()} alone, and {costs[-1].tolist()} with the others"
+            )
+            require(alone.shape[1] == costs.shape[1] and np.allclose(alone, costs[-1]), INDEPENDENT, detail)
 
 
 def _costs(search: Search, genomes: Array) -> Floats:
-    toolbox = toolbox_for(search)
+    toolbox, fitness = toolbox_for(search), search.fitness.part
     phenotypes = search.representation.decode(genomes.copy(), search.state.memory)
+    rng = {"rng": np.random.default_rng(search.seed)} if "rng" in supplied(fitness) else {}
     with untouched(phenotypes=phenotypes, data=search.data), no_global_randomness():
-        batch = unwrap(toolbox.evaluate)
-        values = batch.apply(phenotypes) if batch else evaluate_each(toolbox, phenotypes, genomes)
+        if batch := unwrap(toolbox.evaluate):
+            returned, read = batch.apply(phenotypes, **rng), scores_of_batch
+        else:
+            each = one_by_one(phenotypes, fitness)
+            returned, read = [toolbox.evaluate(one, **rng) for one in each], scores_of_each
     try:
-        return as_costs(values, len(genomes), search)
+        return read(returned, genomes, search).costs
     except PluginError as error:
         raise Breach(SHAPES, str(error)) from None

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -17,9 +18,10 @@ from evoframe.engine.steps import Steps
 from evoframe.errors import DataError, PluginError, RecipeError
 from evoframe.parts.operator import Fitness, Operator
 from evoframe.parts.parameters import check_settings, supplied
+from evoframe.parts.traits import ERRORS, SLOT
 from evoframe.recipe.resolve import Step
 from evoframe.recipe.schema import StepSettings
-from evoframe.testing.cases import SIZES, Case, require_valid
+from evoframe.testing.cases import SIZES, Case, require_valid, stand_in_errors
 from evoframe.testing.contracts import REPEATABLE, SHAPES, Breach, no_global_randomness, require
 from evoframe.testing.falsify import falsify
 from evoframe.testing.parameters import drawn_parameters
@@ -37,6 +39,8 @@ class Trial:
     name: str
     operator: Operator
     fitness: Fitness | None
+    partners: list[tuple[str, Operator]]
+    """Those that may fill its memory."""
     case: Case
     parameters: dict[str, Any]
     count: int
@@ -50,11 +54,14 @@ class Trial:
         search = case.search(self.fitness)
         parameters = check_settings(self.operator, self.parameters, self.name)
         genomes = case.genomes(search, case.size + case.size % 2 if role == "mate" else None)
+        population = search.newcomers(genomes)
+        if self.partners or role not in _SELECTIONS:
+            search.state.population = _Steps(search).score(population)
+            self._let_partners_begin(search)
         if role in _SELECTIONS:
-            costs = np.resize(case.costs, (len(genomes), len(case.costs[0])))
-            search.state.population = Population(genomes, costs)
-        else:
-            search.state.population = _Steps(search).score(Population.unscored(genomes))
+            population.costs = np.resize(case.costs, (len(genomes), len(case.costs[0])))
+            population.traits[ERRORS] = stand_in_errors(np.arange(len(genomes)) + case.seed)
+            search.state.population = population
         try:
             for name, operator in self.before:
                 self._take_turn(search, name, operator, {})
@@ -64,12 +71,25 @@ class Trial:
         for name, operator in self.after:
             self._take_turn(search, name, operator, {})
 
+    def _let_partners_begin(self, search: Search) -> None:
+        """As in a run's first two generations, so that memory holds what they leave there for each other."""
+        population = search.state.population
+        for generation in (0, 1):
+            search.state.generation = generation
+            for name, operator in self.partners:
+                with suppress(Breach):  # it may need another to go first, and has a check of its own
+                    replace(self, count=len(population))._take_turn(search, name, operator, {})
+                search.state.population = population
+        search.state.generation = self.case.generation
+
     def _take_turn(
         self, search: Search, name: str, operator: Operator, parameters: dict[str, Any], twice: bool = False
     ) -> None:
         start = search.state
         with self.case.reported(search, start.population.genomes, self.parameters):
             try:
+                search.declare(operator)
+                start.memory = search.first_memory() | start.memory
                 outcomes = []
                 for _ in range(1 + twice):
                     search.state = copy.deepcopy(start)
@@ -87,6 +107,8 @@ class Trial:
     def _explained(self, error: Exception, name: str, given: Population) -> Breach:
         breach = Breach(SHAPES, str(error)) if isinstance(error, PluginError) else Breach.of(error)
         breach.culprit = name
+        if isinstance(error, KeyError):
+            breach.add_note("if that is a key of `memory` or `traits`, declare it in @operator")
         if self.before or self.after:
             chain = [*(name for name, _ in self.before), self.name, *(name for name, _ in self.after)]
             breach.add_note(f"chain: {', then '.join(chain)}; this is the turn of {name}")
@@ -110,7 +132,10 @@ class _Steps(Steps):
     def apply(self, count: int) -> None:
         state, role = self.search.state, self.search.recipe.steps[0].part.role
         with no_global_randomness():
-            state.population = self._step(role, state.population, count)
+            population = self.complete(state.population)
+            if SLOT in population.traits:  # some share a parent, and some have none
+                population.traits[SLOT] = self.rng.integers(-1, len(population), len(population))
+            state.population = self._step(role, population, count)
         pack(state, self.search.representation)  # refuses a memory that a checkpoint could not hold
 
     def _step(self, role: str, population: Population, count: int) -> Population:
@@ -120,7 +145,7 @@ class _Steps(Steps):
             case "survive":
                 return self.survive(population, count)
             case "mate" | "mutate":
-                return self.score(self.vary(population[np.arange(len(population))]))
+                return self.score(self.vary(population.copy())[0])
             case "breed":
                 return self.breed(population)
             case "immigrate":
@@ -128,7 +153,7 @@ class _Steps(Steps):
             case "improve":
                 return self.improve(population)
             case "tune":
-                return self.score(Population.unscored(population.genomes))
+                return self.score(Population.unscored(population.genomes, population.traits))
         adapted = self.adapt(population)
         afresh = self.score(Population.unscored(adapted.genomes))
         detail = "it changed the cost of a genome that its mask leaves out"
@@ -149,6 +174,7 @@ def falsify_operator(
     fixed: Mapping[str, Any],
     fitness: Fitness | None,
     neighbours: Mapping[str, Operator],
+    partners: Mapping[str, Operator],
     examples: int,
     label: str,
 ) -> Breach | None:
@@ -157,7 +183,7 @@ def falsify_operator(
     ) -> Breach | None:
         chain = st.lists(st.sampled_from([*others.items()]), max_size=2) if others else st.just([])
         trials = st.builds(
-            partial(Trial, name, operator, fitness),
+            partial(Trial, name, operator, fitness, []),
             cases,
             drawn_parameters(operator, fixed),
             count=SIZES,
@@ -165,7 +191,11 @@ def falsify_operator(
             before=chain,
             after=chain,
         )
-        return falsify(Trial.run, trials, examples, label)
+        breach = falsify(Trial.run, trials, examples, label)
+        if breach and breach.culprit == name and isinstance(breach.__cause__, KeyError) and partners:
+            together = trials.map(lambda trial: replace(trial, partners=[*partners.items()]))
+            return falsify(Trial.run, together, examples, label)
+        return breach
 
     others = {} if operator.role in (*_SELECTIONS, "tune") else dict(neighbours)
     while (breach := first_breach(name, operator, fixed, others, examples)) and breach.culprit != name:

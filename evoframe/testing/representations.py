@@ -50,7 +50,7 @@ def try_representation(case: Case) -> None:
 
 def _round_trips(search: Search, genomes: Array) -> None:
     representation, state = search.representation, search.state
-    back = to_genomes(search, to_individuals(search, genomes))
+    back = to_genomes(search, to_individuals(search, Population.unscored(genomes)))
     detail = "from_individuals must undo to_individual"
     require(fingerprint(back) == fingerprint(genomes), ROUND_TRIP, detail)
     state.population = Population.unscored(genomes)

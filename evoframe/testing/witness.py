@@ -17,7 +17,7 @@ class Witness:
     def __init__(self, operator: Operator, search: Search, out_of_time: bool) -> None:
         self._operator, self._search, self._out_of_time = operator, search, out_of_time
         self.outcomes: list[Any] = []
-        """For each call, the fingerprint of its output and of the memory."""
+        """For each call, the fingerprint of its output, the traits and the memory."""
         self.operator = replace(
             operator, function=functools.wraps(operator.function)(functools.partial(self))
         )
@@ -28,7 +28,9 @@ class Witness:
             keywords["clock"] = Clock(limit=0)
         # DEAP's style edits individuals in place, and gets copies to do so.
         inputs = dict(zip(operator.arguments[1:], arguments[1:], strict=True)) if operator.batch else {}
-        inputs |= {name: keywords[name] for name in ("costs", "population") if name in keywords}
+        inputs |= {
+            name: keywords[name] for name in ("costs", "errors", "slots", "population") if name in keywords
+        }
         with untouched(**inputs, data=self._search.data):
             try:
                 output = operator(*arguments, **keywords)
@@ -36,7 +38,7 @@ class Witness:
                 raise Breach.of(error) from error
         if operator.batch:
             self._inspect(output, arguments[-1])
-        self.outcomes.append(fingerprint((output, self._search.state.memory)))
+        self.outcomes.append(fingerprint((output, keywords.get("traits"), self._search.state.memory)))
         return output
 
     def _inspect(self, output: Any, given: Any) -> None:

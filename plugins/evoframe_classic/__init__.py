@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from evoframe import Operator, Representation, hookimpl, recipes_in
-from evoframe_classic import crossovers, mutations, orderings, selections
+from evoframe_classic import cma, crossovers, differential, lexicase, mutations, orderings, selections, swarm
+from evoframe_classic.mixed import Mixed
 from evoframe_classic.stock import StockOperators
 from evoframe_classic.trees import Trees
 from evoframe_classic.vectors import Bits, Integers, Permutation, Reals
@@ -13,12 +14,12 @@ from evoframe_classic.vectors import Bits, Integers, Permutation, Reals
 
 @hookimpl
 def evoframe_representations() -> list[type[Representation]]:
-    return [Reals, Integers, Bits, Permutation, Trees]
+    return [Reals, Integers, Bits, Mixed, Permutation, Trees]
 
 
 @hookimpl
 def evoframe_operators() -> Mapping[str, Operator]:
-    modules = selections, crossovers, mutations, orderings
+    modules = selections, lexicase, crossovers, mutations, orderings, cma, differential, swarm
     ours = {name: part for m in modules for name, part in vars(m).items() if isinstance(part, Operator)}
     return ChainMap(StockOperators(), ours)  # type: ignore[arg-type]
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evoframe import Floats, Indices, inner, kernel, ranking
+from evoframe import Floats, Indices, RecipeError, inner, kernel, ranking
 
 
 def standings(costs: Floats) -> Indices:
@@ -12,6 +12,14 @@ def standings(costs: Floats) -> Indices:
     finite = np.fmin(costs, 1e300).clip(min=-1e300)  # so that differences are numbers
     fronts = pareto_fronts(finite)
     return np.lexsort((-_elbow_room(finite, fronts), fronts))
+
+
+def single_objective(costs: Floats, operator: str) -> Floats:
+    if costs.shape[1] > 1:
+        raise RecipeError(
+            f"{operator} is for one objective, not {costs.shape[1]}; for several, use nsga2 or de"
+        )
+    return costs[:, 0]
 
 
 def pareto_fronts(costs: Floats) -> Indices:

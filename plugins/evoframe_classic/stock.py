@@ -13,7 +13,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from evoframe import Array, Count, Operator, Positive, Probability, wheel_shares
+from evoframe import Array, Count, Operator, Positive, Probability, RecipeError, wheel_shares
 
 _VECTORS, _SEQUENCES = ("vector",), ("vector", "permutation")
 
@@ -119,6 +119,8 @@ def _select(function: Any, _: Any, individuals: list[Any], k: int, **keywords: A
     if function in (tools.selRoulette, tools.selStochasticUniversalSampling):
         return _spin(function, individuals, k)
     objectives = len(individuals[0].fitness.values)
+    if objectives == 1 and "Lexicase" in function.__name__ and not hasattr(individuals[0], "traits"):
+        raise RecipeError(f"deap.{function.__name__} needs an error for each case, which only `run` keeps")
     if objectives == 1 and (function is tools.selNSGA3 or keywords.get("nd") == "log"):
         function, keywords = tools.selBest, {}  # one objective has no fronts, and these two assume some
     if isinstance(points := keywords.get("ref_points"), int):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from engine_examples import run_sphere, sphere
-from evoframe import Dataset, PluginError, RecipeError, fitness, operator, run
+from evoframe import Dataset, InfeasibleWarning, PluginError, RecipeError, fitness, operator, run
 
 STOCK = {"operators.select.use": "deap.selTournament", "operators.mutate.use": "deap.mutGaussian"}
 
@@ -131,8 +131,10 @@ def test_nan_ranks_last_in_any_order(maximise):
         assert run_sphere(overrides, fitness=lambda _, values=values: next(values)).value == sign * 0.5
 
 
-def test_a_fitness_that_is_never_finite_still_ends():
-    assert run_sphere(fitness=lambda _: np.nan).value == np.inf
+def test_a_fitness_that_is_never_finite_still_ends_and_says_so():
+    with pytest.warns(InfeasibleWarning, match="no usable value in 210 evaluations"):
+        result = run_sphere(fitness=lambda _: np.nan)
+    assert (result.value, result.feasible) == (np.inf, False)
 
 
 def test_several_objectives_give_a_front():

@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
-from evoframe.arrays import Floats
-from evoframe.engine.bridge.individuals import costs_of, to_genomes
-from evoframe.engine.population import Population
+from evoframe.engine.bridge.individuals import costs_of, lend_traits, to_genomes, to_population
+from evoframe.engine.population import paired
+from evoframe.engine.scoring.scores import scores_of_batch
 from evoframe.engine.search import Search
-from evoframe.errors import PluginError
-from evoframe.parts.operator import Fitness, Operator
+from evoframe.errors import RecipeError
+from evoframe.parts.operator import ROW_FACTS, Fitness, Operator
 from evoframe.parts.parameters import supplied
+from evoframe.parts.traits import ERRORS
 
 
 class Batch:
@@ -33,33 +32,46 @@ class Batch:
 class BatchFitness(Batch):
     def __call__(self, individual: Any, **parameters: Any) -> tuple[float, ...]:
         search = self.search
-        phenotypes = search.representation.decode(to_genomes(search, [individual]), search.state.memory)
-        costs = as_costs(self.apply(phenotypes, **parameters), 1, search)
+        genomes = to_genomes(search, [individual])
+        phenotypes = search.representation.decode(genomes, search.state.memory)
+        costs = scores_of_batch(self.apply(phenotypes, **parameters), genomes, search).costs
         search.problem.observe(phenotypes, costs, search.state.memory)
         return tuple((costs[0] * search.signs).tolist())
 
 
 class BatchSelection(Batch):
     def __call__(self, individuals: Sequence[Any], k: int, **parameters: Any) -> list[Any]:
-        costs = costs_of(individuals)
-        if "population" in self.wants:
-            parameters["population"] = Population(to_genomes(self.search, individuals), costs)
-        return [individuals[row] for row in self.apply(self.search.state.rng, costs, k, **parameters)]
+        if not self.wants.isdisjoint({"population", *ROW_FACTS}):
+            population = to_population(self.search, individuals)
+            parameters |= population.facts(self.wants)
+            if "population" in self.wants:
+                parameters["population"] = population
+            if (
+                "errors" in self.wants
+                and parameters["errors"].shape[1] == 1
+                and ERRORS not in population.traits
+            ):
+                raise RecipeError(f"{self.__name__} needs an error for each case, which only `run` keeps")
+        rows = self.apply(self.search.state.rng, costs_of(individuals), k, **parameters)
+        return [individuals[row] for row in rows]
 
 
 class BatchVariation(Batch):
     """A mutation, crossover or improvement. As DEAP expects, it changes the individuals in place."""
 
     def __call__(self, *individuals: Any, **parameters: Any) -> tuple[Any, ...]:
-        search, paired = self.search, len(individuals) == 2
-        if "costs" in self.wants:
-            costs = costs_of(individuals)
-            parameters["costs"] = (costs[:1], costs[1:]) if paired else costs
-        parents = [to_genomes(search, [individual]) for individual in individuals]
-        children = self.apply(search.state.rng, *parents, **parameters)
-        for individual, child in zip(individuals, children if paired else [children], strict=True):
+        search, is_pair = self.search, len(individuals) == 2
+        parents = [to_population(search, [individual]) for individual in individuals]
+        facts = [parent.facts(self.wants) for parent in parents]
+        parameters |= paired(*facts) if is_pair else facts[0]
+        children = self.apply(search.state.rng, *(parent.genomes for parent in parents), **parameters)
+        for individual, child, own in zip(
+            individuals, children if is_pair else [children], facts, strict=True
+        ):
             genes = search.representation.to_individual(search.representation.confine(child)[0])
             list.__setitem__(individual, slice(None), genes)  # trees refuse a plain slice
+            if "traits" in own:
+                lend_traits([individual], own["traits"])
         return individuals
 
 
@@ -75,26 +87,3 @@ def in_deap_form(search: Search, operator: Operator) -> Batch:
         return BatchSelection(search, operator)
     varies = operator.role in ("mate", "mutate", "improve")
     return BatchVariation(search, operator) if varies else BatchOther(search, operator)
-
-
-def as_costs(values: Any, count: int, search: Search) -> Floats:
-    """A fitness's output as costs of shape `(count, objectives)`, with NaN as the worst."""
-    try:
-        array = np.asarray(values)
-        if (
-            array.dtype.kind not in "biuf"
-            or array.ndim not in (1, 2)
-            or len(array) != count
-            or not array.size
-        ):
-            raise ValueError
-        if len(search.signs) not in (1, array.size // count):
-            raise ValueError
-    except ValueError:
-        part = search.fitness.part
-        objectives = "a number" if len(search.signs) == 1 else f"{len(search.signs)} numbers"
-        expected = f"{objectives} for each of its {count} rows" if part.batch else objectives
-        got = f"{values if part.batch else values[0]!r:.80}"
-        raise PluginError(f"fitness {part.name} must return {expected}, but returned {got}") from None
-    costs: Floats = array.reshape(count, -1) * search.signs
-    return np.fmin(costs, np.inf, out=costs)

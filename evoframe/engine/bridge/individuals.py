@@ -1,19 +1,19 @@
 """Genomes as DEAP sees them: lists with a `fitness`."""
 
-import random
-import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from deap import base
 
-from evoframe.arrays import Array, Floats
+from evoframe.arrays import Array, Floats, Memory
+from evoframe.engine.population import Population
 from evoframe.engine.search import Search
 
 WORST = 1e300
 """Stands for infinity, which makes DEAP's crowding distances NaN."""
+TRAITS = "traits"
 
 
 class Individual(list[Any]):
@@ -43,16 +43,38 @@ class Score(base.Fitness):  # type: ignore[misc]
         return copy
 
 
-def to_individuals(search: Search, genomes: Array, costs: Floats | None = None) -> list[Any]:
+def to_individuals(search: Search, population: Population) -> list[Any]:
+    """Each has a `fitness`, valid if it is scored, and in a run with traits a dict of its `traits`."""
     weights = (-search.signs).tolist()
-    values = [()] * len(genomes) if costs is None else (costs * search.signs).tolist()
     individuals = []
-    for genome, value in zip(genomes, values, strict=True):
+    for genome, values in zip(population.genomes, (population.costs * search.signs).tolist(), strict=True):
         genes = search.representation.to_individual(genome)
         individual: Any = Individual(genes) if type(genes) is list else genes
-        individual.fitness = Score(weights, value)
+        if search.representation.maximise is None:  # or else it has a fitness of the user's class
+            individual.fitness = Score(weights)
+        if not math.isnan(values[0]):
+            individual.fitness.values = tuple(min(max(value, -WORST), WORST) for value in values)
         individuals.append(individual)
+    if population.traits:
+        lend_traits(individuals, population.traits)
     return individuals
+
+
+def lend_traits(individuals: Sequence[Any], traits: Memory) -> None:
+    for row, individual in enumerate(individuals):
+        setattr(individual, TRAITS, {name: values[row] for name, values in traits.items()})
+
+
+def traits_of(individuals: Sequence[Any]) -> Memory:
+    own = [getattr(individual, TRAITS, {}) for individual in individuals]
+    return {
+        name: np.array([each[name] for each in own]) for name in own[0] if all(name in each for each in own)
+    }
+
+
+def to_population(search: Search, individuals: Sequence[Any]) -> Population:
+    population = search.newcomers(to_genomes(search, individuals))
+    return Population(population.genomes, costs_of(individuals), population.traits | traits_of(individuals))
 
 
 def to_genomes(search: Search, individuals: Sequence[Any]) -> Array:
@@ -66,21 +88,3 @@ def costs_of(individuals: Sequence[Any]) -> Floats:
     unscored = (-np.inf,) * objectives
     costs = -np.array([individual.fitness.wvalues or unscored for individual in individuals], dtype=float)
     return np.where(costs < WORST, costs, np.inf)
-
-
-_global_generators = threading.RLock()
-
-
-@contextmanager
-def seeded_globals(rng: np.random.Generator) -> Iterator[None]:
-    """Stock operators draw from the global generators: seed those from the run's, and restore them after."""
-    seed = int(rng.integers(2**32))
-    with _global_generators:
-        python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
-        random.seed(seed)
-        np.random.seed(seed)  # noqa: NPY002
-        try:
-            yield
-        finally:
-            random.setstate(python_state)
-            np.random.set_state(numpy_state)  # noqa: NPY002

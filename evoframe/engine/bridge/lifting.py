@@ -1,25 +1,25 @@
 """Reads a toolbox's slots in batch form: ours are unwrapped, and any other callable is lifted to it."""
 
-import inspect
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
-from deap.base import Toolbox
 
 from evoframe.arrays import Array, Floats, Indices
 from evoframe.engine.bridge.batch import Batch
-from evoframe.engine.bridge.individuals import Score, seeded_globals, to_genomes, to_individuals
+from evoframe.engine.bridge.individuals import Score, to_genomes, to_individuals, traits_of
 from evoframe.engine.population import Population
 from evoframe.engine.search import Search
+from evoframe.engine.seeding import seeded_globals
 from evoframe.errors import PluginError
-from evoframe.parts.operator import Role
+from evoframe.parts.operator import ROW_FACTS, Role
 from evoframe.parts.parameters import supplied
 
 Slot = Callable[..., Any]
 _ROULETTES = ("selRoulette", "selStochasticUniversalSampling")
+_LEXICASES = ("selLexicase", "selEpsilonLexicase", "selAutomaticEpsilonLexicase")
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,8 @@ class BatchForm:
 
 def unwrap(slot: Slot) -> BatchForm | None:
     if isinstance(slot, partial) and isinstance(slot.func, Batch) and not slot.args:
-        function = slot.func.apply if slot.func.wants else slot.func.part.function  # nothing to supply
+        from_the_run = slot.func.wants - ROW_FACTS - {"rng"}
+        function = slot.func.apply if from_the_run else slot.func.part.function
         return BatchForm(partial(function, **slot.keywords), slot.func.wants)
     return None
 
@@ -40,43 +41,47 @@ def unwrap(slot: Slot) -> BatchForm | None:
 def batch_form(search: Search, slot: Slot, name: str, role: Role) -> BatchForm:
     if ours := unwrap(slot):
         return ours
+    part = next((step.part for step in search.recipe.steps if step.name == name), None)
+    asked = frozenset() if part is None else supplied(part)
+    # A decorated operator finds all that it asks for in the run, except what concerns its own rows.
+    wants = asked & ROW_FACTS
     if role in ("select", "survive"):
-        return BatchForm(partial(_select, search, slot), frozenset({"population"}), lifted=True)
-    # A decorated operator finds all that it asks for in the run, except its genomes' costs.
-    wants = frozenset(
-        "costs" for step in search.recipe.steps if step.name == name and "costs" in supplied(step.part)
-    )
+        by_case = {"errors"} if function_name(slot) in _LEXICASES else set()
+        return BatchForm(partial(_select, search, slot), wants | {"population", *by_case}, lifted=True)
     if role in ("mate", "mutate", "improve"):
-        return BatchForm(partial(_vary, search, slot, name), wants, lifted=True)
+        sees_all = part is not None and not part.batch and "population" in asked
+        apply = partial(_vary, search, slot, name, sees_all)
+        return BatchForm(apply, wants | {"traits", "known_costs"}, lifted=True)
     # A decorated slot of a role that has only the batch form; it takes the generator from the run.
     return BatchForm(lambda _, *arguments, **keywords: slot(*arguments, **keywords), wants)
 
 
-def evaluate_each(toolbox: Toolbox, phenotypes: Any, genomes: Array) -> list[Any]:
-    """A fitness that takes one individual at a time, through the toolbox's `map` as in DEAP."""
-    search: Search = toolbox.search
-    slot = toolbox.evaluate
-    as_registered = getattr(slot, "func", None) is search.fitness.part.function
-    if not as_registered and any(step.part.role == "tune" for step in search.recipe.steps):
-        raise PluginError(
-            "a replaced or decorated evaluate sees genomes, so tuners would be lost; remove them"
-        )
-    if as_registered and not isinstance(phenotypes, Iterable):
-        name, batch = search.fitness.part.name, type(phenotypes).__name__
-        raise PluginError(f"fitness {name} must take a whole batch of {batch}; label it with @fitness()")
-    # The recipe's own function gets what the representation decodes; DEAP's decorators need individuals.
-    values = toolbox.map(slot, list(phenotypes) if as_registered else to_individuals(search, genomes))
-    return [np.atleast_1d(value).tolist() if value is not None else None for value in values]
+def function_name(slot: Slot) -> str:
+    """Of the function beneath any partial applications and decorators."""
+    while isinstance(slot, partial) or hasattr(slot, "__wrapped__"):
+        slot = slot.func if isinstance(slot, partial) else slot.__wrapped__
+    return getattr(slot, "__name__", type(slot).__name__)
 
 
 def _select(
-    search: Search, slot: Slot, rng: np.random.Generator, costs: Floats, count: int, *, population: Population
+    search: Search,
+    slot: Slot,
+    rng: np.random.Generator,
+    costs: Floats,
+    count: int,
+    *,
+    population: Population,
+    **facts: Any,
 ) -> Indices:
-    individuals = to_individuals(search, population.genomes, costs)
-    if getattr(inspect.unwrap(getattr(slot, "func", slot)), "__name__", "") in _ROULETTES:
+    individuals = to_individuals(search, population)
+    if function_name(slot) in _ROULETTES:
         # These read a value as a share of the wheel, which would favour the worst.
         for individual, share in zip(individuals, wheel_shares(costs), strict=True):
             individual.fitness = Score((1.0,), (share,))
+    elif function_name(slot) in _LEXICASES:
+        # These read each value of a fitness as a case.
+        for individual, errors in zip(individuals, facts["errors"].tolist(), strict=True):
+            individual.fitness = Score((-1.0,), errors)
     row_of = {id(individual): row for row, individual in enumerate(individuals)}
     with seeded_globals(rng):
         chosen = slot(individuals, count)
@@ -93,12 +98,25 @@ def wheel_shares(costs: Floats) -> Floats:
 
 
 def _vary(
-    search: Search, slot: Slot, name: str, rng: np.random.Generator, *parents: Array, costs: Any = None
+    search: Search,
+    slot: Slot,
+    name: str,
+    sees_all: bool,
+    rng: np.random.Generator,
+    *parents: Array,
+    known_costs: Any,
+    traits: Any,
+    **_: Any,
 ) -> Any:
-    costs = costs if isinstance(costs, tuple) else [costs] * len(parents)
-    families = zip(*map(partial(to_individuals, search), parents, costs), strict=True)
+    """As in DEAP, an individual has its fitness until it is changed."""
+    known_costs, traits = (known_costs, traits) if len(parents) == 2 else ([known_costs], [traits])
+    sides = [to_individuals(search, side) for side in map(Population, parents, known_costs, traits)]
+    keywords = {"population": to_individuals(search, search.supply("population"))} if sees_all else {}
     with seeded_globals(rng):
-        broods = [slot(*family) for family in families]
+        broods = [slot(*family, **keywords) for family in zip(*sides, strict=True)]
+    for side, own in zip(sides, traits, strict=True):
+        if own:
+            own.update(traits_of(side))
     try:
         children = [to_genomes(search, siblings) for siblings in zip(*broods, strict=True)]
     except (TypeError, ValueError):

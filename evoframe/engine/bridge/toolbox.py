@@ -12,6 +12,7 @@ from evoframe.engine.bridge.batch import BatchFitness, in_deap_form
 from evoframe.engine.bridge.individuals import to_individuals
 from evoframe.engine.search import Search
 from evoframe.errors import EvoframeError
+from evoframe.parts.operator import FIXED_FACTS
 from evoframe.parts.parameters import supplied
 from evoframe.recipe.layers import RecipeSource
 from evoframe.recipe.resolve import Recipe, Step, load_recipe
@@ -45,10 +46,16 @@ def toolbox_for(search: Search) -> Toolbox:
     toolbox.register("individual", lambda: _population(search, 1)[0])
     fitness = search.fitness.part
     evaluate = BatchFitness(search, fitness) if fitness.batch else fitness.function
-    toolbox.register("evaluate", evaluate, **search.fitness.parameters)
+    rng = {"rng": search.state.rng} if not fitness.batch and supplied(fitness) else {}
+    toolbox.register("evaluate", evaluate, **search.fitness.parameters, **rng)
+    toolbox.recipe_evaluate = toolbox.evaluate
     for step in search.recipe.steps:
         function = in_deap_form(search, step.part) if step.part.batch else step.part.function
-        fixed = {} if step.part.batch else {name: search.supply(name) for name in supplied(step.part)}
+        fixed = (
+            {}
+            if step.part.batch
+            else {name: search.supply(name) for name in supplied(step.part) & FIXED_FACTS}
+        )
         toolbox.register(step.name, function, **step.parameters, **fixed)
     # Stock algorithms call these three slots, whatever the recipe names its operators.
     for role in ("select", "mate", "mutate"):
@@ -87,4 +94,5 @@ def count_jobs(n_jobs: int | None) -> int:
 
 def _population(search: Search, n: int | None = None) -> list[Any]:
     count = search.recipe.population.size if n is None else n
-    return to_individuals(search, search.representation.sample(search.state.rng, count, search.state.memory))
+    genomes = search.representation.sample(search.state.rng, count, search.state.memory)
+    return to_individuals(search, search.newcomers(genomes))

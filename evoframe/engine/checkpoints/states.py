@@ -24,6 +24,8 @@ def pack(state: State, representation: Representation) -> PackedState:
         **nested("memory", state.memory),
         **nested("population", representation.pack(state.population.genomes)),
         **nested("best", representation.pack(state.best.genomes)),
+        **nested("population_traits", state.population.traits),
+        **nested("best_traits", state.best.traits),
         "population_costs": state.population.costs,
         "best_costs": state.best.costs,
         "milestone": state.milestone,
@@ -33,7 +35,7 @@ def pack(state: State, representation: Representation) -> PackedState:
         if np.asarray(array).dtype.hasobject:
             raise PluginError(
                 f"{name} holds Python objects, which checkpoints and islands cannot carry: keep plain arrays "
-                f"in memory, and give the representation {representation.name!r} pack and unpack"
+                f"in memory and traits, and give the representation {representation.name!r} pack and unpack"
             )
     generator: Any = state.rng.bit_generator
     values = {name: int(getattr(state, name)) for name in _COUNTERS}
@@ -46,7 +48,11 @@ def unpack(packed: PackedState, representation: Representation) -> State:
     rng = np.random.Generator(np.random.PCG64(np.random.SeedSequence(**values["seeds"])))
     rng.bit_generator.state = values["rng"]
     population, best = (
-        Population(representation.unpack(within(name, arrays)), arrays[f"{name}_costs"])
+        Population(
+            representation.unpack(within(name, arrays)),
+            arrays[f"{name}_costs"],
+            within(f"{name}_traits", arrays),
+        )
         for name in ("population", "best")
     )
     return State(

@@ -17,7 +17,7 @@ from evoframe.engine.steps import Steps
 from evoframe.recipe.layers import Table
 from evoframe.recipe.resolve import load_recipe
 
-MIGRANTS = "migrants"
+MIGRANTS, MIGRANT_TRAITS = "migrants", "migrant_traits"
 REPORT_SECONDS = 1.0
 """A long epoch goes in tasks of about this length, which bounds what Ctrl-C or a dead worker loses."""
 REPORTS_A_SECOND = 10
@@ -65,10 +65,13 @@ class IslandWorker:
 
     def _admit(self, state: State, migrants: Memory) -> None:
         """Migrants replace the worst. They are scored again, as a genome's meaning may rest on memory."""
-        for name in nested(MIGRANTS, migrants):
+        traits = within(MIGRANT_TRAITS, state.memory)
+        for name in nested(MIGRANTS, migrants) | nested(MIGRANT_TRAITS, traits):
             del state.memory[name]
-        arrivals = self.steps.score(Population.unscored(self.search.representation.unpack(migrants)))
-        staying = self.steps.survive(state.population, len(state.population) - len(arrivals))
+        arrivals = self.search.newcomers(self.search.representation.unpack(migrants))
+        arrivals.traits |= traits
+        arrivals, residents = self.steps.score(arrivals), self.steps.complete(state.population)
+        staying = self.steps.survive(residents, max(0, len(residents) - len(arrivals)))
         state.population = Population.join(staying, arrivals)
 
 

@@ -14,11 +14,18 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from evoframe.engine.checkpoints.states import PackedState, nested, pack, unpack
-from evoframe.engine.parallel.island_tasks import MIGRANTS, IslandTask, IslandWorker, island_worker
+from evoframe.engine.parallel.island_tasks import (
+    MIGRANT_TRAITS,
+    MIGRANTS,
+    IslandTask,
+    IslandWorker,
+    island_worker,
+)
 from evoframe.engine.parallel.pool import WorkerPool, Workers
 from evoframe.engine.population import Population
 from evoframe.engine.search import Search
 from evoframe.engine.stopping import Reason, stop_reason
+from evoframe.parts.traits import RESERVED
 
 GRACE_SECONDS = 0.15
 """How long workers are waited for once the time is up."""
@@ -85,8 +92,10 @@ def _send_migrants(search: Search) -> None:
     """Migrants wait in the memory of the island that they are bound for, and so in its checkpoints."""
     if count := search.recipe.islands.migrants:
         for source, destination in pairwise([*search.islands, search.islands[0]]):
-            migrants = search.representation.pack(source.population.best(count).genomes)
-            destination.memory.update(nested(MIGRANTS, migrants))
+            migrants = source.population.best(count)
+            traits = {name: values for name, values in migrants.traits.items() if name not in RESERVED}
+            destination.memory |= nested(MIGRANTS, search.representation.pack(migrants.genomes))
+            destination.memory |= nested(MIGRANT_TRAITS, traits)
 
 
 def _sum_up(search: Search) -> None:

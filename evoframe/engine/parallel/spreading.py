@@ -4,14 +4,8 @@ import pickle
 import sys
 import time
 import warnings
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import replace
-from functools import partial, wraps
-from itertools import chain
+from collections.abc import Callable
 from typing import Any
-
-import numpy as np
 
 from evoframe.engine.parallel.processes import Processes
 
@@ -77,47 +71,8 @@ class Spreader:
         return list(results)
 
 
-@contextmanager
-def spreading(toolbox: Any) -> Iterator[None]:
-    """For the length of a run, fill the toolbox's `map`, or for a batch fitness its `evaluate`."""
-    from evoframe.engine.bridge.batch import BatchFitness  # workers import this module, and need no engine
-    from evoframe.engine.bridge.lifting import unwrap
-    from evoframe.parts.parameters import supplied
-
-    search, own_map, evaluate = toolbox.search, toolbox.map, toolbox.evaluate
-    # A fitness that reads the run's state must stay with it, and a `map` of the user's own is respected.
-    if search.n_jobs == 1 or supplied(search.fitness.part) or getattr(own_map, "func", None) is not map:
-        yield
-        return
-    if unwrap(evaluate):
-        part = evaluate.func.part
-        spreader = Spreader(search.n_jobs, partial(part.function, **evaluate.keywords))
-        joined = wraps(part.function)(lambda rows: _joined(spreader(rows)))
-        toolbox.register("evaluate", BatchFitness(search, replace(part, function=joined)))
-    else:
-        spreader = Spreader(search.n_jobs, partial(_each, evaluate))
-
-        def spread_map(function: Any, rows: Iterable[Any]) -> Iterable[Any]:
-            return chain.from_iterable(spreader(list(rows))) if function is evaluate else map(function, rows)
-
-        toolbox.register("map", spread_map)
-    try:
-        yield
-    finally:
-        toolbox.map, toolbox.evaluate = own_map, evaluate
-        spreader.close()
-
-
 class _Unportable(Exception):
     pass
-
-
-def _joined(results: list[Any]) -> Any:
-    return results[0] if len(results) == 1 else np.concatenate(results)
-
-
-def _each(function: Callable[[Any], Any], rows: list[Any]) -> list[Any]:
-    return list(map(function, rows))
 
 
 def _timed(function: Callable[[Any], Any], rows: Any) -> tuple[Any, float]:

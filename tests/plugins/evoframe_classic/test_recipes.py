@@ -71,7 +71,7 @@ def test_bad_bounds_are_refused(representation, message):
 
 
 @pytest.mark.parametrize("name", [name for name in StockOperators() if name.startswith("deap.sel")])
-@pytest.mark.parametrize("function", [sum, two_objectives])
+@pytest.mark.parametrize("function", [lambda x: evoframe.Evaluation(sum(x), errors=x), two_objectives])
 def test_every_stock_selection_gives_any_number_of_parents(name, function):
     population = {"size": 7, "offspring": 18}
     result = optimise("reals", function, BOX, 2, population=population, operators={"select": {"use": name}})

@@ -1,0 +1,1 @@
+"""From genomes to costs: calling the fitness, reading what it returns, and averaging out its noise."""
