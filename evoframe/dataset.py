@@ -77,6 +77,16 @@ class Dataset:
         inputs = set(self.names)
         return [name for name in (*self.cells, self.target_name, *self.target_names) if name not in inputs]
 
+    @property
+    def caution(self) -> str | None:
+        """A warning for a table that any target would fit."""
+        if self.rows >= len(self.names):
+            return None
+        return (
+            f"There are fewer rows ({self.rows:,}) than inputs ({len(self.names):,}), so chance alone can "
+            "fit them; check the result on other rows."
+        )
+
     def by_target(self) -> list["Dataset"]:
         """A dataset for each target."""
         return [

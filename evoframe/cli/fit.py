@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from evoframe.cli import knowledge_options, options, table_options
+from evoframe.cli.terminal import note
 from evoframe.cli.users_code import users_code
 from evoframe.tables import Reading, read_table
 
@@ -59,6 +60,7 @@ def fit(
     from evoframe.cli.folders import new_run, target_folders
     from evoframe.cli.outcome import deliver, deliver_each
     from evoframe.cli.progress import live_progress
+    from evoframe.cli.reading_line import reading_line
     from evoframe.engine.checkpoints.folder import RunFolder
     from evoframe.formula.search.runs import recipe_for, run_each
     from evoframe.saving import load_model
@@ -66,6 +68,9 @@ def fit(
     with users_code():
         checked = recipe_for(recipe, known, overrides, max_time)
     data = roles.dataset(read_table(file, reading))
+    note(reading_line(data, checked))
+    if data.caution:
+        note(data.caution)
     same_roles = replace(
         roles, target=data.target_names or [data.target_name], features=data.names, ignore=()
     )

@@ -1,6 +1,7 @@
 """What every recipe-driven estimator shares: checking the input, running the recipe, keeping the result."""
 
 import math
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral
@@ -69,7 +70,10 @@ class RecipeEstimator(BaseEstimator):  # type: ignore[misc]
     def dataset(self, X: Floats, y: Array, sample_weight: Any, target_name: str | Sequence[str]) -> Dataset:
         names = getattr(self, "feature_names_in_", None)
         weights = take_rows(sample_weight, self._unmasked)
-        return _copies_as_weights(Dataset.of(X, y, weights, names, target_name))
+        data = Dataset.of(X, y, weights, names, target_name)
+        if data.caution:
+            warnings.warn(data.caution, stacklevel=3)
+        return _copies_as_weights(data)
 
     def run_options(self, recipe: Recipe) -> dict[str, Any]:
         """The time that checking and copying a large table took counts against the time limit."""

@@ -1,7 +1,8 @@
 """What the text of one cell means: a number, a missing value or a word."""
 
+import math
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Final, Literal, TypeAlias
 
@@ -23,7 +24,10 @@ _TO_PYTHON = {
     mark: str.maketrans(f"{mark}−dD", ".-ee", other + _SPACES) for mark, other in _OTHER_MARK.items()
 }
 EITHER_WAY = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
-TRUTH_VALUES = {"true": "1", "false": "0"}
+_TRUTH_VALUES = {"true": "1", "false": "0"}
+_LIMIT = re.compile(r"[<>≤≥]=? ?[-+−]?[.,]?\d[-+.,eE\d]* ?%?")
+UNCALCULATED = "#UNCALCULATED"
+"""Stands for a workbook's formula whose value was not saved."""
 
 Form: TypeAlias = Literal["a plain number", "a percentage", "true or false"]
 """The ways to write a value, of which a column keeps to one. An Enum would slow the reading of each cell."""
@@ -36,7 +40,7 @@ def bare(cell: str) -> tuple[str, Form]:
     """The cell without its percent sign, or with a digit for true or false, and the form that it had."""
     if cell.endswith("%") and is_number(number := cell[:-1].rstrip()):
         return number, PERCENT
-    digit = TRUTH_VALUES.get(cell.lower())
+    digit = _TRUTH_VALUES.get(cell.lower())
     return (digit, TRUTH) if digit else (cell, PLAIN)
 
 
@@ -48,8 +52,9 @@ def is_number(cell: str) -> bool:
     return bool(_NUMBER["."].fullmatch(cell) or _NUMBER[","].fullmatch(cell))
 
 
-def is_word(cell: str) -> bool:
-    return not is_number(cell) and not is_missing(cell)
+def is_limit(cell: str) -> bool:
+    """Such as `<0.01`, which an instrument writes for what it cannot measure."""
+    return bool(_LIMIT.fullmatch(cell))
 
 
 @dataclass(frozen=True)
@@ -61,17 +66,20 @@ class Notation:
     """The marks that could be decimal or group thousands, in a cell such as `1,234`."""
 
     @classmethod
-    def of(cls, cells: Iterable[str], stated: str | None, delimiter: str = "") -> "Notation":
+    def of(cls, columns: Sequence[Sequence[str]], stated: str | None, delimiter: str = "") -> "Notation":
         """The stated notation, or that of most cells that can be read in only one way."""
         if stated:
             return cls(stated, doubtful="")
-        numbers = (bare(cell)[0] if "%" in cell else cell for cell in cells)
+        numbers = (bare(cell)[0] if "%" in cell else cell for column in columns for cell in column)
         votes = [bool(_NUMBER[","].fullmatch(c)) - bool(_NUMBER["."].fullmatch(c)) for c in numbers]
         commas, points = votes.count(1), votes.count(-1)
         if commas > points:
             return cls(",", doubtful=".")
         # Semicolons mostly come from countries where a point groups thousands.
-        return cls(".", doubtful=",." if delimiter == ";" and (commas or not points) else ",")
+        is_foreign = delimiter == ";" and (commas or not points)
+        return cls(
+            ".", ",." if is_foreign or (not points and any(map(_runs_into_thousands, columns))) else ","
+        )
 
     def is_ambiguous(self, cell: str) -> bool:
         return bool(EITHER_WAY.fullmatch(cell)) and cell[-4] in self.doubtful
@@ -88,3 +96,17 @@ class Notation:
                 # 9.1 / 100 can differ in its last bit from the 0.091 that a spreadsheet holds.
                 return float(text) / 100 if "e" in text.lower() else float(text + "e-2")
         return None
+
+
+def _runs_into_thousands(column: Sequence[str]) -> bool:
+    """Whether the whole numbers lie nearer to cells such as `1.248` if those are thousands, as 312 does."""
+    whole = max((int(cell) for cell in column if cell.isdecimal() and len(cell) <= 3), default=0)
+    pointed = [
+        float(cell) for cell in column if EITHER_WAY.fullmatch(cell) and cell[0].isdigit() and "." in cell
+    ]
+    if not whole or not pointed:
+        return False
+    as_decimals, as_thousands = (
+        min(abs(math.log(scale * p / whole)) for p in pointed) for scale in (1, 1000)
+    )
+    return as_thousands < as_decimals

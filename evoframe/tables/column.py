@@ -1,55 +1,34 @@
 """One column of a file, turned into numbers block by block."""
 
 import math
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from evoframe.arrays import Floats, Indices
 from evoframe.errors import DataError
 from evoframe.tables.advice import remedy
-from evoframe.tables.cells import (
-    EITHER_WAY,
-    PLAIN,
-    TRUTH,
-    TRUTH_VALUES,
-    Form,
-    Notation,
-    bare,
-    is_missing,
-)
-
-if TYPE_CHECKING:
-    import polars as pl
+from evoframe.tables.cells import EITHER_WAY, PLAIN, UNCALCULATED, Form, Notation, bare, is_limit, is_missing
 
 _CERTAINLY_TEXT = 1000
 """After this many words and no number, the rest of a column is not looked at."""
+_KEPT_CELLS = 1000
+"""Of the cells that hold no number: more than can belong to summaries."""
 
 
-def plain_numbers(frame: "pl.DataFrame", notation: Notation, exponent: str = "") -> Floats:
-    """Shape `(columns, rows)`, with NaN wherever Polars does not see a number, or one is in doubt."""
+def plain_numbers(cells: Sequence[str], notation: Notation) -> Floats:
+    """Many cells at once, with NaN wherever Polars does not see a number, or one is in doubt."""
     import polars as pl
 
-    cells = pl.col(pl.String).str.strip_chars()
+    texts = pl.Series(cells, dtype=pl.String)
     if notation.decimal in notation.doubtful:
-        cells = cells.str.replace(f"^{EITHER_WAY.pattern}$", "")
+        texts = texts.str.replace(rf"^\s*{EITHER_WAY.pattern}\s*$", "")
     if notation.decimal == ",":
-        cells = cells.str.replace_many([",", "."], [".", ","])
-    if exponent:
-        cells += exponent
-    return frame.with_columns(cells.cast(pl.Float64, strict=False)).to_numpy(writable=True).T
-
-
-def _marked_numbers(series: "pl.Series", notation: Notation, form: Form) -> Floats:
-    """The same for one column of percentages, or of true and false."""
-    cells = series.cast(str).str.strip_chars()
-    if form == TRUTH:
-        digits = cells.str.to_lowercase().replace_strict(TRUTH_VALUES, default=None)
-        return digits.cast(float).to_numpy()
-    numbers = cells.str.strip_suffix("%").set(~cells.str.ends_with("%"), None)
-    values: Floats = plain_numbers(numbers.to_frame(), notation, "e-2")[0]
-    return values
+        texts = texts.str.replace_many([",", "."], [".", ","])
+    if (numbers := texts.cast(pl.Float64, strict=False)).has_nulls():
+        numbers = texts.str.strip_chars().cast(pl.Float64, strict=False)
+    return numbers.to_numpy(writable=True)
 
 
 class Cell(NamedTuple):
@@ -61,17 +40,20 @@ class Cell(NamedTuple):
 
 
 class Column:
-    """Collects a column's numbers, and remembers the first cell that is not one."""
+    """Collects a column's numbers, and remembers the first cells that are not."""
 
-    def __init__(self, name: str, notation: Notation) -> None:
+    def __init__(self, name: str, position: int, notation: Notation, heading: str = "") -> None:
         self.name, self.notation = name, notation
+        self.position = position
+        """Where it stands in the file, from 0."""
+        self.heading = heading
+        """Its cell in the header, which lacks the unit if that has a row of its own."""
         self.numbers = self.words = 0
-        self.unread: Cell | None = None
-        self.unread_is_apart = False
-        """Whether that cell stands below a blank row, near the end."""
+        self.unread: list[Cell] = []
+        self.limit: Cell | None = None
+        """The first cell such as `<0.01`."""
         self.forms: dict[Form, Cell] = {}
         """The first value in each form."""
-        self._quantity: Cell | None = None  # the first word such as `5 kg`, or a date
         self._blocks: list[Floats] = []
 
     @property
@@ -79,21 +61,14 @@ class Column:
         return self.numbers >= max(self.words, 1)
 
     @property
-    def is_plain(self) -> bool:
-        """Whether its further cells are likely numbers, and Polars would read them as we do."""
-        has_points = self.notation.decimal == "." and "." not in self.notation.doubtful
-        return has_points and not self.unread and self.forms.keys() <= {PLAIN}
-
-    @property
     def obstacle(self) -> str | None:
         """Why a column of words that seems meant as numbers is not read, and the way out."""
-        if self._quantity:
-            return (
-                f"{self.name!r} has cells such as {self._quantity}; to use it, {remedy(self._quantity.text)}"
-            )
+        for cell in filter(None, [*self.unread, self.limit]):
+            if way_out := remedy(cell.text):
+                return f"{self.name!r} has cells such as {cell}; to use it, {way_out}"
         if self.forms and self.unread:
             return (
-                f"{self.name!r} has numbers, but mostly words such as {self.unread}; "
+                f"{self.name!r} has numbers, but mostly words such as {self.unread[0]}; "
                 "to use it, correct those cells, or empty them"
             )
         return None
@@ -106,7 +81,7 @@ class Column:
     def checked_values(self) -> Floats:
         """NaN only where a value is missing. Any other cell without a number is an error."""
         if self.unread:
-            raise DataError(f"{self._place(self.unread)} {self._fault(self.unread.text)}")
+            raise DataError(f"{self._place(self.unread[0])} {self._fault(self.unread[0].text)}")
         if len(self.forms) > 1:
             (first, usual), (second, odd), *_ = sorted(self.forms.items(), key=lambda item: item[1].row)
             raise DataError(
@@ -124,61 +99,55 @@ class Column:
                 f"is ambiguous; pass --decimal '{mark}' if it means {cell.replace(',', '.')}, "
                 f"or --decimal '{other}' if it means {cell.replace(mark, '')}"
             )
-        if not self.is_numeric:
-            way_out = remedy(self._quantity.text) if self._quantity else None
+        if cell == UNCALCULATED:
             return (
-                f"is not a finite number, nor is most of the column; {way_out or 'give each value a number'}"
+                "is a formula with no saved value; open the workbook in a spreadsheet program, "
+                "which calculates it, and save it"
             )
-        fault = "is not a finite number; correct the cell, or empty it"
-        if self.unread_is_apart:
-            fault += "; if the rows below the blank one are a summary or notes, delete them or move them away"
-        return fault
+        if not self.is_numeric:
+            way_out = next(
+                filter(None, (remedy(text) for _, text in self.unread)), "give each value a number"
+            )
+            return f"is not a finite number, nor is most of the column; {way_out}"
+        return "is not a finite number; correct the cell, or empty it"
 
-    def excuse_from(self, row: int) -> None:
-        """Let a summary hold anything, such as the label Total among numbers, or a mean of true and false."""
-        self.unread, self._quantity = (
-            c if c and c.row < row else None for c in (self.unread, self._quantity)
-        )
-        self.forms = {form: cell for form, cell in self.forms.items() if cell.row < row}
+    def excuse(self, rows: Collection[int]) -> None:
+        """Let some rows hold anything, such as the label Total among numbers, or a mean of true and false."""
+        self.words -= min(self.words, sum(cell.row in rows for cell in self.unread))
+        self.unread = [cell for cell in self.unread if cell.row not in rows]
+        self.forms = {form: cell for form, cell in self.forms.items() if cell.row not in rows}
         if not self.forms:
             self.numbers = 0
 
-    def add_cells(self, rows: Indices, cells: Sequence[str]) -> None:
-        """Append cells, which stand in the given rows of the file."""
-        self._add(np.array([self._read(row, cell) for row, cell in zip(rows.tolist(), cells, strict=True)]))
-
-    def add_series(self, rows: Indices, series: "pl.Series", values: Floats) -> None:
-        """The same, many times faster: `values` has the plain numbers, and only the other cells are read."""
-        if not self.numbers and self.words >= _CERTAINLY_TEXT:
-            self._add(np.full(len(values), np.nan))
-            return
-        if PLAIN not in self.forms and (are_plain := np.isfinite(values)).any():
-            first = int(are_plain.argmax())
-            self.forms[PLAIN] = Cell(int(rows[first]), str(series[first]).strip())
-        for form in self.forms.keys() - {PLAIN}:
-            values = np.fmax(values, _marked_numbers(series, self.notation, form))  # whichever is not NaN
-        if len(others := np.flatnonzero(~np.isfinite(values))):
-            cells = ["" if cell is None else str(cell).strip() for cell in series.gather(others).to_list()]
-            values[others] = list(map(self._read, rows[others].tolist(), cells))
-        self._add(values)
-
-    def _add(self, values: Floats) -> None:
+    def add(self, rows: Indices, cells: Sequence[object], plain: Floats | None = None) -> None:
+        """Append cells, which stand in the given rows. `plain` has those that are already read, among NaN."""
+        values = np.full(len(rows), np.nan) if plain is None else plain
+        are_read = np.isfinite(values)
+        if PLAIN not in self.forms and are_read.any():
+            first = int(are_read.argmax())
+            self.forms[PLAIN] = Cell(int(rows[first]), str(cells[first]).strip())
+        if self.forms or self.words < _CERTAINLY_TEXT:
+            others = np.flatnonzero(~are_read)
+            texts = [str(cells[index]).strip() for index in others.tolist()]
+            values[others] = list(map(self._read, rows[others].tolist(), texts))
         self._blocks.append(values)
         self.numbers += int(np.isfinite(values).sum())
 
     def _read(self, row: int, cell: str) -> float:
+        if is_missing(cell):
+            return math.nan
         number, form = bare(cell)
         value = self.notation.value(number, form)
         if value is None or not math.isfinite(value):
-            if is_missing(cell):
+            if is_limit(cell):
+                self.limit = self.limit or Cell(row, cell)
                 return math.nan
-            self.unread = self.unread or Cell(row, cell)
-            if not self.notation.is_ambiguous(number):
+            if len(self.unread) < _KEPT_CELLS:
+                self.unread.append(Cell(row, cell))
+            if cell != UNCALCULATED and not self.notation.is_ambiguous(number):
                 self.words += 1
-                if not self._quantity and remedy(cell):
-                    self._quantity = Cell(row, cell)
                 return math.nan
-            self.numbers += 1
+            self.numbers += 1  # it is meant as one, so the column is used, and the cell is then refused
             value = math.nan
         if form not in self.forms:
             self.forms[form] = Cell(row, cell)

@@ -1,138 +1,254 @@
 """Rows of cells, from a text file or a sheet, gathered into a table."""
 
-import re
-from collections import deque
-from collections.abc import Sequence
-from itertools import chain, pairwise
-from typing import TYPE_CHECKING
+from collections import Counter, deque
+from collections.abc import Iterator
+from itertools import chain, groupby, islice, zip_longest
 
 import numpy as np
 
 from evoframe.arrays import Indices
 from evoframe.errors import DataError
-from evoframe.tables.cells import Notation, is_word
+from evoframe.tables.cells import Notation, is_missing, is_number
 from evoframe.tables.column import Column, plain_numbers
-from evoframe.tables.layout import Row, column_names, find_layout, is_comment, uncommented, with_bare_numbers
+from evoframe.tables.layout import Layout
+from evoframe.tables.names import column_names, tidy_name, with_units
 from evoframe.tables.reading import Reading, check_size
+from evoframe.tables.rows import (
+    EMPTY,
+    NUMBER,
+    WORD,
+    Row,
+    cells_at,
+    head_of,
+    is_comment,
+    letters_at,
+    patterns_of,
+)
+from evoframe.tables.summaries import find_summaries, moments
 from evoframe.tables.table import Table, count_rows
 
-if TYPE_CHECKING:
-    import polars as pl
-
-HEAD_ROWS = 1000
-"""Titles and comments above the data must end within this many rows."""
-_TAIL_ROWS = 50
-_SUMMARY = re.compile(
-    r"((grand )?totals?|sum|mean|average|avg\.?|median|sd|std?\.? ?(dev)?\.?|min|max):?", re.IGNORECASE
-)
-_FIT_SUMMARY = re.compile(r"(slope|gradient|(y.)?intercept|r²|r\^2|r.squared|rmse)\b", re.IGNORECASE)
+_TAIL_ROWS = 200
+"""Summaries and closing notes are looked for among this many rows."""
+_BLOCK_CELLS, _FEWEST_BLOCK_ROWS = 50_000, 100
+_NUMBER_STARTS = frozenset("0123456789-+")
+_COMMENT_STARTS = frozenset("#%/!@")
 
 
-class Grid:
-    """Takes the first rows of a file, then any further ones. Rows are numbered as in a spreadsheet."""
+def read_rows(rows: Iterator[Row], reading: Reading, delimiter: str = "") -> Table:
+    """The table among a file's rows, which are numbered as in a spreadsheet."""
+    head = head_of(rows)
+    layout = Layout(head, reading.header_row, delimiter)
+    if layout.lies_on_its_side and (following := next(rows, None)) is None:
+        lines = [head[i] for i in range(layout.start, len(head)) if NUMBER in layout.patterns[i]]
+        table = read_rows(map(list, zip_longest(*lines, fillvalue="")), reading)
+        table.notes.append(
+            "The table lies on its side, so its rows are read as columns, and its columns as rows."
+        )
+        return table
+    return _Grid(layout, reading).filled(
+        chain(head, [following or []] if layout.lies_on_its_side else [], rows)
+    )
 
-    def __init__(self, head: Sequence[Row], reading: Reading, delimiter: str = "") -> None:
-        self._exact_width = delimiter == " "  # white space cannot mark an empty cell
-        layout = find_layout(with_bare_numbers(head), reading.header_row, self._exact_width)
-        self._header = [] if layout.header is None else uncommented(head[layout.header])
-        body = [row for row in head[layout.start :] if not is_comment(row)]
-        self.width = len(self._header) or max(map(len, body))
-        check_size(len(body), self.width)
-        if not self._header and reading.header_row is None and layout.start:
-            self._refuse_unfitting_names(layout.start, head[layout.start - 1])
 
-        notation = Notation.of(chain.from_iterable(body), reading.decimal, delimiter)
-        self.columns = [Column(name, notation) for name in column_names(self._header, self.width)]
-        self.notes: list[str] = []
-        self.rows_seen = layout.start
-        self._skipped = [i + 1 for i in range(layout.start) if any(head[i]) and i != layout.header]
-        self._row_numbers: list[Indices] = []
-        self._tail: deque[tuple[int, Sequence[str | None]]] = deque(maxlen=_TAIL_ROWS)
-        self.add_rows(head[layout.start :])
+class _Grid:
+    def __init__(self, layout: Layout, reading: Reading) -> None:
+        self._layout, self._notes = layout, list[str]()
+        body = [i for i in range(layout.start, len(layout.rows)) if NUMBER in layout.patterns[i]]
+        body = [
+            i
+            for i in body
+            if i <= layout.regular[-1] and not is_comment(layout.rows[i], layout.marked_labels)
+        ]
+        self._width = (
+            max(len(layout.names), layout.width) if layout.names else max(len(layout.rows[i]) for i in body)
+        )
+        check_size(len(body), self._width)
+        if not layout.names and reading.header_row is None:
+            self._refuse_unfitting_names()
+        self._header = cells_at(with_units(layout.names, layout.units), range(self._width))
+        self._positions = self._largest_part([layout.patterns[i] for i in body])
+        samples = list(zip(*(cells_at(layout.rows[i], self._positions) for i in body), strict=True))
+        self._notation = Notation.of(samples, reading.decimal, layout.delimiter)
+        names = column_names(cells_at(self._header, self._positions), self._positions)
+        headings = map(tidy_name, cells_at(layout.names, self._positions))
+        self._columns = [
+            Column(name, position, self._notation, heading)
+            for name, position, heading in zip(names, self._positions, headings, strict=True)
+        ]
+        self._skipped: list[int] = []
+        self._tail: deque[tuple[int, Row]] = deque(maxlen=_TAIL_ROWS)
 
-    def add_rows(self, rows: Sequence[Row]) -> None:
-        kept: dict[int, Row] = {}
-        first = self.rows_seen + 1
-        for number, row in enumerate(rows, first):
-            if is_comment(row):
+    def filled(self, rows: Iterator[Row]) -> Table:
+        """Takes all the file's rows, a block at a time."""
+        data, blocks, count = self._data_rows(rows), list[Indices](), 0
+        size = max(_BLOCK_CELLS // self._width, _FEWEST_BLOCK_ROWS)
+        while block := list(islice(data, size)):
+            check_size(count := count + len(block), self._width)
+            numbers, cells = np.array([n for n, _ in block]), list(chain.from_iterable([r for _, r in block]))
+            # For a small table, importing Polars takes longer than it saves.
+            plain = plain_numbers(cells, self._notation) if count >= size else None
+            for column in self._columns:
+                own = slice(column.position, None, self._width)
+                column.add(numbers, cells[own], None if plain is None else plain[own].copy())
+            blocks.append(numbers)
+            self._tail.extend(block[-_TAIL_ROWS:])
+        return self._table(np.concatenate(blocks or [np.empty(0, np.intp)]))
+
+    def _data_rows(self, rows: Iterator[Row]) -> Iterator[tuple[int, Row]]:
+        """The table's rows at full width, without comments, notes, repeated headers and other tables."""
+        layout, width, key = self._layout, self._width, self._layout.numeric[0]
+        own = {layout.header, None if not layout.units or layout.header is None else layout.header + 1}
+        self._skipped += [
+            i + 1 for i, row in enumerate(islice(rows, layout.start)) if any(row) and i not in own
+        ]
+        header = None if layout.header is None else layout.rows[layout.header]
+        blanks: list[tuple[int, Row]] = []
+        is_apart = is_elsewhere = False
+        for number, row in enumerate(rows, layout.start + 1):
+            is_usual = len(row) == width and row[key][:1] in _NUMBER_STARTS and not (is_apart or is_elsewhere)
+            if is_usual and row[0][:1] not in _COMMENT_STARTS and row != header:
+                yield number, row
+                continue
+            written, row = row, [cell.strip() for cell in row]
+            if not any(cells_at(row, self._positions)):
+                is_apart = True
+                if width == 1 and written == [""]:  # how pandas writes a gap, which counts even at the end
+                    yield from [*blanks, (number, row)]
+                    blanks.clear()
+                elif len(row) > 1 or width == 1:  # in a lone column, a blank line is a gap
+                    blanks.append((number, [""] * width))
+                continue
+            (pattern,) = patterns_of([row])
+            is_remark = is_comment(row, layout.marked_labels)
+            if row == header:
+                is_elsewhere = False
+            elif is_apart and not is_remark and width > 1 and layout.could_be_names(row, pattern):
+                is_elsewhere = is_elsewhere or self._opens(row)
+            if row == header or is_remark or is_elsewhere or self._is_note(row, pattern, is_apart):
                 self._skipped.append(number)
-            elif any(row) or len(row) > 1 or self.width == 1:  # in a lone column, a blank line is a gap
-                kept[number] = self._filled(number, row)
-        numbers = np.array(list(kept), dtype=np.intp)
-        for position, column in enumerate(self.columns):
-            column.add_cells(numbers, [row[position] for row in kept.values()])
-        self._row_numbers.append(numbers)
-        # A lone "" is how pandas writes a gap in a single column; it counts even at the end.
-        self._tail.extend((n, row) for n, row in kept.items() if any(row) or rows[n - first] == [""])
-        self.rows_seen += len(rows)
+                is_apart = is_apart or not is_remark
+            else:
+                yield from [*blanks, (number, self._fitted(number, row, pattern))]
+                is_apart = False
+            blanks.clear()
 
-    def add_frame(self, frame: "pl.DataFrame") -> None:
-        """Append rows that are known to be of the right width, and neither blank nor comments."""
-        numbers = np.arange(frame.height, dtype=np.intp) + self.rows_seen + 1
-        plain = plain_numbers(frame, self.columns[0].notation)
-        for column, series, values in zip(self.columns, frame, plain, strict=True):
-            column.add_series(numbers, series, values)
-        self._row_numbers.append(numbers)
-        last_rows = frame.tail(_TAIL_ROWS).cast(dict.fromkeys(frame.columns, str)).rows()
-        self._tail.extend(zip(numbers[-_TAIL_ROWS:].tolist(), last_rows, strict=True))
-        self.rows_seen += frame.height
+    def _opens(self, names: Row) -> bool:
+        """Whether these are another table's names, and not the units or titles of this one, once more."""
+        return names not in self._layout.rows[: self._layout.start][-20:] and len(set(names)) > 1
 
-    def table(self) -> Table:
+    def _is_note(self, row: Row, pattern: str, is_apart: bool) -> bool:
+        """A line of words. Among the data, one that has the table's form is a faulty row instead."""
+        layout = self._layout
+        letters = letters_at(pattern, layout.numeric)
+        if self._width == 1 or WORD not in pattern:
+            return False
+        if layout.delimiter == " " and len(row) != self._width:
+            return letters[0] == WORD or NUMBER not in letters
+        is_lone = len(row) == 1 or (len(pattern.strip(EMPTY)) == 1 and letters[0] == WORD)
+        return is_lone or (is_apart and letters.lstrip(EMPTY).startswith(WORD))
+
+    def _fitted(self, number: int, row: Row, pattern: str) -> Row:
+        """Further cells may be remarks, or stand apart. A number in the next one may have been split off."""
+        ending = pattern[self._width - 1 :]
+        is_long = len(ending) > 1 and ending[1] != EMPTY and ending[:2] != NUMBER + WORD
+        if is_long or (self._layout.delimiter == " " and len(row) < self._width):
+            raise DataError(f"row {number} has {len(row)} cells, but the table has {self._width} columns")
+        return cells_at(row, range(self._width))
+
+    def _largest_part(self, patterns: list[str]) -> list[int]:
+        """The positions of the table's columns, without a box of a few cells that stands beside it."""
+        heights, numbers = [0] * self._width, [0] * self._width
+        for pattern, count in Counter(patterns).items():
+            for position, letter in enumerate(pattern[: self._width]):
+                heights[position] += count * (letter != EMPTY)
+                numbers[position] += count * (letter == NUMBER)
+        runs = groupby(range(self._width), key=lambda i: bool(heights[i] or self._header[i]))
+        parts = [list(run) for is_used, run in runs if is_used]
+        main = max(parts, key=lambda part: sum(numbers[i] for i in part))
+        full = max(heights[i] for i in main)
+        # With no empty column before it, a box shows by its short column of labels.
+        parts += [main[n:] for n, i in enumerate(main[:-1]) if n > 1 and heights[i] and not numbers[i]]
+        beside = set()
+        for part in parts:
+            height, has_labels = max(heights[i] for i in part), len(part) > 1 and not numbers[part[0]]
+            if 0 < height < full and (2 * height <= full or (has_labels and part[0] not in main)):
+                beside.update(part)
+        if beside:
+            listed = ", ".join(
+                repr(self._header[i]) if self._header[i] else str(i + 1) for i in sorted(beside)
+            )
+            self._notes.append(f"Left out the short columns that stand beside the table: {listed}.")
+        return [i for i in range(self._width) if i not in beside]
+
+    def _table(self, numbers: Indices) -> Table:
+        closing = set()
+        while self._tail and self._is_closing_note(self._tail[-1][1]):
+            closing.add(self._tail.pop()[0])
         if not self._tail:
             raise DataError("there is no row of numbers")
-        numbers = np.concatenate(self._row_numbers)
-        numbers = numbers[numbers <= self._tail[-1][0]]
-        if self._skipped:
-            self.notes.append(f"Skipped {count_rows(self._skipped)} of titles, units or comments.")
-        apart = [row for (above, _), (row, _) in pairwise(self._tail) if row > above + 1]
-        last = self._last_data_row(apart)
-        for column in self.columns:
-            column.excuse_from(last + 1)
-            column.unread_is_apart = column.unread is not None and column.unread.row in apart
-        summary_rows = int((numbers > last).sum())
-        return Table(self._useful_columns(len(numbers)), numbers, self.notes, summary_rows)
+        numbers = numbers[: len(numbers) - len(closing)]
+        if skipped := sorted(closing.union(self._skipped)):
+            self._notes.append(f"Skipped {count_rows(skipped)} of titles, notes or other tables.")
+        summaries = self._summaries(len(numbers))
+        for column in self._columns:
+            column.excuse(closing.union(summaries))
+        return Table(self._useful_columns(len(numbers)), numbers, self._notes, summaries)
+
+    def _is_closing_note(self, row: Row) -> bool:
+        """Words alone, or a phrase and a number, as in `Source: Smith, 2020`."""
+        (pattern,) = patterns_of([row := [cell.strip() for cell in row]])
+        letters = letters_at(pattern, self._layout.numeric)
+        is_phrase = letters[0] == WORD and row[0][:1].isalpha() and (" " in row[0] or ":" in row[0])
+        return self._width > 1 and WORD in letters and (NUMBER not in letters or is_phrase)
+
+    def _summaries(self, rows: int) -> list[int]:
+        """The numbers of the rows that hold totals or statistics."""
+        firsts = [next(filter(None, map(str.strip, row)), "") for _, row in self._tail]
+        labels = ["" if is_number(cell) or is_missing(cell) else cell for cell in firsts]
+        numeric = [column for column in self._columns if column.position in set(self._layout.numeric)]
+        odd = [
+            bool(label) and row[self._layout.numeric[0]].strip() == label
+            for label, (_, row) in zip(labels, self._tail, strict=True)
+        ]
+        last, earlier = [], []
+        for column in numeric[-10:]:
+            above, tail = np.split(column.values[:rows], [rows - len(labels)])
+            last.append(tail.copy())
+            earlier.append(moments(above))
+        found = find_summaries(np.transpose(last), labels, odd, np.transpose(earlier)) if last else []
+        return [self._tail[index][0] for index in found]
 
     def _useful_columns(self, rows: int) -> list[Column]:
-        if not self._header:
-            self.notes.append(
+        columns = [c for c in self._columns if self._header[c.position] or c.numbers or c.words]
+        if not self._layout.names:
+            self._notes.append(
                 "Found no header, so the columns are named x0, x1, ...; --header-row names one."
             )
-            return [column for column in self.columns if column.numbers or column.words]
-        headings = dict(zip(self.columns, self._header, strict=True))
-        first = self.columns[0].values[:rows]
-        if not self._header[0] and first[0] in (0, 1) and (np.diff(first) == 1).all():
-            self.notes.append("Left out the first column, which has no name and counts the rows.")
-            del headings[self.columns[0]]
-        useful = [c for c, heading in headings.items() if heading or c.numbers or c.words]
+            return columns
+        first = self._columns[0].values[:rows]
+        counts_rows = first[0] in (0, 1) and (np.diff(first) == 1).all()
+        if (
+            not self._header[0]
+            and self._columns[0].is_numeric
+            and (counts_rows or self._layout.lacks_first_name)
+        ):
+            self._notes.append("Left out the first column, which has no name and numbers the rows.")
+            columns = columns[1:]
+        copies = Counter(self._header)
         if renamed := [
-            repr(c.name) for c in useful if not headings[c] or self._header.count(headings[c]) > 1
+            repr(c.name) for c in columns if copies[name := self._header[c.position]] > 1 or not name
         ]:
-            self.notes.append(f"Columns with a repeated name, or none, are called {', '.join(renamed)}.")
-        return useful
+            self._notes.append(f"Columns with a repeated name, or none, are called {', '.join(renamed)}.")
+        return columns
 
-    def _last_data_row(self, apart: list[int]) -> int:
-        """The row before those at the end with a label such as Total. One that recurs is a category.
-
-        `apart` are the rows below a blank one. There, a label such as Slope shows that all are a summary.
-        """
-        labels = [next(filter(None, cells), "").strip() for _, cells in self._tail]
-        end = len(labels)
-        block = labels[[row for row, _ in self._tail].index(apart[-1]) :] if apart else []
-        if any(map(_FIT_SUMMARY.match, block)) and all(is_word(s) and labels.count(s) == 1 for s in block):
-            end -= len(block)
-        while end and _SUMMARY.fullmatch(label := labels[end - 1]) and labels.count(label) == 1:
-            end -= 1
-        return self._tail[end - 1][0]  # if every row has such a label, they are the data
-
-    def _filled(self, number: int, row: Row) -> Row:
-        if any(row[self.width :]) or (self._exact_width and 0 < len(row) < self.width):
-            raise DataError(f"row {number} has {len(row)} cells, but the table has {self.width} columns")
-        return row + [""] * (self.width - len(row))
-
-    def _refuse_unfitting_names(self, number: int, row: Row) -> None:
-        """Too few or too many names may mean that the cells below are split in the wrong places."""
-        if (names := sum(map(bool, row))) > 1 and not is_comment(row):
+    def _refuse_unfitting_names(self) -> None:
+        """Too few names may mean that the cells below are split in the wrong places."""
+        layout = self._layout
+        above = layout.patterns[layout.start - 1] if layout.start and layout.delimiter != " " else ""
+        if 1 < len(above) == above.count(WORD) < self._width and not is_comment(
+            layout.rows[layout.start - 1]
+        ):
             raise DataError(
-                f"row {number} has {names} names for {self.width} columns; "
+                f"row {layout.start} has {len(above)} names for {self._width} columns; "
                 "correct it, or pass --header-row 0 to read the table without names"
             )

@@ -1,6 +1,8 @@
 """Parquet files, read by Polars."""
 
 import io
+from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -8,9 +10,9 @@ import polars as pl
 from evoframe.errors import DataError
 from evoframe.tables.cells import Notation
 from evoframe.tables.column import Column, plain_numbers
-from evoframe.tables.grid import HEAD_ROWS
-from evoframe.tables.layout import column_names
+from evoframe.tables.names import column_names
 from evoframe.tables.reading import Reading, check_size
+from evoframe.tables.rows import HEAD_ROWS
 from evoframe.tables.table import Table
 
 
@@ -26,16 +28,18 @@ def read_parquet(content: bytes, reading: Reading) -> Table:
         raise DataError("there is no row of numbers")
     rows = np.arange(1, frame.height + 1, dtype=np.intp)
     columns = []
-    for name, series in zip(column_names(frame.columns, frame.width), frame, strict=True):
+    for position, name in enumerate(column_names(frame.columns)):
+        series = frame.to_series(position)
         if series.dtype.is_numeric():
-            column, values = Column(name, Notation()), series.cast(pl.Float64).to_numpy(writable=True)
+            column = Column(name, position, Notation())
+            column.add(
+                rows, cast("Sequence[object]", series), series.cast(pl.Float64).to_numpy(writable=True)
+            )
         else:
-            if series.dtype not in (pl.String, pl.Boolean):
-                series = pl.Series([None if cell is None else str(cell) for cell in series])
-            series = series.cast(pl.String)
-            column = Column(name, Notation.of(series.drop_nulls().head(HEAD_ROWS), reading.decimal))
-            (values,) = plain_numbers(series.to_frame(), column.notation)
-        for part in (slice(HEAD_ROWS), slice(HEAD_ROWS, None)):  # the first rows show how to read the rest
-            column.add_series(rows[part], series[part], values[part])
+            cells = ["" if cell is None else str(cell) for cell in series]
+            column = Column(name, position, Notation.of([cells[:HEAD_ROWS]], reading.decimal))
+            plain = plain_numbers(cells, column.notation)
+            for part in (slice(HEAD_ROWS), slice(HEAD_ROWS, None)):  # the first rows may show that it is text
+                column.add(rows[part], cells[part], plain[part])
         columns.append(column)
     return Table(columns, rows)

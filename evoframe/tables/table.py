@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from evoframe.dataset import Dataset
 from evoframe.errors import DataError, unknown
 from evoframe.tables.cells import PERCENT, TRUTH, Form
 from evoframe.tables.column import Column
-from evoframe.tables.layout import tidy_name
+from evoframe.tables.names import tidy_name
 from evoframe.tables.writing import cell_name
 
 _READ_AS: dict[Form, str] = {
@@ -35,18 +36,22 @@ class Table:
     """Where each row stands in the file."""
     notes: list[str] = field(default_factory=list)
     """One sentence for everything that was left out or assumed. `matrix` and `dataset` add theirs."""
-    summary_rows: int = 0
-    """How many rows at the end hold totals or averages of the others."""
+    summary_rows: Sequence[int] = ()
+    """The numbers of the rows that hold totals or statistics of the others."""
 
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 
+    @cached_property
+    def _by_name(self) -> dict[str, Column]:
+        return {c.heading: c for c in reversed(self.columns) if c.heading} | {c.name: c for c in self.columns}
+
     def column(self, name: str) -> Column:
         """The column of that name; failing that, in any letter case; failing that, without its `[unit]`."""
-        wanted = tidy_name(name)
+        if (wanted := tidy_name(name)) in self._by_name:
+            return self._by_name[wanted]
         for matches in (
-            [c for c in self.columns if c.name == wanted],
             [c for c in self.columns if c.name.casefold() == wanted.casefold()],
             [c for c in self.columns if c.name.partition("[")[0].strip().casefold() == wanted.casefold()],
         ):
@@ -58,7 +63,8 @@ class Table:
 
     def require(self, names: Iterable[str]) -> None:
         """Insist on a model's own columns. The loose matching of `column` is for names that people type."""
-        require_columns(map(tidy_name, names), self.names, "the table")
+        absent = [name for name in map(tidy_name, names) if name not in self._by_name]
+        require_columns(absent, self.names, "the table")
 
     def matrix(self, names: Sequence[str]) -> Floats:
         """Every row of the named columns, shape `(rows, names)`, with NaN where a value is missing."""
@@ -69,6 +75,8 @@ class Table:
         for form, meaning in _READ_AS.items():
             if marked := [repr(column.name) for column in columns if form in column.forms]:
                 self.notes.append(f"Read {meaning}: {', '.join(marked)}.")
+        if limits := [f"{column.limit} of {column.name!r}" for column in columns if column.limit]:
+            self.notes.append(f"A limit is no measurement, and counts as missing: {', '.join(limits)}.")
         return values.T
 
     def dataset(
@@ -88,11 +96,11 @@ class Table:
         weighting = [self.column(name) for name in (weights, sigma) if name]
         chosen = [self.column(name) for name in features]
         taken = [*weighting, *chosen, *map(self.column, ignore)]
-        free = [column for column in self.columns if column not in taken]
+        free = _without(self.columns, taken)
         named = [target] if isinstance(target, str) else target
         targets = [self.column(name) for name in named] if named else [self._default_target(free)]
         self._distinct(taken + targets)
-        chosen = chosen or self._default_features([c for c in free if c not in targets], targets[0])
+        chosen = chosen or self._default_features(_without(free, targets), targets[0])
 
         used = [column.name for column in chosen + targets + weighting]
         values, numbers = self._complete_rows(used)
@@ -105,7 +113,7 @@ class Table:
 
     def _first_cells(self) -> dict[str, str]:
         row = max(int(self.row_numbers[0]), 2)  # Parquet has no row for its names, and a sheet needs one
-        return {column.name: cell_name(position, row) for position, column in enumerate(self.columns)}
+        return {column.name: cell_name(column.position, row) for column in self.columns}
 
     @staticmethod
     def _distinct(columns: list[Column]) -> list[Column]:
@@ -144,9 +152,10 @@ class Table:
 
     def _complete_rows(self, names: list[str]) -> tuple[Floats, Indices]:
         values, numbers = self.matrix(names), self.row_numbers
-        if last := self.summary_rows:
-            self.notes.append(f"Left out {count_rows(numbers[-last:])} of totals or statistics.")
-            values, numbers = values[:-last], numbers[:-last]
+        if self.summary_rows:
+            self.notes.append(f"Left out {count_rows(self.summary_rows)} of totals or statistics.")
+            are_data = ~np.isin(numbers, self.summary_rows)
+            values, numbers = values[are_data], numbers[are_data]
         gaps = np.isnan(values)
         incomplete = gaps.any(axis=1)
         if not incomplete.any():
@@ -156,6 +165,11 @@ class Table:
             raise DataError(f"every row has a missing value ({counts}); --ignore leaves a column out")
         self.notes.append(f"Left out {count_rows(numbers[incomplete])} with missing values: {counts}.")
         return values[~incomplete], numbers[~incomplete]
+
+
+def _without(columns: list[Column], others: list[Column]) -> list[Column]:
+    unwanted = set(others)
+    return [column for column in columns if column not in unwanted]
 
 
 def _weights(values: Floats, row_numbers: Indices, name: str, are_deviations: bool) -> Floats:

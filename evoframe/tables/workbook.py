@@ -1,74 +1,85 @@
 """Spreadsheet workbooks, read by calamine."""
 
 import io
-from collections.abc import Sequence
-from typing import TypeAlias
+from collections.abc import Iterator
+from typing import Any, TypeAlias
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from evoframe.errors import DataError, unknown
-from evoframe.tables.cells import is_number, is_word
-from evoframe.tables.grid import HEAD_ROWS, Grid
-from evoframe.tables.layout import Row, with_bare_numbers
+from evoframe.tables.cells import UNCALCULATED
+from evoframe.tables.grid import read_rows
 from evoframe.tables.reading import Reading, check_size
+from evoframe.tables.rows import NUMBER, WORD, Row, head_of, patterns_of
 from evoframe.tables.table import Table
+from evoframe.tables.xlsx import check_extent, sheet_xml, uncalculated_cells
 
-Cells: TypeAlias = Sequence[Sequence[object]]
+Cells: TypeAlias = list[list[Any]]
 
 
 def read_workbook(content: bytes, reading: Reading) -> Table:
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        name, rows = _sheet(workbook, reading.sheet)
+        name, cells = _sheet(workbook, content, reading.sheet)
     except CalamineError as error:
         raise DataError(f"it cannot be read as a workbook: {error}") from None
-    grid = Grid(_texts(rows[:HEAD_ROWS]), reading)
-    for start in range(HEAD_ROWS, len(rows), HEAD_ROWS):
-        grid.add_rows(_texts(rows[start : start + HEAD_ROWS]))
+    table = read_rows(_texts(cells), reading)
     if reading.sheet is None and len(workbook.sheet_names) > 1:
         names = ", ".join(map(repr, workbook.sheet_names))
-        grid.notes.append(f"Read the sheet {name!r}; --sheet chooses among {names}.")
-    return grid.table()
+        table.notes.insert(0, f"Read the sheet {name!r}; --sheet chooses among {names}.")
+    return table
 
 
-def _sheet(workbook: CalamineWorkbook, wanted: str | None) -> tuple[str, Cells]:
+def _sheet(workbook: CalamineWorkbook, content: bytes, wanted: str | None) -> tuple[str, Cells]:
     """The sheet with the wanted name or number, or else the first that holds a table."""
     names = workbook.sheet_names
     if wanted is None:
-        return _first_table(workbook)
+        return _first_table(workbook, content)
     choices = {str(number): name for number, name in enumerate(names, 1)} | {n.casefold(): n for n in names}
     if (name := choices.get(wanted.casefold())) is None:
         raise DataError(unknown("sheet", wanted, names))
-    return name, _cells(workbook, name)
+    return name, _cells(workbook, content, name)
 
 
-def _first_table(workbook: CalamineWorkbook) -> tuple[str, Cells]:
+def _first_table(workbook: CalamineWorkbook, content: bytes) -> tuple[str, Cells]:
     """A sheet of notes, whose numbers each stand alone beside a label, is the last resort."""
     notes = None
     for sheet in workbook.sheets_metadata:
-        rows = _cells(workbook, sheet.name) if sheet.visible == SheetVisibleEnum.Visible else []
-        numeric = [row for row in with_bare_numbers(_texts(rows[:HEAD_ROWS])) if any(map(is_number, row))]
-        if any(sum(map(is_number, row)) > 1 or not any(map(is_word, row)) for row in numeric):
-            return sheet.name, rows
+        cells = _cells(workbook, content, sheet.name) if sheet.visible == SheetVisibleEnum.Visible else []
+        numeric = [pattern for pattern in patterns_of(head_of(_texts(cells))) if NUMBER in pattern]
+        if any(pattern.count(NUMBER) > 1 or WORD not in pattern for pattern in numeric):
+            return sheet.name, cells
         if numeric and notes is None:
-            notes = sheet.name, rows
+            notes = sheet.name, cells
     if notes is None:
         raise DataError("no visible sheet has a row of numbers")
     return notes
 
 
-def _cells(workbook: CalamineWorkbook, name: str) -> Cells:
-    sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+def _cells(workbook: CalamineWorkbook, content: bytes, name: str) -> Cells:
+    """A cell that is merged with those below it counts for each of their rows."""
+    check_extent(xml := sheet_xml(content, name))
+    is_ods = b"opendocument" in content[:100]  # calamine cannot tell its merged cells
+    sheet = workbook.get_sheet_by_name(name, load_merged_cells=not is_ods)
     check_size(sheet.total_height + 1, sheet.total_width + 1)
-    return sheet.to_python(skip_empty_area=False)
+    cells: Cells = sheet.to_python(skip_empty_area=False)
+    for row, position in uncalculated_cells(xml):
+        cells += [[] for _ in range(row + 1 - len(cells))]
+        cells[row] += [""] * (position + 1 - len(cells[row]))
+        cells[row][position] = UNCALCULATED
+    for (top, left), (bottom, _) in [] if is_ods else sheet.merged_cell_ranges:
+        for below in cells[top + 1 : bottom + 1]:
+            below[left : left + 1] = cells[top][left : left + 1]
+    return cells
 
 
-def _texts(rows: Cells) -> list[Row]:
-    return [list(map(_text, row)) for row in rows]
+def _texts(cells: Cells) -> Iterator[Row]:
+    return (list(map(_text, row)) for row in cells)
 
 
 def _text(cell: object) -> str:
-    """A stored fraction gets an exponent, so that 1.234 cannot be taken for grouped thousands."""
+    """A stored 1.234 gets one more digit, so that it cannot be taken for grouped thousands."""
     if isinstance(cell, float):
-        return f"{cell:.0f}" if cell.is_integer() else f"{cell:.16e}"
+        text = repr(cell).removesuffix(".0")
+        return text + "0" if text[-4:-3] == "." and "e" not in text else text
     return str(cell).strip()

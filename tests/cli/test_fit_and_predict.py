@@ -43,6 +43,16 @@ def test_a_fit_finds_keplers_law_without_the_slow_libraries():
     assert "Left out 1 column with text or dates: 'name'" in done.stderr
 
 
+def test_a_fit_says_how_it_read_the_file_and_warns_of_too_few_rows():
+    table = "F [N],r,n [a.u.],T [Nm]\n1,2,5,2\n3,4,7,12\n"
+    lines = evoframe("fit", "-", "--unit", "r=m", "--formula", "F*r", stdin=table).stderr.splitlines()
+    assert lines[0] == (
+        "Read 2 rows. Target: T [Nm] in newton*meter. "
+        "Inputs: F [N] in newton, r in meter, n [a.u.] in an unknown unit."
+    )
+    assert "chance alone" in lines[1]
+
+
 def test_json_is_all_of_standard_output_and_is_the_saved_model():
     table = "a;b;flow rate\n" + "".join(f"{a};{a % 3};{a / 7:.17f}\n".replace(".", ",") for a in range(1, 9))
     printed = json.loads(evoframe("fit", "-", "--json", "--out", "run", *QUICK, stdin=table).stdout)

@@ -56,12 +56,53 @@ def test_a_misspelt_sheet(workbook):
         read_table(workbook, Reading(sheet="Rum 2"))
 
 
-def test_a_cell_in_the_far_corner_is_refused_before_it_fills_the_memory(tmp_path):
-    book = openpyxl.Workbook()
-    book.active["A1"] = book.active["XFD1048576"] = 1
-    book.save(path := tmp_path / "corner.xlsx")
-    with pytest.raises(DataError, match="limit"):
-        read_table(path)
+@pytest.fixture
+def sheet(tmp_path):
+    def read(rows, merged=(), **cells):
+        book = openpyxl.Workbook()
+        for row in rows:
+            book.active.append(row)
+        for span in merged:
+            book.active.merge_cells(span)
+        for place, value in cells.items():
+            book.active[place] = value
+        book.save(path := tmp_path / "sheet.xlsx")
+        return read_table(path)
+
+    return read
+
+
+@pytest.mark.parametrize("place", ["XFD1048576", "Z1048576"])
+def test_a_far_cell_is_refused_before_it_fills_the_memory(sheet, place):
+    with pytest.raises(DataError, match=f"the cell {place} lies far"):
+        sheet([["x", "y"], [1, 2]], **{place: " "})
+
+
+def test_a_merged_cell_counts_for_all_its_rows(sheet):
+    rows = [
+        ["Gas"],
+        ["T", "p", "V"],
+        [None, "bar", "L"],
+        [300, 1, 30],
+        [None, 2, 15],
+        [350, 5, 7],
+        [None, 7, 5],
+    ]
+    data = sheet(rows, ["A1:C1", "A2:A3", "A4:A5", "A6:A7"]).dataset()
+    assert (data.names, data.columns[0].tolist()) == (("T", "p [bar]"), [300, 300, 350, 350])
+
+
+def test_a_box_beside_the_table_is_left_out(sheet):
+    rows = [["x", "y"], *([x, x * x] for x in range(1, 9))]
+    data = sheet(rows, D1="Parameter", E1="Value", D2="c", E2=3, D3="k", E3=6).dataset()
+    assert (data.names, data.target_name, data.rows) == (("x",), "y", 8)
+
+
+def test_formulas_without_values_are_refused_if_their_column_is_used(sheet):
+    rows = [["m", "v", "E"], *([m, m + 2, f"=A{m}*B{m}"] for m in range(2, 6)), ["Total", "=SUM(B2:B5)"]]
+    with pytest.raises(DataError, match=r"row 2, column 'E'.*formula with no saved value"):
+        sheet(rows).dataset()
+    assert sheet(rows).dataset(ignore=["E"]).target.tolist() == [4, 5, 6, 7]
 
 
 @pytest.fixture

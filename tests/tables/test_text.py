@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evoframe import DataError, Reading, read_table
-from evoframe.tables import reading, text
+from evoframe.tables import grid, reading
 
 CLEAN = "name,speed [m/s],drag\nA,1.5,2.25\nB,-3,9\nC,0.125,1250.5\n"
 NUMBERS = [[1.5, 2.25], [-3, 9], [0.125, 1250.5]]
@@ -42,7 +42,7 @@ VARIANTS = {
     "comment below the header": f"{HEADER}\n# first, second, third\n{BODY}",
     "aligned by tabs": CLEAN.replace(",", "\t").replace("A\t", "A\t\t").replace("-3", "-3\t"),
     "row numbers": f",{HEADER}\n" + "".join(f"{i},{line}\n" for i, line in enumerate(BODY.splitlines())),
-    "units": f"{HEADER}\n,m/s,N\n{BODY}",
+    "units": f"name,speed,drag\n,m/s,\n{BODY}",
     "ruler": f"{HEADER}\n----,----,----\n{BODY}",
     "empty rows": "\n" + CLEAN.replace("\nB", "\n\n  \n,,\nB") + ",,\n\n",
     "empty columns": CLEAN.replace("\n", ",,\n"),
@@ -79,12 +79,13 @@ def test_a_variant_reads_as_the_clean_file(read, content):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("name", ["T (°C)", "Größe", "µ", "durée", "€"])
+@pytest.mark.parametrize("name", ["T (°C)", "Größe", "µ", "durée", "€", "±"])
 def test_encodings(read, encoding, name):
     assert read(f"{name},y\n1,2\n".encode(encoding)).names == [name, "y"]
 
 
 def test_a_named_encoding(read):
+    assert "Windows-1252" in read("температура,y\n1,2\n".encode("cp1251")).notes[0]
     assert read("температура,y\n1,2\n".encode("cp1251"), encoding="cp1251").names == ["температура", "y"]
 
 
@@ -113,7 +114,7 @@ def test_names_that_look_like_something_else(read, name):
 def test_summaries_may_stand_apart_and_be_labelled_in_a_column_of_numbers(read):
     table = read("trial,x,y\n1,1,2\n2,3,4\n3,5,6\n,,\nAvg,3,4\n,,\nSD,2,2\n")
     assert table.dataset().target.tolist() == [2, 4, 6]
-    assert "of totals or statistics" in table.notes[-1]
+    assert "2 rows (6, 8)" in table.notes[-1]
 
 
 def test_a_category_is_not_a_summary(read):
@@ -147,7 +148,7 @@ def test_other_cells_show_that_a_comma_is_decimal(read):
 
 
 @pytest.mark.parametrize("row", [2, 3, 5])
-@pytest.mark.parametrize("word", ["high", "1_000", "inf", "1e999", "5 kg", "<0.1"])
+@pytest.mark.parametrize("word", ["high", "1_000", "inf", "1e999", "5 kg"])
 def test_a_stray_word_gives_its_row_and_column(read, row, word):
     lines = ["x,y", "1,2", "3,4", "5,6", "7,8"]
     lines[row - 1] = f"{word},9"
@@ -165,7 +166,7 @@ def test_a_stray_word_gives_its_row_and_column(read, row, word):
         ("1,oops\n2,3\n4,5\n", "row 1, column 'x1': 'oops'"),
         ("x y z\n1 2 3\n4 6\n7 8 9\n", "row 3 has 2 cells"),
         ('x,y,z\n1,2,a\n3,4,"b\n5,6,c\n', "quotation mark is never closed"),
-        ("x,y\n1,2\n3,4\n5,6\nx,y\n7,8\n", "row 5, column 'x': 'x' is not"),
+        ("x,y\n1,2\n3,4\n5,6\na,b\n7,8\n", "row 5, column 'x': 'a' is not"),
         (bytes(range(256)) + b"\xd8", "table.csv: "),
         (",".join(["1"] * 10_001), "10,001 columns are more than the limit"),
     ],
@@ -185,19 +186,14 @@ def test_too_many_cells(read, monkeypatch):
 @pytest.fixture
 def in_blocks(monkeypatch):
     """Sends a small file down the path of a large one."""
-    for name, size in (
-        ("_FEWEST_HEAD_LINES", 3),
-        ("_HEAD_SIZE", 20),
-        ("_BLOCK_SIZE", 10),
-        ("_WORTH_POLARS", 0),
-    ):
-        monkeypatch.setattr(text, name, size)
+    for name in ("_BLOCK_CELLS", "_FEWEST_BLOCK_ROWS"):
+        monkeypatch.setattr(grid, name, 4)
 
 
-@pytest.mark.parametrize("variant", [v for v, content in VARIANTS.items() if content.startswith("name")])
+@pytest.mark.parametrize("variant", [v for v, content in VARIANTS.items() if content.startswith(HEADER)])
 def test_a_large_file_reads_as_a_small_one(read, in_blocks, variant):
     header, *body = VARIANTS[variant].partition("Total")[0].splitlines()
-    body = body[1:] if variant in ("units", "ruler") else body
+    body = body[1:] if variant == "ruler" else body
     assert numbers(read("\n".join([header, *body * 6]))) == NUMBERS * 6
 
 
@@ -273,8 +269,6 @@ def test_a_summary_may_hold_any_form_in_any_column(read, summary):
 
 def test_other_rows_below_a_blank_one_are_not_taken_for_a_summary(read):
     assert read("part,x,y\nR1,1,2\n\nR2,3,4\n").dataset().rows == 2
-    with pytest.raises(DataError, match=r"row 6, column 'x': 'LOD'.*below the blank one are a summary"):
-        read("x,y\n1,2\n3,4\n5,6\n\nLOD,0.1\n").dataset()
 
 
 @pytest.mark.parametrize("date", ["2024-01-20", "2024-01-20T10:00", "20.01.2024", "20 Jan 2024", "10:30"])

@@ -5,6 +5,7 @@ import pytest
 
 from evoframe import Formula, FormulaError, RecipeError
 from evoframe.formula import Constant, parse, replace_leaves
+from evoframe.formula.knowledge.units import as_understood
 from random_formulas import random_trees
 from small_fits import agrees, fit, given, problem_for, table
 
@@ -130,6 +131,31 @@ def test_constants_show_their_units(formula, names, target, units):
 @pytest.mark.parametrize("unit", ["a.u.", "apples/day", "0", "9^9^9^9", "m^9^9^9^9", "(", "$", "m" * 200])
 def test_a_header_that_is_no_unit_leaves_a_plain_fit(unit):
     assert problem_for(table("x", names=(f"x [{unit}]", "z"))).units is None
+
+
+@pytest.mark.parametrize(
+    ("spellings", "meaning"),
+    [
+        (["J/kg K", "J/kgK", "J/kg·K", "J/kg.K", "J/(kg K)", "J kg-1 K-1"], "in joule/(kilogram*kelvin)"),
+        (["W/mK", "W/m-K", "W/(mK)", "W/m/K"], "in watt/(meter*kelvin)"),
+        (["W/m2K", "W/m²K"], "in watt/(meter^2*kelvin)"),
+        (["Nm", "N m", "N-m"], "in newton*meter"),
+        (["mPas", "mPa·s"], "in millipascal*second"),
+        (["deg C", "Deg C", "degrees C", "ºC", "℃"], "in degree_Celsius"),
+        (["ms-2", "ms⁻²", "m/s2", "m/s**2"], "in meter/second^2"),
+        (["%RH", "wt%", "% w/w"], "in percent"),
+        (["pcs", "-"], "with no unit"),
+        (["ms-1"], "in an ambiguous unit (m/s or 1/ms)"),
+        (["J/kg*K"], "in an ambiguous unit (J/(kg*K) or J*K/kg)"),
+        (["ppt", "pct", "a.u."], "in an unknown unit"),
+        (["mK"], "in millikelvin"),
+        (["mV/ms"], "in millivolt/millisecond"),
+        (["pF"], "in picofarad"),
+    ],
+)
+def test_units_as_people_write_them(spellings, meaning):
+    headers = [f"x [{unit}]" for unit in spellings]
+    assert as_understood(headers, True) == [f"{header} {meaning}" for header in headers]
 
 
 def test_units_can_be_switched_off():

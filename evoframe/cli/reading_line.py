@@ -1,0 +1,22 @@
+"""The line by which a fit says how it read the file."""
+
+from evoframe.dataset import Dataset
+from evoframe.formula.knowledge.units import as_understood
+from evoframe.formula.search.runs import fits_formulas
+from evoframe.recipe.resolve import Recipe
+
+_MOST_LISTED = 12
+
+
+def reading_line(data: Dataset, recipe: Recipe) -> str:
+    """Such as `Read 8 rows. Target: T [Nm] in newton*meter. Inputs: F, r.`"""
+    units = recipe.table.get("problem", {}).get("units", True) if fits_formulas(recipe) else False
+    columns = as_understood([*data.names, *(data.target_names or [data.target_name])], units)
+    inputs, targets = columns[: len(data.names)], columns[len(data.names) :]
+    rows = "1 row" if data.rows == 1 else f"{data.rows:,} rows"
+    return f"Read {rows}. {_listed('Target', targets)} {_listed('Input', inputs)}"
+
+
+def _listed(role: str, columns: list[str]) -> str:
+    more = f" and {len(columns) - _MOST_LISTED:,} more" if len(columns) > _MOST_LISTED else ""
+    return f"{role}{'s' * (len(columns) > 1)}: {', '.join(columns[:_MOST_LISTED])}{more}."

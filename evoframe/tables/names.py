@@ -1,0 +1,63 @@
+"""Columns' names, from the cells of a header and of the row of units below it."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from itertools import zip_longest
+
+from evoframe.tables.cells import is_number
+from evoframe.tables.rows import Row
+
+_HEADER_MARK = re.compile(r"^#+\s*(?=\S)(?!of |#)")
+_SYMBOL = (
+    r"[nµμumcdhkMG]?(m|g|s|A|K|N|J|W|V|Pa|Hz|[lL]|mol|bar|eV|Ω|[Oo]hm)|°[CF]?|rad|h|yr|AU|au|%|1|ppm|rpm|psi"
+    r"|atm|dB|ft|lb|(?i:deg ?[CF]?|(sec|second|min|minute|hour|day|year|metre|meter|volt|degree|unit)s?)"
+)
+_UNIT = re.compile(rf"[\[(].*[\])]|(({_SYMBOL})(\^?-?\d|[²³])?[/*·. ]?){{1,5}}")
+
+
+def are_units(row: Row, names: Row) -> bool:
+    """Whether a row gives the units of the `names` above it. Half may be unknown, as `a.u.` and `counts` are.
+
+    A lone letter that is no unit, such as `x`, shows a row of names.
+    """
+    cells = [cell for cell in row if cell.strip("-#") and not is_number(cell) and cell not in names]
+    unknown = [cell for cell in cells if not _UNIT.fullmatch(cell)]
+    return (
+        2 * len(unknown) <= len(cells) > 0
+        and all(len(cell) > 1 and not cell[0].isdigit() for cell in unknown)
+        and all(name or not cell for name, cell in zip_longest(names[1:], row[1:]))
+    )
+
+
+def with_units(names: Row, units: Row) -> Row:
+    """Such as `speed [m/s]`."""
+    bare = [unit[1:-1] if unit[:1] + unit[-1:] in ("()", "[]") else unit for unit in units]
+    return [
+        f"{name} [{unit}]" if name and unit.strip("-#") and unit != name and "[" not in name else name
+        for name, unit in zip(names, bare + [""] * len(names), strict=False)
+    ]
+
+
+def column_names(header: Row, positions: Sequence[int] | None = None) -> list[str]:
+    """Distinct, tidy names. A column without one is named by its position, as in an array."""
+    names: dict[str, None] = {}
+    written, copies = set(header), Counter[str]()
+    for position, cell in zip(positions or range(len(header)), header, strict=True):
+        name = first_choice = tidy_name(cell) or f"x{position}"
+        while name in names or (name in written and (name != first_choice or not cell)):
+            copies[first_choice] += 1
+            name = f"{first_choice}_{copies[first_choice] + 1}"
+        names[name] = None
+    return list(names)
+
+
+def tidy_name(name: str) -> str:
+    """One line, composed accents and no control characters: names that look alike are alike."""
+    return "".join(filter(str.isprintable, " ".join(unicodedata.normalize("NFC", name).split())))
+
+
+def uncommented(header: Row) -> Row:
+    """A header may be written as a comment, as `numpy.savetxt` does. `# of moons` is a name."""
+    return [_HEADER_MARK.sub("", cell) for cell in header[:1]] + header[1:]
