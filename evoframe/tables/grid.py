@@ -39,8 +39,9 @@ def read_rows(rows: Iterator[Row], reading: Reading, delimiter: str = "") -> Tab
     head = head_of(rows)
     layout = Layout(head, reading.header_row, delimiter)
     if layout.lies_on_its_side and (following := next(rows, None)) is None:
-        lines = [head[i] for i in range(layout.start, len(head)) if NUMBER in layout.patterns[i]]
-        table = read_rows(map(list, zip_longest(*lines, fillvalue="")), reading)
+        lines = {i + 1: head[i] for i in range(layout.start, len(head)) if NUMBER in layout.patterns[i]}
+        table = read_rows(map(list, zip_longest(*lines.values(), fillvalue="")), reading)
+        table.sideways_rows = list(lines)
         table.notes.append(
             "The table lies on its side, so its rows are read as columns, and its columns as rows."
         )

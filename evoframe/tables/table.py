@@ -38,6 +38,8 @@ class Table:
     """One sentence for everything that was left out or assumed. `matrix` and `dataset` add theirs."""
     summary_rows: Sequence[int] = ()
     """The numbers of the rows that hold totals or statistics of the others."""
+    sideways_rows: Sequence[int] = ()
+    """For a table that lies on its side, the file's row for each column's position."""
 
     @property
     def names(self) -> list[str]:
@@ -112,7 +114,10 @@ class Table:
         return replace(data, cells=self._first_cells())
 
     def _first_cells(self) -> dict[str, str]:
-        row = max(int(self.row_numbers[0]), 2)  # Parquet has no row for its names, and a sheet needs one
+        first = int(self.row_numbers[0])
+        if rows := self.sideways_rows:
+            return {column.name: cell_name(first - 1, rows[column.position]) for column in self.columns}
+        row = max(first, 2)  # Parquet has no row for its names, and a sheet needs one
         return {column.name: cell_name(column.position, row) for column in self.columns}
 
     @staticmethod

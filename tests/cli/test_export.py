@@ -50,6 +50,8 @@ def test_too_few_digits_get_a_warning(tmp_path, text, digits, warned):
     [
         ("force,mass,radius\n6,4,2\n5,5,3\n3,7,7\n", "=3*B2/C2"),
         ("Bench 4\n\nname,radius,force,mass\na,2,6,4\nb,3,5,5\nc,7,3,7\n", "=3*D4/B4"),
+        (",,,\n,force,mass,radius\n,6,4,2\n,5,5,3\n,3,7,7\n", "=3*C3/D3"),
+        ("force,6,5,3,12,9,2\nmass,4,5,7,8,3,6\nradius,2,3,7,2,1,9\n", "=3*B2/B3"),
     ],
 )
 def test_a_spreadsheet_formula_reads_the_fitted_files_own_cells(tmp_path, table, expected):
@@ -58,7 +60,7 @@ def test_a_spreadsheet_formula_reads_the_fitted_files_own_cells(tmp_path, table,
         assert CliRunner().invoke(main, command, input=table).exit_code == 0
         outcome = CliRunner().invoke(main, ["export", str(tmp_path), "--to", "excel"])
         assert outcome.stdout.strip() == expected
-        assert f"into row {expected[-1]}," in outcome.stderr
+        assert f"{expected[-2:]} is 'radius'" in outcome.stderr
         assert expected in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 

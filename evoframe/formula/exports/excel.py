@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from string import ascii_uppercase
 
 from evoframe.errors import FormulaError
 from evoframe.formula.primitives import PrimitiveSet
@@ -60,4 +59,4 @@ def legend(tree: Tree, names: Sequence[str], known: Mapping[str, str]) -> str:
     """A sentence on where the formula goes and what it reads; empty if it reads nothing."""
     cells = cells_of(names, known)
     read = ", ".join(f"{cells[column]} is {names[column]!r}" for column in columns_in(tree))
-    return read and f"Paste it into row {cells[0].lstrip(ascii_uppercase)}, where {read}."
+    return read and f"Here {read}. Paste it in line with that, and fill it along the data."
