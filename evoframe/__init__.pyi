@@ -6,6 +6,7 @@ from .arrays import Memory as Memory
 from .compiling import inner as inner
 from .compiling import kernel as kernel
 from .dataset import Dataset as Dataset
+from .engine.asking import AskTell as AskTell
 from .engine.bridge.lifting import wheel_shares as wheel_shares
 from .engine.bridge.toolbox import build_toolbox as build_toolbox
 from .engine.checkpoints.folder import RunFolder as RunFolder

@@ -82,7 +82,9 @@ class Result:
             best=champions.genomes[0],
             value=float((champions.costs[0, 0] if champions.feasible[0] else math.inf) * search.signs[0]),
             violation=float(champions.violations[0]),
-            standard_error=float(champions.traits.get(STANDARD_ERROR, [0.0])[0]),
+            standard_error=float(
+                champions.traits.get(STANDARD_ERROR, [math.nan if search.fitness.part.noisy else 0.0])[0]
+            ),
             population=population,
             solutions=_with_solutions(search, population).genomes,
             reason=reason,

@@ -8,8 +8,9 @@ from typing import Any
 from deap.base import Toolbox
 
 from evoframe.dataset import Dataset
-from evoframe.engine.bridge.toolbox import build_toolbox, count_jobs, toolbox_for
-from evoframe.engine.checkpoints.folder import RunFolder
+from evoframe.engine.adoption import adopted, is_users_own
+from evoframe.engine.bridge.toolbox import build_toolbox, count_jobs, toolbox_for, with_map_of
+from evoframe.engine.checkpoints.folder import Checkpoint, RunFolder
 from evoframe.engine.loop import evolve, finish
 from evoframe.engine.parallel.islands import evolve_islands, with_the_other_islands
 from evoframe.engine.parallel.pool import Workers
@@ -37,7 +38,7 @@ def run(
     out: str | os.PathLike[str] | RunFolder | None = None,
     executor: "Workers | None" = None,
 ) -> Result:
-    """Run a recipe (a name, a TOML file or a dict), or a toolbox from `build_toolbox`.
+    """Run a recipe (a name, a TOML file or a dict), or DEAP's `Toolbox` or `PrimitiveSet`.
 
     `data` is what a formula or network is fitted to, and `fitness` a function of your own to optimise.
     `overrides` maps dotted keys to values. `callback` sees each generation, and stops the run by
@@ -52,10 +53,11 @@ def run(
         "n_jobs": n_jobs,
         "seed": seed,
     }
-    if isinstance(recipe, Toolbox):
-        _check_own_toolbox(recipe, options, out)
-        recipe.search.set_clock(0.0)
-    toolbox = recipe if isinstance(recipe, Toolbox) else build_toolbox(recipe, **options)
+    if isinstance(recipe, Toolbox) and not is_users_own(recipe):
+        _check_built_toolbox(toolbox := recipe, options, out)
+        toolbox.search.set_clock(0.0)
+    else:
+        toolbox = build_toolbox(recipe, **options)
     if out is None:
         return run_toolbox(toolbox, callback, executor)
     folder = out if isinstance(out, RunFolder) else RunFolder(out)
@@ -68,6 +70,7 @@ def resume(
     data: Dataset | None = None,
     *,
     fitness: Callable[..., Any] | None = None,
+    toolbox: Any = None,
     overrides: Mapping[str, Any] | None = None,
     max_time: float | None = None,
     n_jobs: int | None = None,
@@ -77,20 +80,35 @@ def resume(
     """Continue the run that has `folder` as its `out`, to the result that an unbroken run gives.
 
     To extend it, override its `stop` settings, or give `max_time` further seconds. `fitness` and `overrides`
-    also give back the Python functions that the recipe held. `data`, if given, must be unchanged.
+    also give back the Python functions that the recipe held, and `toolbox` what a run of DEAP's
+    `Toolbox` or `PrimitiveSet` began with. `data`, if given, must be unchanged.
     """
     saved = RunFolder(folder)
     with saved.reopened() as checkpoint:
-        origin = checkpoint.origin
         overrides = {**({} if fitness is None else {"fitness.use": fitness}), **(overrides or {})}
-        recipe = origin.recipe(overrides, max_time and checkpoint.seconds + max_time)
-        data = saved.data() if data is None else data
-        origin.check_data(data)
-        search = Search(recipe, data, origin.seed, count_jobs(n_jobs))
-        saved.carry_on(search, checkpoint)
-        result = run_toolbox(toolbox_for(search), callback, executor, saved)
+        ours = restored(saved, checkpoint, overrides, toolbox, data, max_time, n_jobs)
+        result = run_toolbox(ours, callback, executor, saved)
         saved.settle()
         return result
+
+
+def restored(
+    folder: RunFolder,
+    checkpoint: Checkpoint,
+    overrides: Mapping[str, Any],
+    toolbox: Any,
+    data: Dataset | None = None,
+    max_time: float | None = None,
+    n_jobs: int | None = None,
+) -> Toolbox:
+    origin = checkpoint.origin
+    overrides = {**origin.objects_in(adopted(toolbox) or {}), **overrides}
+    recipe = origin.recipe(overrides, max_time and checkpoint.seconds + max_time)
+    data = folder.data() if data is None else data
+    origin.check_data(data)
+    search = Search(recipe, data, origin.seed, count_jobs(n_jobs))
+    folder.carry_on(search, checkpoint)
+    return with_map_of(toolbox, toolbox_for(search))
 
 
 def run_toolbox(
@@ -128,10 +146,10 @@ def run_toolbox(
     return result
 
 
-def _check_own_toolbox(toolbox: Toolbox, options: Mapping[str, Any], out: object) -> None:
-    if not hasattr(toolbox, "search"):
-        raise EvoframeError("run takes a toolbox only from build_toolbox; register your functions in that")
+def _check_built_toolbox(toolbox: Toolbox, options: Mapping[str, Any], out: object) -> None:
     if given := [name for name, value in options.items() if value is not None]:
         raise EvoframeError(f"with a toolbox, give {' and '.join(given)} to build_toolbox instead")
     if out is not None or toolbox.search.recipe.islands.count > 1:
-        raise EvoframeError("checkpoints and islands cannot carry a toolbox; put your functions in a recipe")
+        raise EvoframeError(
+            "checkpoints and islands cannot carry a built toolbox; put your functions in a recipe"
+        )

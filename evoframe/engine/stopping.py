@@ -8,7 +8,15 @@ from evoframe.errors import RecipeError
 from evoframe.recipe.schema import StopSettings
 
 Reason = Literal[
-    "interrupted", "solved", "target", "time", "generations", "evaluations", "stagnation", "callback"
+    "interrupted",
+    "solved",
+    "target",
+    "time",
+    "generations",
+    "evaluations",
+    "stagnation",
+    "callback",
+    "waiting",
 ]
 ENDINGS = {
     "interrupted": "interrupted",

@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from evoframe.dataset import Dataset
+from evoframe.engine.adoption import adopted
 from evoframe.engine.stopping import require_an_end
 from evoframe.errors import DataError, EvoframeError, RecipeError
 from evoframe.recipe.layers import RecipeSource, Table, read
@@ -87,7 +88,7 @@ def pairings_of(
         if not values or any(plain(values).count(value) > 1 for value in plain(values)):
             raise RecipeError(f"grid: {key} needs a list of values, or of functions, that differ by name")
     points = [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
-    tables = {name: read(source) for name, source in named(recipes, "recipe").items()}
+    tables = {name: read(adopted(source)) for name, source in named(recipes, "recipe").items()}
     pairings = []
     for (problem, case), (name, table), point in itertools.product(cases.items(), tables.items(), points):
         fitness = {} if case.fitness is None else {"fitness.use": case.fitness}

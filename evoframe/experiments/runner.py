@@ -16,7 +16,7 @@ from evoframe.engine.parallel.pool import WorkerPool, Workers
 from evoframe.engine.parallel.worker import UnfitWorkerError
 from evoframe.errors import EvoframeError
 from evoframe.experiments.comparison import Comparison
-from evoframe.experiments.design import ProblemSource, cases_of, pairings_of
+from evoframe.experiments.design import Case, ProblemSource, cases_of, pairings_of
 from evoframe.experiments.journal import Journal
 from evoframe.experiments.trial import Measure, Outcome, Run, Trials
 from evoframe.recipe.layers import RecipeSource
@@ -24,7 +24,7 @@ from evoframe.recipe.layers import RecipeSource
 
 def compare(
     recipes: Iterable[RecipeSource] | Mapping[str, RecipeSource],
-    problems: Iterable[ProblemSource] | Mapping[str, ProblemSource],
+    problems: Iterable[ProblemSource] | Mapping[str, ProblemSource] | None = None,
     *,
     seeds: int | Iterable[int] = 10,
     grid: Mapping[str, Iterable[Any]] | None = None,
@@ -39,10 +39,11 @@ def compare(
     """Run each recipe, at each point of the grid, on each problem, with each seed.
 
     `recipes` and `problems` are lists, or mappings from names. `grid` maps dotted keys to lists of values.
+    A recipe may be DEAP's `Toolbox`. Without `problems`, each has its own fitness.
     `measure(result, problem_name)` gives further columns. `callback(run, runs_left)` sees each new run.
     With `out`, runs are kept as they end and are not done twice. Ctrl-C returns those that are finished.
     """
-    cases, seeds = cases_of(problems), _seeds(seeds)
+    cases, seeds = {"own fitness": Case()} if problems is None else cases_of(problems), _seeds(seeds)
     pairings, loaded = zip(*pairings_of(recipes, grid or {}, cases, overrides or {}, max_time), strict=True)
     # Seed by seed, so that an unfinished comparison is a fair one.
     planned = [(place, seed) for seed in seeds for place in range(len(pairings))]

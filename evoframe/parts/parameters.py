@@ -1,7 +1,7 @@
 """A part's signature is its schema: read it, describe it and check settings against it."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from typing import Annotated, Any, TypeAlias
 
@@ -29,7 +29,7 @@ def supplied(part: Part) -> frozenset[str]:
     """What the part asks the loop for."""
     if isinstance(part, type):
         return frozenset()
-    bound = part.function.keywords if isinstance(part.function, partial) else {}
+    bound = getattr(_callable(part), "keywords", ())
     return _offered(part).intersection(_keywords(part)).difference(bound)
 
 
@@ -44,7 +44,9 @@ def _offered(part: Operator | Fitness) -> frozenset[str]:
 
 def help_line(part: Part) -> str:
     """The first paragraph of the docstring."""
-    return " ".join((inspect.getdoc(_callable(part)) or "").split("\n\n")[0].split())
+    return " ".join(
+        (inspect.getdoc(part if isinstance(part, type) else part.function) or "").split("\n\n")[0].split()
+    )
 
 
 def check_settings(part: Part, settings: Mapping[str, Any], where: str) -> dict[str, Any]:
@@ -77,7 +79,8 @@ def _converted(parameter: inspect.Parameter, value: Any, where: str) -> Any:
         adapter: TypeAdapter[Any] = TypeAdapter(tuple[expected], config=_ANY_CLASS)  # type: ignore[valid-type]
         converted = adapter.validate_python((value,))[0]
     except ValidationError as error:
-        raise RecipeError(f"{where}: {complaint(error)}") from None
+        keys = [key for key in error.errors()[0]["loc"][1:2] if isinstance(value, Mapping) and key in value]
+        raise RecipeError(f"{'.'.join([where, *map(str, keys)])}: {complaint(error)}") from None
     refuse_truth_as_number(value, converted, where)
     return converted
 
@@ -85,8 +88,17 @@ def _converted(parameter: inspect.Parameter, value: Any, where: str) -> Any:
 _ANY_CLASS = ConfigDict(arbitrary_types_allowed=True)
 
 
-def _callable(part: Part) -> Callable[..., Any]:
-    return part if isinstance(part, type) else part.function
+def _callable(part: Part) -> Any:
+    return part if isinstance(part, type) else _flattened(part.function)
+
+
+def _flattened(function: Any) -> Any:
+    """A toolbox's slot copies the `__wrapped__` of its function, which hides the arguments that it binds."""
+    if isinstance(function, partial) and vars(function).get("__wrapped__") is getattr(
+        function.func, "__wrapped__", None
+    ):
+        return partial(_flattened(function.func), *function.args, **function.keywords)
+    return function
 
 
 def _keywords(part: Part) -> dict[str, inspect.Parameter]:

@@ -83,7 +83,7 @@ def plain(value: Any) -> Any:
         return [plain(item) for item in value]
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
-    if isinstance(value, str | int | float):
+    if value is None or isinstance(value, str | int | float):
         return value
     value = value.function if isinstance(value, Labelled) else value
     if hasattr(value, "__qualname__"):

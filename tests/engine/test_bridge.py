@@ -199,8 +199,6 @@ def test_formulas_need_a_batch_fitness():
         run("ifda-1", Dataset.of([1, 2], [3, 5]), fitness=lambda formula: 1.0)
 
 
-def test_run_refuses_a_foreign_toolbox_and_options_that_it_would_ignore():
-    with pytest.raises(EvoframeError, match="only from build_toolbox"):
-        run(base.Toolbox())
+def test_run_refuses_options_that_a_built_toolbox_would_ignore():
     with pytest.raises(EvoframeError, match="give seed to build_toolbox"):
         run(sphere_toolbox(), seed=1)

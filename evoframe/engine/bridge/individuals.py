@@ -53,11 +53,15 @@ def to_individuals(search: Search, population: Population) -> list[Any]:
         if search.representation.maximise is None:  # or else it has a fitness of the user's class
             individual.fitness = Score(weights)
         if not math.isnan(values[0]):
-            individual.fitness.values = tuple(min(max(value, -WORST), WORST) for value in values)
+            set_values(individual, values)
         individuals.append(individual)
     if population.traits:
         lend_traits(individuals, population.traits)
     return individuals
+
+
+def set_values(individual: Any, values: Sequence[float]) -> None:
+    individual.fitness.values = tuple(min(max(value, -WORST), WORST) for value in values)
 
 
 def lend_traits(individuals: Sequence[Any], traits: Memory) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 from deap.base import Toolbox
 
 from evoframe.dataset import Dataset
+from evoframe.engine.adoption import adopted
 from evoframe.engine.bridge.batch import BatchFitness, in_deap_form
 from evoframe.engine.bridge.individuals import to_individuals
 from evoframe.engine.search import Search
@@ -19,7 +20,7 @@ from evoframe.recipe.resolve import Recipe, Step, load_recipe
 
 
 def build_toolbox(
-    recipe: RecipeSource | Recipe,
+    recipe: RecipeSource | Recipe | Toolbox,
     data: Dataset | None = None,
     *,
     fitness: Callable[..., Any] | str | None = None,
@@ -36,7 +37,14 @@ def build_toolbox(
     if seed is not None and seed < 0:
         raise EvoframeError(f"the seed must not be negative, but is {seed}")
     seed = secrets.randbits(32) if seed is None else seed
-    return toolbox_for(Search(load_recipe(recipe, overrides, max_time), data, seed, count_jobs(n_jobs)))
+    loaded = load_recipe(adopted(recipe), overrides, max_time)
+    return with_map_of(recipe, toolbox_for(Search(loaded, data, seed, count_jobs(n_jobs))))
+
+
+def with_map_of(source: Any, toolbox: Toolbox) -> Toolbox:
+    if isinstance(source, Toolbox):
+        toolbox.map = source.map
+    return toolbox
 
 
 def toolbox_for(search: Search) -> Toolbox:

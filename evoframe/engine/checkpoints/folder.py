@@ -145,6 +145,18 @@ class RunFolder:
                 warnings.warn(message, CheckpointWarning, stacklevel=1)
                 self._due = time.monotonic() + INTERVAL
 
+    def save(self, search: Search, over: str) -> str:
+        """Save now, if the checkpoint still has the digest `over`. Gives the new one's."""
+        with locked(self.path):
+            if self.digest() != over:
+                raise DataError(f"another run has written to {self.path} since; resume it afresh")
+            self._save(search)
+            return self.digest()
+
+    def digest(self) -> str:
+        latest = self._place / LATEST
+        return file_digest(latest if latest.exists() else self._place / PREVIOUS)
+
     @contextmanager
     def reopened(self) -> Iterator[Checkpoint]:
         """Hold the folder, and give the latest checkpoint that is whole."""

@@ -65,14 +65,22 @@ class Origin:
         files = {str((folder / name).resolve()): digest for name, digest in self.files.items()}
         return replace(self, table=table, files=files, modules=[str(folder / name) for name in self.modules])
 
+    def objects_in(self, table: Table) -> dict[str, Any]:
+        """Those of the run's objects that another table has, by the same key and name."""
+        saved = dict(_leaves(self.table))
+        return {
+            key: value for key, value in _leaves(table) if key in self.objects and plain(value) == saved[key]
+        }
+
     def recipe(self, overrides: Mapping[str, Any], max_time: float | None) -> Recipe:
         """The recipe again. `overrides` may move its stops and give its objects back, and no more."""
         given = dict(_leaves(overrides))
         if missing := [key for key in self.objects if key not in given]:
             keys = ", ".join(f"{key!r}: ..." for key in missing)
+            how = "toolbox=..." if "representation.toolbox" in missing else f"overrides={{{keys}}}"
             raise RecipeError(
                 "the run used Python objects, which are not saved; "
-                f"give them again with evoframe.resume(folder, overrides={{{keys}}})"
+                f"give them again with evoframe.resume(folder, {how})"
             )
         stops = {key: given.pop(key) for key in list(given) if key.startswith("stop.")}
         table = plain(self.table)

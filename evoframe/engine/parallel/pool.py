@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
 
 from evoframe.engine.parallel import worker
+from evoframe.engine.parallel.pickling import pickled
 from evoframe.engine.parallel.processes import Processes
 from evoframe.registry import registry
 
@@ -82,9 +83,7 @@ class WorkerPool(ExitStack, Generic[Task, Outcome]):
 
     @cached_property
     def _job(self) -> worker.Job:
-        import cloudpickle
-
-        return worker.Job(uuid.uuid4().hex, tuple(registry().plugins), cloudpickle.dumps(self._setup))
+        return worker.Job(uuid.uuid4().hex, tuple(registry().plugins), pickled(self._setup))
 
     def _submit(self, task: Task, job: worker.Job | None = None) -> Future[bytes | str]:
         assert self._executor is not None

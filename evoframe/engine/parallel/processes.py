@@ -11,6 +11,7 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any
 
+from evoframe.engine.parallel.pickling import pickled
 from evoframe.errors import PluginError
 
 ATTEMPTS = 3
@@ -27,11 +28,9 @@ class Processes(ThreadPoolExecutor):
     """
 
     def __init__(self, count: int, prepare: Callable[..., object] = int, *arguments: Any) -> None:
-        import cloudpickle
-
         super().__init__(count)
         # As plain bytes, so that starting a process need not wait for the imports that reading them sets off.
-        self._preparation = (os.getpid(), cloudpickle.dumps((prepare, arguments)))
+        self._preparation = (os.getpid(), pickled((prepare, arguments)))
         self._closed, self._starting = False, threading.Lock()
         self._processes: list[Any] = [None] * count
         self._idle: SimpleQueue[int] = SimpleQueue()

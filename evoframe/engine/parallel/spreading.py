@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
+from evoframe.engine.parallel.pickling import pickled
 from evoframe.engine.parallel.processes import Processes
 
 WORTH_SENDING = 0.004
@@ -52,13 +53,11 @@ class Spreader:
             self._processes.shutdown()
 
     def _start(self) -> Processes:
-        import cloudpickle
-
         try:
-            pickled = cloudpickle.dumps(self._function)
+            function = pickled(self._function)
         except Exception as error:
             raise _Unportable(error) from None
-        return Processes(self._n_jobs, _receive, pickled, sys.stdout is sys.stderr)
+        return Processes(self._n_jobs, _receive, function, sys.stdout is sys.stderr)
 
     def _spread(self, processes: Processes, rows: Any) -> list[Any]:
         count, started = min(self._n_jobs, len(rows)), time.perf_counter()
@@ -85,12 +84,12 @@ def _timed(function: Callable[[Any], Any], rows: Any) -> tuple[Any, float]:
 _received: Any = None
 
 
-def _receive(pickled: bytes, print_to_stderr: bool) -> None:
+def _receive(function: bytes, print_to_stderr: bool) -> None:
     global _received
     if print_to_stderr:
         sys.stdout = sys.stderr
     try:
-        _received = pickle.loads(pickled)
+        _received = pickle.loads(function)
     except Exception as error:
         _received = _Unportable(repr(error))
 
