@@ -249,5 +249,5 @@ def test_what_a_checkpoint_cannot_hold_is_refused_at_once(tmp_path):
     recipe = {"representation": {"use": Words}, "fitness": {"use": len}, "stop": {"generations": 1}}
     with pytest.raises(PluginError, match="pack and unpack"):
         run(recipe, out=tmp_path)
-    with pytest.raises(EvoframeError, match="cannot carry a toolbox"):
+    with pytest.raises(EvoframeError, match="cannot carry a built toolbox"):
         run(evoframe.build_toolbox(SPHERE), out=tmp_path)
