@@ -6,6 +6,9 @@ from .arrays import Memory as Memory
 from .compiling import inner as inner
 from .compiling import kernel as kernel
 from .dataset import Dataset as Dataset
+from .encodings import Encodings as Encodings
+from .encodings import encodings_from_json as encodings_from_json
+from .encodings import encodings_to_json as encodings_to_json
 from .engine.asking import AskTell as AskTell
 from .engine.bridge.lifting import wheel_shares as wheel_shares
 from .engine.bridge.toolbox import build_toolbox as build_toolbox

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from difflib import get_close_matches
 from functools import partial
 from typing import Any
@@ -11,9 +11,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evoframe.arrays import Floats, Mask
+from evoframe.dates import holds_times, read_times
+from evoframe.encodings import Elapsed, Encoding, Encodings
 from evoframe.errors import DataError
 
 _NOT_REAL = {"c": "complex ones are not supported", "M": "it holds dates", "m": "it holds durations"}
+_SAMPLED_ROWS = 100
 
 
 def as_numbers(values: ArrayLike, what: str) -> Floats:
@@ -54,18 +57,50 @@ def has_columns(X: Any, names: Sequence[str]) -> bool:
     return set(names) <= set(_labels(X))
 
 
-def input_rows(X: Any, names: Sequence[str], needed: Collection[str] | None = None) -> Floats:
+def input_rows(
+    X: Any, names: Sequence[str], needed: Collection[str] | None = None, encodings: Encodings | None = None
+) -> Floats:
     """Shape `(rows, names)`. Whatever has labels is matched by them, and may lack the names not `needed`."""
     if _labels(_first_row(X)):
-        return np.concatenate([input_rows(row, names, needed) for row in X])
+        return np.concatenate([input_rows(row, names, needed, encodings) for row in X])
     if (labels := _labels(X)) and not _is_the_only_column(X, labels, names):
-        return _matched(X, labels, names, names if needed is None else needed)
+        return _matched(X, labels, names, names if needed is None else needed, encodings or {})
+    if encodings and len(names) == 1 and (hasattr(X, "to_frame") or holds_times(np.ravel(X))):
+        return encodings[names[0]].encode(X, _place(names[0]))[:, None]
     table = as_numbers(X, "X")
     if table.ndim < 2:
         table = table.reshape(-1, 1) if len(names) == 1 else table.reshape(1, -1)
     if table.shape[1:] != (len(names),):
         raise DataError(f"X has shape {np.shape(X)}, but the model takes rows of {len(names)} values")
     return table
+
+
+def frame_encodings(frame: Any) -> dict[str, Encoding]:
+    """For the columns of a pandas or Polars frame that hold dates or times."""
+    return {
+        name: Elapsed.of(read_times(frame[label], _place(name)))
+        for name, label in _frame_columns(frame).items()
+        if holds_times(frame[label].head(_SAMPLED_ROWS).to_numpy())
+    }
+
+
+def encoded_frame(frame: Any, encodings: Encodings) -> Any:
+    """A copy with numbers in those columns."""
+    for name, label in _frame_columns(frame).items() if encodings else ():
+        if name in encodings:
+            numbers = _column(frame[label], name, encodings[name])
+            if hasattr(frame, "with_columns"):
+                frame = frame.with_columns(**{label: numbers})
+            else:
+                frame = frame.copy(deep=False)
+                frame[label] = numbers
+    return frame
+
+
+def _frame_columns(frame: Any) -> dict[str, Any]:
+    """Its labels by the names that a model gives them. Empty for what is no frame."""
+    labels = list(frame.columns) if hasattr(frame, "columns") and hasattr(frame, "dtypes") else []
+    return {label if isinstance(label, str) else f"x{place}": label for place, label in enumerate(labels)}
 
 
 def require_columns(needed: Iterable[str], labels: Sequence[Any], holder: str) -> None:
@@ -90,10 +125,12 @@ def _near_misses(name: str, labels: Iterable[str]) -> list[str]:
     return [label for label in stems if stems[label] in close][:3]
 
 
-def _matched(X: Any, labels: list[Any], names: Sequence[str], needed: Collection[str]) -> Floats:
+def _matched(
+    X: Any, labels: list[Any], names: Sequence[str], needed: Collection[str], encodings: Encodings
+) -> Floats:
     require_columns(needed, labels, "X")
     pick = partial(getattr, X) if isinstance(X, tuple) else X.__getitem__
-    columns = {name: as_numbers(pick(name), f"column {name!r}") for name in needed}
+    columns = {name: _column(pick(name), name, encodings.get(name)) for name in needed}
     shapes = {column.shape for column in columns.values()} - {()} or {np.shape(pick(labels[0]))[:1] or (1,)}
     if len(shapes) > 1 or len(shape := shapes.pop()) > 1:
         raise DataError("the columns of X must be flat, and equally long")
@@ -102,6 +139,17 @@ def _matched(X: Any, labels: list[Any], names: Sequence[str], needed: Collection
         if name in columns:
             table[:, place] = columns[name]
     return table
+
+
+def _column(values: Any, name: str, encoding: Encoding | None) -> Floats:
+    if encoding is None:
+        return as_numbers(values, f"column {name!r}")
+    numbers = encoding.encode(values, _place(name))
+    return numbers if np.ndim(values) else numbers.reshape(())
+
+
+def _place(name: str) -> Callable[[int], str]:
+    return lambda index: f"row {index}, column {name!r}"
 
 
 def _labels(X: Any) -> list[Any]:

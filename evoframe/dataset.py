@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from evoframe.arrays import Array, Floats, Indices
 from evoframe.containers import as_numbers, has_columns, input_rows, take_rows, unmasked_rows
+from evoframe.encodings import Encodings
 from evoframe.errors import DataError
 
 _BLOCK = 1024
@@ -32,6 +33,8 @@ class Dataset:
     """Where each row stands in the file that it was read from, as a spreadsheet numbers it."""
     cells: dict[str, str] = field(default_factory=dict)
     """For every column of that file, used or not, the cell in which its data begin, such as `B2`."""
+    encodings: Encodings = field(default_factory=dict)
+    """How the inputs that held no numbers, such as dates, became numbers."""
 
     @classmethod
     def of(

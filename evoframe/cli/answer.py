@@ -19,6 +19,7 @@ def print_answer(model: Model, result: Result, data: Dataset, whole_front: bool)
     width = shutil.get_terminal_size().columns
     figures = [f"{name} {figure}" for name, figure in findings.yardsticks(model, data).items()]
     paragraphs = (
+        *model.legend(),
         model.doubt,
         "   ".join(figures).replace("²", "2"),
         *model.remarks(),

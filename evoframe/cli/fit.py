@@ -78,7 +78,7 @@ def fit(
     if validation:
         table = read_table(validation, reading)
         table.require([*same_roles.features, *same_roles.target])
-        checks = same_roles.dataset(table)
+        checks = same_roles.dataset(table, data.encodings)
     earlier = load_model(warm_start) if warm_start else None
     with new_run(out, overwrite) as out:
         paths = target_folders(out, checked, data) if out else []

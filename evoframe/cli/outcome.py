@@ -92,7 +92,8 @@ def _model(result: Result) -> Model:
 
 def _summary(result: Result, data: Dataset) -> dict[str, Any]:
     model = _model(result)
-    columns = {"target": model.target_name, "features": model.names, "rows": data.rows}
+    columns: dict[str, Any] = {"target": model.target_name, "features": model.names, "rows": data.rows}
+    columns["encodings"] = {name: encoding.meaning for name, encoding in data.encodings.items()}
     return model.summary() | columns | _run_record(result)
 
 

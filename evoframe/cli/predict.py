@@ -56,7 +56,9 @@ def _predictions(model: Model, table: Table, level: float | None) -> Array:
     X = np.zeros((len(table.row_numbers), len(model.names)), order="F")
     with table_options.reported(table):
         table.require(model.needed_names)
-        X[:, [model.names.index(name) for name in model.needed_names]] = table.matrix(model.needed_names)
+        X[:, [model.names.index(name) for name in model.needed_names]] = table.matrix(
+            model.needed_names, model.encodings
+        )
     incomplete = np.isnan(X).any(axis=1)
     X[incomplete] = 0
     values = np.reshape(model.predict(X), (len(X), -1))

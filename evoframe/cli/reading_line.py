@@ -13,6 +13,8 @@ def reading_line(data: Dataset, recipe: Recipe) -> str:
     units = recipe.table.get("problem", {}).get("units", True) if fits_formulas(recipe) else False
     columns = as_understood([*data.names, *(data.target_names or [data.target_name])], units)
     inputs, targets = columns[: len(data.names)], columns[len(data.names) :]
+    for name, encoding in data.encodings.items():
+        inputs[data.names.index(name)] = f"{name} {encoding.meaning}"
     rows = "1 row" if data.rows == 1 else f"{data.rows:,} rows"
     return f"Read {rows}. {_listed('Target', targets)} {_listed('Input', inputs)}"
 

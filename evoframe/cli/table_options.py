@@ -10,6 +10,7 @@ import click
 
 from evoframe.cli.terminal import note
 from evoframe.dataset import Dataset
+from evoframe.encodings import Encodings
 from evoframe.tables import Reading, Table
 
 Command = Callable[..., Any]
@@ -25,12 +26,12 @@ class Roles:
     weights: str | None
     sigma: str | None
 
-    def dataset(self, table: Table) -> Dataset:
+    def dataset(self, table: Table, encodings: Encodings | None = None) -> Dataset:
         """Choose the columns, and tell the user of all that was left out."""
         with reported(table):
             lists = (_names(given, table) for given in (self.target, self.features, self.ignore))
             target, features, ignore = lists
-            return table.dataset(target, features, ignore, self.weights, self.sigma)
+            return table.dataset(target, features, ignore, self.weights, self.sigma, encodings)
 
 
 @contextmanager
@@ -84,4 +85,7 @@ reading = gathered(
     click.option("--delimiter", metavar="CHAR", help="What separates cells: a character, tab or space."),
     click.option("--decimal", metavar=".|,", help="The decimal mark; the other one groups thousands."),
     click.option("--encoding", metavar="NAME", help="For text not in UTF-8, UTF-16 or Windows-1252."),
+    click.option(
+        "--date-order", metavar="dmy|mdy", help="Whether 01/02/2024 has the day or the month first."
+    ),
 )

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,17 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from evoframe.arrays import Array, Floats
-from evoframe.containers import as_numbers, input_rows, is_labelled, take_rows, unmasked_rows
+from evoframe.containers import (
+    as_numbers,
+    encoded_frame,
+    frame_encodings,
+    input_rows,
+    is_labelled,
+    take_rows,
+    unmasked_rows,
+)
 from evoframe.dataset import Dataset
+from evoframe.encodings import Encodings
 from evoframe.engine.clock import Clock
 from evoframe.engine.run import run
 from evoframe.errors import DataError, RecipeError
@@ -34,6 +44,8 @@ class RecipeEstimator(BaseEstimator):  # type: ignore[misc]
     A subclass's `fit` calls `check_training_data` and then `run_recipe`; its `predict` calls `check_rows`.
     One with parameters of its own repeats these in `__init__`, and turns its own into `recipe_overrides`.
     """
+
+    _encodings: Encodings = MappingProxyType({})
 
     def __init__(
         self,
@@ -64,13 +76,14 @@ class RecipeEstimator(BaseEstimator):  # type: ignore[misc]
         self._clock = Clock()
         self._unmasked = unmasked_rows(X, y)
         X, y = take_rows(X, self._unmasked), take_rows(y, self._unmasked)
-        X, y = validate_data(self, _numeric(_as_table(X)), y, dtype=np.float64, **checks)
+        self._encodings = frame_encodings(_framed(X))
+        X, y = validate_data(self, _as_table(X, self._encodings), y, dtype=np.float64, **checks)
         return X, y
 
     def dataset(self, X: Floats, y: Array, sample_weight: Any, target_name: str | Sequence[str]) -> Dataset:
         names = getattr(self, "feature_names_in_", None)
         weights = take_rows(sample_weight, self._unmasked)
-        data = Dataset.of(X, y, weights, names, target_name)
+        data = replace(Dataset.of(X, y, weights, names, target_name), encodings=self._encodings)
         if data.caution:
             warnings.warn(data.caution, stacklevel=3)
         return _copies_as_weights(data)
@@ -113,14 +126,15 @@ class RecipeEstimator(BaseEstimator):  # type: ignore[misc]
     def matched_rows(self, X: Any) -> Floats:
         names = list(getattr(self, "feature_names_in_", ()))
         if names and is_labelled(X) and not hasattr(X, "columns"):
-            return check_array(input_rows(X, names))  # type: ignore[no-any-return]
-        X = _as_table(as_numbers(X, "X") if unmasked_rows(X) is not None else X)
-        if names and set(names) <= set(getattr(X, "columns", ())):
-            X = X if list(X.columns) == names else X[names]
+            return check_array(input_rows(X, names, encodings=self._encodings))  # type: ignore[no-any-return]
+        has_names = bool(names) and set(names) <= set(getattr(X, "columns", ()))
+        X = X[names] if has_names and list(X.columns) != names else X
+        X = _as_table(as_numbers(X, "X") if unmasked_rows(X) is not None else X, self._encodings)
+        if has_names:
             is_plain = {str(kind).lower() for kind in set(getattr(X, "dtypes", ()))} == {"float64"}
             if is_plain and (cells := np.asarray(X.to_numpy())).dtype == _FLOAT and _are_finite(cells):
                 return cells
-        rows: Floats = validate_data(self, _numeric(X), dtype=np.float64, reset=False)
+        rows: Floats = validate_data(self, X, dtype=np.float64, reset=False)
         return rows
 
 
@@ -131,16 +145,24 @@ def _are_finite(X: Array) -> bool:
     return len(X) > 0 and math.isfinite(np.vdot(cells := X.ravel("K"), cells))
 
 
-def _as_table(X: Any) -> Any:
+def _as_table(X: Any, encodings: Encodings) -> Any:
     """A series or a flat list is one column. A flat array stays an error, as scikit-learn requires."""
     if hasattr(X, "to_frame"):
-        frame = _numeric(X.to_frame())
+        frame = _numeric(encoded_frame(_framed(X), encodings))
         return frame if X.name else frame.to_numpy()
-    return np.reshape(X, (-1, 1)) if isinstance(X, list | tuple) and X and np.isscalar(X[0]) else X
+    if isinstance(X, list | tuple) and X and np.isscalar(X[0]):
+        return np.reshape(X, (-1, 1))
+    if isinstance(X, np.ndarray) and X.dtype.kind in "Mm":  # scikit-learn would take its ticks for numbers
+        raise DataError("X is an array of dates or durations; give them as a column of a frame")
+    return _numeric(encoded_frame(X, encodings))
+
+
+def _framed(X: Any) -> Any:
+    return X.rename(X.name or "x0").to_frame() if hasattr(X, "to_frame") else X
 
 
 def _numeric(X: Any) -> Any:
-    """Refuse a frame's text and date columns by name, since a date would be converted without a word."""
+    """Refuse by name a frame's text, and dates where the fit had none, which would be converted silently."""
     if hasattr(X, "columns") and hasattr(X, "dtypes"):
         kinds = zip(X.columns, map(str, X.dtypes), strict=True)
         if names := [repr(name) for name, kind in kinds if kind.lower().startswith(_NOT_NUMBERS)]:

@@ -1,6 +1,7 @@
 """Problems hold what is being solved; models are what a run on data leaves behind."""
 
 from abc import ABC, abstractmethod
+from types import MappingProxyType
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike
 from evoframe.arrays import Array, Floats, Memory
 from evoframe.containers import input_rows
 from evoframe.dataset import Dataset
+from evoframe.encodings import Encodings
 from evoframe.errors import EvoframeError
 from evoframe.parts.chart import Chart
 
@@ -21,6 +23,8 @@ class Model(ABC):
     names: tuple[str, ...]
     """The input columns, in the order that `predict` takes them."""
     target_name: str
+    encodings: Encodings = MappingProxyType({})
+    """`Dataset.encodings`, which a model keeps and saves in order to take dates as its fit did."""
 
     @abstractmethod
     def predict(self, X: ArrayLike) -> Array:
@@ -67,9 +71,17 @@ class Model(ABC):
         """Paragraphs for people, which follow `str(model)` in the terminal and the report."""
         return []
 
+    def legend(self) -> list[str]:
+        """What the number is, for each input that it uses and that held something else."""
+        return [
+            f"{name} is {self.encodings[name].meaning}."
+            for name in self.needed_names
+            if name in self.encodings
+        ]
+
     def input_rows(self, X: Any) -> Floats:
         """For `predict`: an array, a frame or a labelled row as numbers, in the order of `names`."""
-        return input_rows(X, self.names, self.needed_names)
+        return input_rows(X, self.names, self.needed_names, self.encodings)
 
     def overview(self) -> list[dict[str, str]]:
         """The rows of a table of alternatives, for people. A `*` in the first column marks the chosen one."""

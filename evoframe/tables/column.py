@@ -7,12 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from evoframe.arrays import Floats, Indices
+from evoframe.dates import parse_time
 from evoframe.errors import DataError
 from evoframe.tables.advice import remedy
 from evoframe.tables.cells import EITHER_WAY, PLAIN, UNCALCULATED, Form, Notation, bare, is_limit, is_missing
 
 _CERTAINLY_TEXT = 1000
 """After this many words and no number, the rest of a column is not looked at."""
+_SAMPLED_WORDS = 20
 _KEPT_CELLS = 1000
 """Of the cells that hold no number: more than can belong to summaries."""
 
@@ -49,6 +51,9 @@ class Column:
         self.heading = heading
         """Its cell in the header, which lacks the unit if that has a row of its own."""
         self.numbers = self.words = 0
+        self.texts: list[str] = []
+        """Every cell as it is written, if the first words are dates or times."""
+        self._is_time: bool | None = None
         self.unread: list[Cell] = []
         self.limit: Cell | None = None
         """The first cell such as `<0.01`."""
@@ -59,6 +64,10 @@ class Column:
     @property
     def is_numeric(self) -> bool:
         return self.numbers >= max(self.words, 1)
+
+    @property
+    def holds_times(self) -> bool:
+        return bool(self._is_time) and not self.is_numeric
 
     @property
     def obstacle(self) -> str | None:
@@ -104,6 +113,8 @@ class Column:
                 "is a formula with no saved value; open the workbook in a spreadsheet program, "
                 "which calculates it, and save it"
             )
+        if self.holds_times:
+            return "is a date or a time, where a number is needed"
         if not self.is_numeric:
             way_out = next(
                 filter(None, (remedy(text) for _, text in self.unread)), "give each value a number"
@@ -130,6 +141,12 @@ class Column:
             others = np.flatnonzero(~are_read)
             texts = [str(cells[index]).strip() for index in others.tolist()]
             values[others] = list(map(self._read, rows[others].tolist(), texts))
+        if self._is_time is None and self.words:
+            sample = [parse_time(cell.text) for cell in self.unread[:_SAMPLED_WORDS]]
+            self._is_time = 2 * sample.count(None) <= len(sample)
+            self.texts = [""] * sum(map(len, self._blocks))
+        if self._is_time:
+            self.texts += [str(cell).strip() for cell in cells]
         self._blocks.append(values)
         self.numbers += int(np.isfinite(values).sum())
 

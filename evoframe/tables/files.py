@@ -4,6 +4,7 @@ import csv
 import io
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -20,7 +21,9 @@ def read_table(path: str | os.PathLike[str], reading: Reading | None = None) -> 
     """Read delimited text, a workbook or Parquet. The path `-` is standard input."""
     try:
         with _opened(path) as file:
-            return _read(file, reading or Reading())
+            return replace(
+                _read(file, reading or Reading()), date_order=reading.date_order if reading else None
+            )
     except (DataError, csv.Error, UnicodeError) as error:
         raise DataError(f"{'standard input' if path == '-' else path}: {error}") from None
 

@@ -81,19 +81,29 @@ class _Grid:
 
     def filled(self, rows: Iterator[Row]) -> Table:
         """Takes all the file's rows, a block at a time."""
-        data, blocks, count = self._data_rows(rows), list[Indices](), 0
-        size = max(_BLOCK_CELLS // self._width, _FEWEST_BLOCK_ROWS)
-        while block := list(islice(data, size)):
-            check_size(count := count + len(block), self._width)
-            numbers, cells = np.array([n for n, _ in block]), list(chain.from_iterable([r for _, r in block]))
+        blocks, count = [np.empty(0, np.intp)], 0
+        for numbers, cells in self._blocks(rows):
+            check_size(count := count + len(numbers), self._width)
             # For a small table, importing Polars takes longer than it saves.
-            plain = plain_numbers(cells, self._notation) if count >= size else None
+            plain = plain_numbers(cells, self._notation) if count * self._width >= _BLOCK_CELLS else None
             for column in self._columns:
                 own = slice(column.position, None, self._width)
                 column.add(numbers, cells[own], None if plain is None else plain[own].copy())
             blocks.append(numbers)
-            self._tail.extend(block[-_TAIL_ROWS:])
-        return self._table(np.concatenate(blocks or [np.empty(0, np.intp)]))
+        return self._table(np.concatenate(blocks))
+
+    def _blocks(self, rows: Iterator[Row]) -> Iterator[tuple[Indices, list[str]]]:
+        """Some rows' numbers, and all their cells in one list, which spares the garbage collector."""
+        data, size = self._data_rows(rows), max(_BLOCK_CELLS // self._width + 1, _FEWEST_BLOCK_ROWS)
+        while True:
+            numbers, cells = [], []
+            for entry in islice(data, size):
+                numbers.append(entry[0])
+                cells += entry[1]
+                self._tail.append(entry)
+            if not numbers:
+                return
+            yield np.array(numbers), cells
 
     def _data_rows(self, rows: Iterator[Row]) -> Iterator[tuple[int, Row]]:
         """The table's rows at full width, without comments, notes, repeated headers and other tables."""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from evoframe.dates import DATE_ORDERS
 from evoframe.errors import DataError
 
 MAX_BYTES = 4 * 2**30
@@ -22,6 +23,8 @@ class Reading:
     decimal: str | None = None
     """`.` or `,`. The other one may then group thousands."""
     encoding: str | None = None
+    date_order: str | None = None
+    """`dmy` or `mdy`: whether the day or the month comes first in 01/02/2024."""
 
     def __post_init__(self) -> None:
         if self.header_row is not None and self.header_row < 0:
@@ -30,6 +33,10 @@ class Reading:
             raise DataError(f"the delimiter is one character, 'tab' or 'space', not {self.delimiter!r}")
         if self.decimal not in (None, ".", ","):
             raise DataError(f"the decimal mark is '.' or ',', not {self.decimal!r}")
+        if self.date_order not in (None, *DATE_ORDERS):
+            raise DataError(
+                f"the date order is {' or '.join(map(repr, DATE_ORDERS))}, not {self.date_order!r}"
+            )
         try:
             "".encode(self.encoding or "utf-8")
         except LookupError:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import islice, zip_longest
 from typing import TypeAlias
 
+from evoframe.dates import parse_time
 from evoframe.tables.cells import PLAIN, UNCALCULATED, bare, is_limit, is_missing, is_number
 
 Row: TypeAlias = list[str]
@@ -28,7 +29,7 @@ def head_of(rows: Iterable[Row]) -> list[Row]:
 
 
 def patterns_of(rows: Sequence[Row]) -> list[str]:
-    """Without the empty cells at the end. A lone `95%` or `true` among plain numbers is a name."""
+    """Without the empty cells at the end. A lone `95%`, `true` or date among plain numbers is a name."""
     letters = [list(map(_letter, row)) for row in rows]
     for position, column in enumerate(zip_longest(*letters)):
         if column.count(_MARKED) == 1 and NUMBER in column:
@@ -59,4 +60,4 @@ def _letter(cell: str) -> str:
         return NUMBER
     if is_missing(cell) or is_limit(cell) or cell == UNCALCULATED:
         return GAP
-    return WORD if bare(cell)[1] == PLAIN else _MARKED
+    return WORD if bare(cell)[1] == PLAIN and not parse_time(cell) else _MARKED

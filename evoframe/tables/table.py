@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from evoframe.arrays import Floats, Indices
 from evoframe.containers import require_columns
 from evoframe.dataset import Dataset
+from evoframe.dates import Times, parse_time, read_times
+from evoframe.encodings import Elapsed, Encodings
 from evoframe.errors import DataError, unknown
-from evoframe.tables.cells import PERCENT, TRUTH, Form
+from evoframe.tables.cells import PERCENT, TRUTH, Form, is_missing
 from evoframe.tables.column import Column
 from evoframe.tables.names import tidy_name
 from evoframe.tables.writing import cell_name
@@ -40,6 +42,8 @@ class Table:
     """The numbers of the rows that hold totals or statistics of the others."""
     sideways_rows: Sequence[int] = ()
     """For a table that lies on its side, the file's row for each column's position."""
+    date_order: str | None = None
+    _read_times: dict[Column, Times] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def names(self) -> list[str]:
@@ -68,12 +72,18 @@ class Table:
         absent = [name for name in map(tidy_name, names) if name not in self._by_name]
         require_columns(absent, self.names, "the table")
 
-    def matrix(self, names: Sequence[str]) -> Floats:
-        """Every row of the named columns, shape `(rows, names)`, with NaN where a value is missing."""
+    def matrix(self, names: Sequence[str], encodings: Encodings | None = None) -> Floats:
+        """Every row of the named columns, shape `(rows, names)`, with NaN where a value is missing.
+
+        `encodings` are those of the model that is to take them.
+        """
         columns = self._distinct([self.column(name) for name in names])
         values = np.empty((len(columns), len(self.row_numbers)))
-        for row, column in zip(values, columns, strict=True):
-            row[:] = column.checked_values()[: len(row)]
+        for row, name, column in zip(values, names, columns, strict=True):
+            if encodings and name in encodings:
+                row[:] = encodings[name].encode(self._times(column), partial(self._place, column))
+            else:
+                row[:] = column.checked_values()[: len(row)]
         for form, meaning in _READ_AS.items():
             if marked := [repr(column.name) for column in columns if form in column.forms]:
                 self.notes.append(f"Read {meaning}: {', '.join(marked)}.")
@@ -88,10 +98,12 @@ class Table:
         ignore: Sequence[str] = (),
         weights: str | None = None,
         sigma: str | None = None,
+        encodings: Encodings | None = None,
     ) -> Dataset:
         """The complete rows. By default the last column is the target and the other numbers are features.
 
         `weights` names a column of row weights, and `sigma` one of the target's standard deviations.
+        With another dataset's `encodings`, dates are counted as they are there.
         """
         if weights and sigma:
             raise DataError("give a column of weights or one of standard deviations, not both")
@@ -105,13 +117,35 @@ class Table:
         chosen = chosen or self._default_features(_without(free, targets), targets[0])
 
         used = [column.name for column in chosen + targets + weighting]
-        values, numbers = self._complete_rows(used)
+        if encodings is None:
+            encodings = {c.name: Elapsed.of(self._times(c)) for c in chosen if c.holds_times}
+        values, numbers = self._complete_rows(used, encodings)
         X, y, scale = np.split(values, [len(chosen), len(chosen) + len(targets)], axis=1)
         row_weights = _weights(scale[:, 0], numbers, used[-1], bool(sigma)) if weighting else None
         if row_weights is not None and not row_weights.all():
             self.notes.append(f"Left out {count_rows(numbers[row_weights == 0])} of weight 0.")
         data = Dataset.of(X, y, row_weights, used[: len(chosen)], [c.name for c in targets], numbers)
-        return replace(data, cells=self._first_cells())
+        return replace(data, cells=self._first_cells(), encodings=encodings)
+
+    def _times(self, column: Column) -> Times:
+        if column not in self._read_times:
+            if column.numbers and not column.holds_times:
+                raise DataError(
+                    f"the model takes dates or times in {column.name!r}, and the table has numbers"
+                )
+            if not column.holds_times:
+                column.checked_values()  # it may only be empty
+            skipped, rows = set(self.summary_rows), self.row_numbers.tolist()
+            written = zip(rows, column.texts + [""] * (len(rows) - len(column.texts)), strict=False)
+            texts = ["" if row in skipped or is_missing(text) else text for row, text in written]
+            way_out = "pass --date-order dmy or mdy, or --ignore the column"
+            self._read_times[column] = read_times(
+                texts, partial(self._place, column), self.date_order, way_out
+            )
+        return self._read_times[column]
+
+    def _place(self, column: Column, index: int) -> str:
+        return f"row {self.row_numbers[index]}, column {column.name!r}"
 
     def _first_cells(self) -> dict[str, str]:
         first = int(self.row_numbers[0])
@@ -134,6 +168,13 @@ class Table:
                 if column is not free[-1]:
                     self.notes.append(f"Took {column.name!r}, the last column of numbers, as the target.")
                 return column
+            if column.holds_times:
+                if not (first := parse_time(column.unread[0].text)) or first.has_date:
+                    continue
+                raise DataError(
+                    f"the default target {column.name!r} holds times, such as {column.unread[0]}, which "
+                    "can only be inputs; give them as numbers, or pass --target to explain another column"
+                )
             if column.obstacle:
                 raise DataError(
                     f"the default target {column.obstacle}; or pass --target to explain another column"
@@ -141,22 +182,23 @@ class Table:
         raise DataError("there is no column of numbers left to be the target")
 
     def _default_features(self, columns: list[Column], target: Column) -> list[Column]:
-        text = [c.name for c in columns if not c.is_numeric and c.words]
-        empty = [c.name for c in columns if not c.is_numeric and not c.words]
-        for names, content in ((text, "text or dates"), (empty, "no values")):
+        usable = [c for c in columns if c.is_numeric or (c.holds_times and len({*c.texts} - {""}) > 1)]
+        others = _without(columns, usable)
+        text, empty = [c.name for c in others if c.words], [c.name for c in others if not c.words]
+        for names, content in ((text, "text"), (empty, "no values")):
             if names:
                 count = "1 column" if len(names) == 1 else f"{len(names)} columns"
                 self.notes.append(f"Left out {count} with {content}: {', '.join(map(repr, names))}.")
-        obstacles = [c.obstacle for c in columns if not c.is_numeric and c.obstacle]
-        if not (numeric := [column for column in columns if column.is_numeric]):
+        obstacles = [c.obstacle for c in others if not c.holds_times and c.obstacle]
+        if not usable:
             raise DataError(
                 "; ".join([f"there is no column of numbers to explain {target.name!r} with", *obstacles[:1]])
             )
         self.notes += [f"The column {obstacle}." for obstacle in obstacles[:1]]
-        return numeric
+        return usable
 
-    def _complete_rows(self, names: list[str]) -> tuple[Floats, Indices]:
-        values, numbers = self.matrix(names), self.row_numbers
+    def _complete_rows(self, names: list[str], encodings: Encodings) -> tuple[Floats, Indices]:
+        values, numbers = self.matrix(names, encodings), self.row_numbers
         if self.summary_rows:
             self.notes.append(f"Left out {count_rows(self.summary_rows)} of totals or statistics.")
             are_data = ~np.isin(numbers, self.summary_rows)

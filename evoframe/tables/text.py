@@ -93,8 +93,9 @@ def _likeliest_delimiter(lines: list[str], reading: Reading) -> str:
             names, numbers = layout.names, [cells_at(layout.rows[i], layout.numeric) for i in layout.regular]
             is_named = len(names) >= layout.width and (len(names) > 1 or "," not in names[0])
             digits = sum(map(str.isdigit, "".join(chain.from_iterable(numbers)))) / len(layout.rows)
+            is_split = min(len(layout.numeric), 2), mark != " "
             shares[mark] = len(numbers) / len(layout.rows)
-            merits[mark] = is_named and not layout.lacks_first_name, digits, is_named, len(layout.numeric)
+            merits[mark] = is_named and not layout.lacks_first_name, digits, is_named, is_split
     return max(merits, key=lambda mark: (shares[mark] > max(shares.values()) / 2, merits[mark]), default=",")
 
 

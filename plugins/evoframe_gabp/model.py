@@ -1,13 +1,22 @@
 """A trained network, with the scaling that its data had."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any, Self, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evoframe import Array, DataError, Dataset, Floats, Model
+from evoframe import (
+    Array,
+    DataError,
+    Dataset,
+    Encodings,
+    Floats,
+    Model,
+    encodings_from_json,
+    encodings_to_json,
+)
 from evoframe_gabp.architecture import Activation, Architecture, softmax
 
 _BLOCK_ROWS = 2048
@@ -59,6 +68,7 @@ class Network(Model):
     held_out: float = np.nan
     """The same for rows that it has not seen, as an estimate."""
     beats_mean: bool = True
+    encodings: Encodings = field(default_factory=dict)
 
     @property
     def doubt(self) -> str:
@@ -122,6 +132,7 @@ class Network(Model):
             "names": self.names,
             "target": self.target_name,
             "classes": self.classes,
+            "encodings": encodings_to_json(self.encodings),
             "activation": self.architecture.activation,
             "layers": [layer[0].tolist() for layer in self.architecture.layers(self.weights[None])],
             "input_scaling": np.hstack([self.input_scaling.means, self.input_scaling.deviations]).tolist(),
@@ -157,4 +168,5 @@ class Network(Model):
             np.nan if saved["loss"] is None else float(saved["loss"]),
             np.nan if saved.get("held_out") is None else float(saved["held_out"]),
             bool(saved.get("beats_mean", True)),
+            encodings_from_json(saved.get("encodings", {})),
         )

@@ -82,7 +82,9 @@ class NetworkProblem(Problem):
                 squares = np.square(network.predict(data.columns.T) - data.target)
             loss = float(np.average(squares, axis=0, weights=data.weights).mean())
         growth, beats_mean = assess(self.whole, weights)
-        return replace(network, loss=loss, held_out=loss * growth, beats_mean=beats_mean)
+        return replace(
+            network, loss=loss, held_out=loss * growth, beats_mean=beats_mean, encodings=data.encodings
+        )
 
 
 @fitness(suits="network")

@@ -40,7 +40,7 @@ def test_a_fit_finds_keplers_law_without_the_slow_libraries():
     assert answer.startswith("period = ")
     assert answer.endswith("distance^1.5")
     assert imported == ""
-    assert "Left out 1 column with text or dates: 'name'" in done.stderr
+    assert "Left out 1 column with text: 'name'" in done.stderr
 
 
 def test_a_fit_says_how_it_read_the_file_and_warns_of_too_few_rows():

@@ -93,8 +93,8 @@ def test_a_frames_columns_are_matched_by_name(frame):
 
 
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
-def test_a_frames_dates_are_refused_by_name(frame):
-    days = np.arange(len(Y)).astype("datetime64[ms]")
+def test_a_frames_text_is_refused_by_name(frame):
+    days = [f"day {i}" for i in range(len(Y))]
     with pytest.raises(ValueError, match="text or dates in 'day'"):
         quick().fit(frame({"a": X[:, 0], "day": days}), Y)
 

@@ -23,21 +23,18 @@ def table(tmp_path):
 
 def test_everything_left_out_is_reported(table):
     data = table.dataset()
-    assert (data.names, data.target_name) == (("x", "m", "M", "w"), "speed [m/s]")
+    assert (data.names, data.target_name) == (("day", "x", "m", "M", "w"), "speed [m/s]")
     assert data.target.tolist() == [10, 40]
     assert table.notes == [
         "Took 'speed [m/s]', the last column of numbers, as the target.",
-        "Left out 3 columns with text or dates: 'name', 'day', 'remark'.",
-        "The column 'day' has cells such as '2024-01-01' in row 2; to use it, give dates and times as "
-        "numbers, such as years or days since the first row "
-        "(in a spreadsheet, =A2-A$2 formatted as a number).",
+        "Left out 2 columns with text: 'name', 'remark'.",
         "Left out 2 rows (3, 4) with missing values: 1 in 'x', 1 in 'speed [m/s]'.",
     ]
 
 
 def test_a_gap_in_an_unused_column_costs_no_row(table):
     assert table.dataset("w", features=["m"]).rows == 4
-    assert table.dataset("w", ignore=["x", "speed"]).names == ("m", "M")
+    assert table.dataset("w", ignore=["x", "speed"]).names == ("day", "m", "M")
 
 
 @pytest.mark.parametrize(("asked", "found"), [("X", "x"), ("M", "M"), ("m", "m"), ("SPEED", "speed [m/s]")])
@@ -48,7 +45,7 @@ def test_a_name_may_differ_in_case_or_lack_its_unit(table, asked, found):
 def test_weights_stay_with_their_rows(table):
     assert table.dataset(weights="w").weights.tolist() == [1, 0.5]
     data = table.dataset(sigma="w")
-    assert (data.weights.tolist(), data.names) == ([1, 4], ("x", "m", "M"))
+    assert (data.weights.tolist(), data.names) == ([1, 4], ("day", "x", "m", "M"))
 
 
 def test_rows_keep_their_numbers_in_the_file(table):
@@ -69,7 +66,7 @@ def test_several_targets(table):
         ({"target": "x", "features": ["x"]}, "'x' is asked for twice"),
         ({"target": "name"}, "row 2, column 'name': 'a' is not a finite number"),
         ({"weights": "w", "sigma": "m"}, "not both"),
-        ({"ignore": ["x", "m", "M", "w"]}, "no column of numbers to explain"),
+        ({"ignore": ["day", "x", "m", "M", "w"]}, "no column of numbers to explain"),
     ],
 )
 def test_mistakes(table, choice, message):

@@ -271,13 +271,6 @@ def test_other_rows_below_a_blank_one_are_not_taken_for_a_summary(read):
     assert read("part,x,y\nR1,1,2\n\nR2,3,4\n").dataset().rows == 2
 
 
-@pytest.mark.parametrize("date", ["2024-01-20", "2024-01-20T10:00", "20.01.2024", "20 Jan 2024", "10:30"])
-@pytest.mark.parametrize("choice", [{}, {"features": ["date"]}])
-def test_a_dated_series_is_told_to_give_numbers(read, date, choice):
-    with pytest.raises(DataError, match="give dates and times as numbers"):
-        read(f"date,h\n{date},2\n{date},3\n").dataset(**choice)
-
-
 @pytest.mark.parametrize("first", ["0.4", "pending", ""])
 @pytest.mark.parametrize("cell", ["(0.53)", "5 kg", "¥5", "USD 5", "−.5 V", "≈ 5", "about 0.5", "5±1"])
 def test_the_default_target_does_not_shift_past_numbers_in_another_form(read, first, cell):

@@ -12,6 +12,7 @@ import numpy as np
 
 from evoframe.arrays import Memory
 from evoframe.dataset import Dataset
+from evoframe.encodings import encodings_from_json, encodings_to_json
 from evoframe.engine.checkpoints.paths import is_near, module_folders, path_keys, portable_table, relative
 from evoframe.engine.search import Search
 from evoframe.errors import DataError, RecipeError
@@ -105,13 +106,14 @@ class Origin:
 def split_data(data: Dataset) -> tuple[dict[str, Any], Memory]:
     """A dataset's fields as JSON values and arrays."""
     parts = {part.name: getattr(data, part.name) for part in fields(data)}
+    parts["encodings"] = encodings_to_json(data.encodings)
     arrays = {name: value for name, value in parts.items() if isinstance(value, np.ndarray)}
     return {name: value for name, value in parts.items() if name not in arrays}, arrays
 
 
 def join_data(values: dict[str, Any], arrays: Memory) -> Dataset:
     fields: dict[str, Any] = {name: tuple(v) if isinstance(v, list) else v for name, v in values.items()}
-    fields.update(arrays)
+    fields.update(arrays, encodings=encodings_from_json(values.get("encodings", {})))
     return Dataset(**fields)
 
 

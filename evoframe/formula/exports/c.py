@@ -1,8 +1,9 @@
 """A formula as a C function, which also compiles as C++."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from evoframe.encodings import Encoding
 from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.text.notation import Notation, floating_point
 from evoframe.formula.text.printing import write
@@ -26,10 +27,15 @@ _C = Notation(
 )
 
 
-def export(tree: Tree, names: Sequence[str], primitives: PrimitiveSet) -> str:
+def export(
+    tree: Tree, names: Sequence[str], primitives: PrimitiveSet, encoded: Mapping[int, Encoding]
+) -> str:
+    meanings = {column: f", {encoding.meaning}" for column, encoding in encoded.items()}
     return _SOURCE.format(
         # In quotes and with line breaks escaped, a name cannot leave its comment.
-        legend="".join(f"// x[{column}] is {name!r}\n" for column, name in enumerate(names)),
+        legend="".join(
+            f"// x[{column}] is {name!r}{meanings.get(column, '')}\n" for column, name in enumerate(names)
+        ),
         unused="" if columns_in(tree) else "    (void)x;\n",
         value=write(tree, names, primitives, _C),
     )

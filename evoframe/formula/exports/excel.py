@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from evoframe.encodings import Encoding
 from evoframe.errors import FormulaError
 from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.text.notation import Notation
@@ -37,7 +38,10 @@ _EXCEL = Notation(
 )
 
 
-def export(tree: Tree, cells: Sequence[str], primitives: PrimitiveSet) -> str:
+def export(
+    tree: Tree, cells: Sequence[str], primitives: PrimitiveSet, encoded: Mapping[int, Encoding]
+) -> str:
+    cells = [encoded[i].in_spreadsheet(cell) if i in encoded else cell for i, cell in enumerate(cells)]
     text = write(tree, cells, primitives, _EXCEL)
     if _nesting(text) > _MAX_NESTING:
         raise FormulaError(f"the formula is too deep for excel, which nests at most {_MAX_NESTING} functions")

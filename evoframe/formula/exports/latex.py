@@ -1,12 +1,13 @@
 """A formula for LaTeX's mathematics mode, with amsmath."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from evoframe.encodings import Encoding
 from evoframe.formula.exports.typesetting import FUNCTION_NAMES, GREEK, scientific, suited, variables
 from evoframe.formula.primitives import OPCODES, PrimitiveSet
 from evoframe.formula.text.notation import CaseForms, Notation
 from evoframe.formula.text.printing import write
-from evoframe.formula.tree import Tree
+from evoframe.formula.tree import Tree, Variable, columns_in
 
 _ESCAPES = {special: f"\\{special}" for special in " #$%&_{}"}
 _ESCAPES |= {letter: f"\\{name}{{}}" for name, letter in GREEK.items()}
@@ -58,5 +59,13 @@ _LATEX = Notation(
 )
 
 
-def export(tree: Tree, names: Sequence[str], primitives: PrimitiveSet) -> str:
-    return write(tree, names, primitives, suited(_LATEX, tree, names))
+def export(
+    tree: Tree, names: Sequence[str], primitives: PrimitiveSet, encoded: Mapping[int, Encoding]
+) -> str:
+    notation = suited(_LATEX, tree, names)
+    legend = [
+        rf"\quad ({write(Variable(i), names, primitives, notation)} \text{{ {encoded[i].meaning}}})"
+        for i in columns_in(tree)
+        if i in encoded
+    ]
+    return " ".join([write(tree, names, primitives, notation), *legend])

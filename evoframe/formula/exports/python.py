@@ -1,8 +1,9 @@
 """A formula as a Python module that needs only NumPy."""
 
 import keyword
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from evoframe.encodings import Encoding
 from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.text.notation import Notation, floating_point
 from evoframe.formula.text.printing import write
@@ -12,14 +13,23 @@ _MODULE = '''\
 import numpy as np
 
 COLUMNS = [{columns}]
-
+{encoder}
 
 def predict(X):
     """A value for each row of X: an array with COLUMNS in that order, or a data frame."""
-    X = np.ma.asarray(X[COLUMNS] if hasattr(X, "columns") else X, dtype=float).filled(np.nan)
+    X = np.ma.asarray({frame} if hasattr(X, "columns") else X, dtype=float).filled(np.nan)
     if X.shape[1:] != np.shape(COLUMNS):
         raise ValueError(f"X needs rows of the columns {{COLUMNS}}, and has the shape {{X.shape}}")
 {variables}    return {value}
+'''
+_ENCODER = '''
+
+def _numbers(frame):
+    """The columns as the formula takes them. An array holds these numbers already."""
+    X = [np.asarray(frame[name]) for name in COLUMNS]
+    if any(X[i].dtype.kind in "fiu" for i in {encoded}):
+        raise ValueError("the frame has numbers in a column that was fitted without them")
+{lines}    return np.column_stack(X)
 '''
 
 
@@ -40,9 +50,17 @@ def _identifiers(names: Sequence[str]) -> list[str]:
 _PYTHON = Notation("python", _identifiers, floating_point, pi="np.pi", power="{0}**{1}", function=None)
 
 
-def export(tree: Tree, names: Sequence[str], primitives: PrimitiveSet) -> str:
+def export(
+    tree: Tree, names: Sequence[str], primitives: PrimitiveSet, encoded: Mapping[int, Encoding]
+) -> str:
     value, used, identifiers = write(tree, names, primitives, _PYTHON), columns_in(tree), _identifiers(names)
+    lines = [
+        f"    # {names[i]!r} is {encoding.meaning}.\n    X[{i}] = {encoding.in_python(f'X[{i}]')}\n"
+        for i, encoding in encoded.items()
+    ]
     return _MODULE.format(
+        encoder=_ENCODER.format(lines="".join(lines), encoded=list(encoded)) if lines else "",
+        frame="_numbers(X)" if lines else "X[COLUMNS]",
         columns=", ".join(map(repr, names)),
         variables="".join(f"    {names[i]} = X[:, {i}]\n" for i in used if identifiers[i] == names[i]),
         value=value if used else f"np.full(len(X), {value})",

@@ -11,6 +11,7 @@ import numpy as np
 
 from evoframe.arrays import Floats
 from evoframe.dataset import Dataset
+from evoframe.encodings import Elapsed
 from evoframe.errors import RecipeError
 from evoframe.formula.knowledge.headers import find_column, split_header
 from evoframe.formula.knowledge.spelling import other_meanings, spelled_for_pint
@@ -55,6 +56,9 @@ def read_units(data: Dataset, given: Mapping[str, Any] | bool, dimensionless_con
         if dimensionless_constants:
             raise RecipeError("dimensionless constants need units, as an option or in headers: `speed [m/s]`")
         return None
+    for name, encoding in data.encodings.items():
+        if isinstance(encoding, Elapsed):
+            units[headers.index(name)] = _read(encoding.unit)
     if dimensionless_constants:
         units = [_strictly(unit, header) for unit, header in zip(units, headers, strict=True)]
     unknown = [unit is None for unit in units]

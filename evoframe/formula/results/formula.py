@@ -11,6 +11,7 @@ import numpy as np
 from evoframe.arrays import Floats
 from evoframe.containers import as_numbers, input_rows
 from evoframe.dataset import Dataset
+from evoframe.encodings import Encodings, encodings_from_json, encodings_to_json
 from evoframe.errors import DataError, FormulaError, unknown
 from evoframe.formula.algebra.sizes import size
 from evoframe.formula.evaluator.prediction import predictor
@@ -46,6 +47,8 @@ class Formula:
     uncertainty: Uncertainty | None = field(default=None, compare=False)
     cells: Mapping[str, str] = field(default_factory=dict, compare=False)
     """`Dataset.cells` of the file that it was fitted to, for the spreadsheet export."""
+    encodings: Encodings = field(default_factory=dict, compare=False)
+    """How the columns that held dates or times became numbers."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "names", tuple(self.names))
@@ -143,7 +146,9 @@ class Formula:
         return predictor(self.tree, self.primitives)
 
     def _table(self, X: Any) -> Floats:
-        return input_rows(X, self.names, [self.names[column] for column in columns_in(self.tree)])
+        return input_rows(
+            X, self.names, [self.names[column] for column in columns_in(self.tree)], self.encodings
+        )
 
     def to_json(self) -> dict[str, Any]:
         """Plain data that `json.dumps` accepts. The `formula` entry is there for people alone."""
@@ -152,6 +157,7 @@ class Formula:
             "names": list(self.names),
             "nodes": storage.to_nodes(self.tree),
             "cells": [self.cells[name] for name in self.names if name in self.cells],
+            "encodings": encodings_to_json(self.encodings),
             "digits": self.digits,
             "uncertainty": self.uncertainty and self.uncertainty.to_json(),
             "loss": _finite_or_none(self.loss),
@@ -176,6 +182,7 @@ class Formula:
                 tree = storage.from_nodes(nodes, len(names), primitives)
                 known = None if uncertainty is None else Uncertainty.from_json(uncertainty, tree)
                 formula = cls(tree, tuple(names), primitives, loss, r2, digits, held_out, validation, known)
+                formula = replace(formula, encodings=encodings_from_json(saved.get("encodings", {})))
                 return replace(formula, cells=excel.checked_cells(names, saved.get("cells", [])))
         raise storage.damaged("one of its names, nodes, digits and scores is missing or of the wrong kind")
 
@@ -195,7 +202,8 @@ class Formula:
             raise FormulaError(unknown("format", format, FORMATS))
         tree = self.tree if digits is None else rounded(self.tree, digits)
         names = excel.cells_of(self.names, self.cells) if format == "excel" else self.names
-        return FORMATS[format](tree, names, self.primitives)
+        encoded = {i: self.encodings[name] for i, name in enumerate(self.names) if name in self.encodings}
+        return FORMATS[format](tree, names, self.primitives, encoded)
 
     def to_python(self) -> str:
         return self.export("python")

@@ -39,6 +39,7 @@ class FormulaModel(Model):
 
     def __post_init__(self) -> None:
         self.front, self.names = FormulaList(self.front), self.formula.names
+        self.encodings = self.formula.encodings
 
     @property
     def formula(self) -> Formula:

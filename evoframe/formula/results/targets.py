@@ -23,7 +23,7 @@ class FormulaModels(Model):
     models: list[FormulaModel]
 
     def __post_init__(self) -> None:
-        self.names = self.models[0].names
+        self.names, self.encodings = self.models[0].names, self.models[0].encodings
         self.target_names = tuple(model.target_name for model in self.models)
         self.target_name = ", ".join(self.target_names)
 

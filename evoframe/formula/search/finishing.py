@@ -86,7 +86,15 @@ def measured(problem: "FormulaProblem", trees: Sequence[Tree]) -> tuple[list[For
     variance = np.cov(data.target, aweights=data.weights, ddof=0)
     r2 = 1 - squared / variance if variance > 0 else 1.0 * (squared <= (EXACT * data.target[0]) ** 2)
     *formulas, baseline = (
-        Formula(tree, data.names, primitives, float(mean), float(score), cells=data.cells)
+        Formula(
+            tree,
+            data.names,
+            primitives,
+            float(mean),
+            float(score),
+            cells=data.cells,
+            encodings=data.encodings,
+        )
         for tree, mean, score in zip(trees, means, r2, strict=True)
     )
     return formulas, baseline

@@ -254,7 +254,7 @@ class FormulaProblem(Problem):
 def _read_like(data: Dataset, path: Path) -> Dataset:
     table = read_table(path)
     table.require([*data.names, data.target_name])
-    rows = table.dataset(data.target_name, data.names)
+    rows = table.dataset(data.target_name, data.names, encodings=data.encodings)
     for note in table.notes:
         warnings.warn(f"{path}: {note}", stacklevel=2)
     return replace(rows, names=data.names)
