@@ -13,8 +13,8 @@ from evoframe.tables.names import are_units, uncommented
 from evoframe.tables.rows import EMPTY, NUMBER, WORD, Row, cells_at, is_comment, letters_at, patterns_of
 
 _MOST_HEADING_ROWS = 4
-_SETTING_WEIGHT = 0.1
-"""What a row such as `Gain,5` counts for, beside a row of any other pattern."""
+_SETTINGS, _SETTING_WEIGHT = (WORD + NUMBER, WORD + NUMBER + WORD), 0.1
+"""What a row such as `Gain,5` or `Gain,5,dB` counts for, beside a row of any other pattern."""
 
 
 class Layout:
@@ -40,8 +40,10 @@ class Layout:
             self.regular = self.regular[self.regular.index(first) :]
         self.start = self._start()
         self.lies_on_its_side = header_row is None and self.header is None and self._is_transposed()
-        if header_row is None and self.header is None and self._has_numbers_for_names(self.start):
-            self.header, self.start = self.start, self.start + 1
+        if header_row is None and self.header is None:
+            is_keyed = self.start and self.patterns[self.start - 1] == WORD + NUMBER * (self.width - 1)
+            if self._has_numbers_for_names(index := self.start - bool(is_keyed)):
+                self.header, self.start = index, index + 1
 
     @property
     def names(self) -> Row:
@@ -113,8 +115,8 @@ class Layout:
         else:
             heading = list(takewhile(plain.__contains__, range(lowest, lowest - _MOST_HEADING_ROWS, -1)))
         return max(
-            heading,
-            key=lambda i: (self._has_units(i), len(set(cells_at(self._as_names(i), self.numeric)) - {""})),
+            [i for i in heading if self._has_units(i)][-1:] or heading,
+            key=lambda i: len(set(cells_at(self._as_names(i), self.numeric)) - {""}),
             default=None,
         )
 
@@ -134,7 +136,12 @@ class Layout:
         first = self.regular[0]
         if self.header is None:
             faulty = takewhile(
-                lambda i: len(self.patterns[i]) > 1 and self._letters(i)[0] != WORD and not self._is_text(i),
+                lambda i: (
+                    len(self.rows[i]) > 1
+                    and self.patterns[i] != ""
+                    and self._letters(i)[0] != WORD
+                    and not self._is_text(i)
+                ),
                 range(first - 1, -1, -1),
             )
             return min(faulty, default=first)
@@ -195,7 +202,7 @@ class Layout:
 
 
 def _is_even(steps: np.ndarray) -> bool:
-    return bool(np.allclose(steps, steps[0]) and (len(steps) > 1 or steps[0] == 1))
+    return bool(steps[0] and np.allclose(steps, steps[0]) and (len(steps) > 1 or steps[0] == 1))
 
 
 def _usual_row(patterns: Sequence[str]) -> tuple[tuple[int, ...], int]:
@@ -204,5 +211,5 @@ def _usual_row(patterns: Sequence[str]) -> tuple[tuple[int, ...], int]:
     for pattern, count in Counter(reversed(patterns)).items():
         if NUMBER in pattern:
             numeric = tuple(i for i, letter in enumerate(pattern) if letter == NUMBER)
-            shapes[numeric, len(pattern)] += count * (_SETTING_WEIGHT if pattern == WORD + NUMBER else 1)
+            shapes[numeric, len(pattern)] += count * (_SETTING_WEIGHT if pattern in _SETTINGS else 1)
     return max(shapes, key=shapes.__getitem__, default=((), 0))

@@ -14,26 +14,32 @@ _SYMBOL = (
     r"[nµμumcdhkMG]?(m|g|s|A|K|N|J|W|V|Pa|Hz|[lL]|mol|bar|eV|Ω|[Oo]hm)|°[CF]?|rad|h|yr|AU|au|%|1|ppm|rpm|psi"
     r"|atm|dB|ft|lb|(?i:deg ?[CF]?|(sec|second|min|minute|hour|day|year|metre|meter|volt|degree|unit)s?)"
 )
-_UNIT = re.compile(rf"[\[(].*[\])]|(({_SYMBOL})(\^?-?\d|[²³])?[/*·. ]?){{1,5}}")
+_SHORT_UNIT = 3
+_UNIT = re.compile(rf"[\[(].*[\])]|(in )?(({_SYMBOL})(\^?-?\d|[²³])?[/*·. ]?){{1,5}}")
 
 
 def are_units(row: Row, names: Row) -> bool:
-    """Whether a row gives the units of the `names` above it. Half may be unknown, as `a.u.` and `counts` are.
+    """Whether a row gives the units of the `names` above it: half are symbols, or all are short.
 
-    A lone letter that is no unit, such as `x`, shows a row of names.
+    A lone letter that is no unit, such as `x`, shows a row of names, and `5 kg` one of data.
     """
-    cells = [cell for cell in row if cell.strip("-#") and not is_number(cell) and cell not in names]
-    unknown = [cell for cell in cells if not _UNIT.fullmatch(cell)]
+    pairs = [(cell, name) for cell, name in zip_longest(row, names, fillvalue="") if cell.strip("-#")]
+    pairs = [(cell, name) for cell, name in pairs if not is_number(cell) and cell != name]
+    unknown = [(cell, name) for cell, name in pairs if not _UNIT.fullmatch(cell)]
+    are_short = all(len(cell) <= _SHORT_UNIT < len(name) for cell, name in unknown)
     return (
-        2 * len(unknown) <= len(cells) > 0
-        and all(len(cell) > 1 and not cell[0].isdigit() for cell in unknown)
-        and all(name or not cell for name, cell in zip_longest(names[1:], row[1:]))
+        bool(pairs)
+        and (are_short or 2 * len(unknown) <= len(pairs))
+        and not any(len(cell) == 1 or is_number(cell.split()[0]) for cell, _ in unknown)
+        and all(name or cell == row[0] for cell, name in pairs)
     )
 
 
 def with_units(names: Row, units: Row) -> Row:
     """Such as `speed [m/s]`."""
-    bare = [unit[1:-1] if unit[:1] + unit[-1:] in ("()", "[]") else unit for unit in units]
+    bare = [
+        unit[1:-1] if unit[:1] + unit[-1:] in ("()", "[]") else unit.removeprefix("in ") for unit in units
+    ]
     return [
         f"{name} [{unit}]" if name and unit.strip("-#") and unit != name and "[" not in name else name
         for name, unit in zip(names, bare + [""] * len(names), strict=False)

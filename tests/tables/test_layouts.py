@@ -80,6 +80,9 @@ FILES = {
     "Markdown": ("| x | y |\n|---|--:|\n" + lines("| {x} | {y} |"), XY),
     "units": ("Wavelength,Absorbance\nnm,a.u.\n" + COMMAS, ("Wavelength [nm]", "Absorbance [a.u.]")),
     "units and remarks": ("Time\tSignal\ns\tcounts\nrun a\trun b\n" + TABS, ("Time [s]", "Signal [counts]")),
+    "rare units": ("Field,Moment\nOe,emu\n" + COMMAS, ("Field [Oe]", "Moment [emu]")),
+    "units after a word": ("Zeit,Weg\nin s,in m\n" + COMMAS, ("Zeit [s]", "Weg [m]")),
+    "more settings than rows": ("Gain,5,dB\n" * 20 + "\nx,y\n" + COMMAS, XY),
     "units in a comment": ("# x y\n# m s\n" + SPACES, ("x [m]", "y [s]")),
     "a run's name above": ("Run #1,Run #1\nx,y\n" + COMMAS, XY),
     "a run's name below": ("x,y\nRun 1\n" + COMMAS, XY),
@@ -181,6 +184,10 @@ def test_a_model_without_units_still_finds_its_columns_above_a_row_of_units(read
     table = read(FILES["units"][0])
     table.require(["Wavelength", "Absorbance [a.u.]"])
     assert table.matrix(["Wavelength"]).ravel().tolist() == X
+
+
+def test_replicates_may_be_numbered(read):
+    assert read("conc,1,2,3\n" + lines("{x},{y},{y},{y}")).names == ["conc", "1", "2", "3"]
 
 
 def test_the_header_row_chooses_among_tables(read):
