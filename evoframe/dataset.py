@@ -68,7 +68,7 @@ class Dataset:
         each = outputs if len(outputs) == count else [f"{whole}{i}" for i in range(count)]
         arrays = _transposed(table), target.copy(), row_weights.copy()
         data = cls(*arrays, labels, whole, tuple(each), row_numbers)
-        return data if row_weights.all() else data.take(row_weights > 0)
+        return data if row_weights.all() else data.numbered().take(row_weights > 0)
 
     @property
     def rows(self) -> int:
@@ -89,6 +89,10 @@ class Dataset:
             f"There are fewer rows ({self.rows:,}) than inputs ({len(self.names):,}), so chance alone can "
             "fit them; check the result on other rows."
         )
+
+    def numbered(self) -> "Dataset":
+        """With `row_numbers`: rows that come from no file count from 0."""
+        return self if self.row_numbers is not None else replace(self, row_numbers=np.arange(self.rows))
 
     def by_target(self) -> list["Dataset"]:
         """A dataset for each target."""

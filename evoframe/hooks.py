@@ -47,6 +47,12 @@ def evoframe_primitives() -> Named[Any]:
 
 
 @hookspec
+def evoframe_curves() -> Named[Any]:
+    """Instances of `evoframe.formula.Curve`; `curves_in` reads a file of them."""
+    return ()
+
+
+@hookspec
 def evoframe_recipes() -> Mapping[str, Path | Mapping[str, Any]]:
     """TOML files or dicts by name; `recipes_in` collects a folder."""
     return {}

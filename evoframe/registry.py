@@ -75,6 +75,7 @@ class Registry:
         self.operators: Shelf[Operator] = Shelf("operator", Operator, self.faults)
         self.fitnesses: Shelf[Fitness] = Shelf("fitness", Fitness, self.faults)
         self.primitives: Shelf[Any] = Shelf("primitive", object, self.faults)
+        self.curves: Shelf[Any] = Shelf("curve", object, self.faults)
         self.recipes: Shelf[Path | Mapping[str, Any]] = Shelf("recipe", (Path, Mapping), self.faults)
         self.models: Shelf[type[Model]] = Shelf("model", type, self.faults)
 

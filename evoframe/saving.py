@@ -14,7 +14,7 @@ from evoframe.parts.problem import Model
 from evoframe.registry import registry
 
 MODEL_FILE = "model.json"
-FORMAT, VERSION = "evoframe-model", 1
+FORMAT, VERSION = "evoframe-model", 2
 MAX_MODEL_BYTES = 2**28
 
 
@@ -98,9 +98,9 @@ def load_model(path: str | os.PathLike[str], **options: Any) -> Model:
 def _decoded(saved: Any, options: Mapping[str, Any]) -> Model:
     if not isinstance(saved, dict) or saved.get("format") != FORMAT:
         raise DataError("it is not an evoframe model")
-    if saved["version"] != VERSION:
+    if saved["version"] not in range(1, VERSION + 1):
         raise DataError(
-            f"it has format version {saved['version']!r}, and this evoframe reads version {VERSION}; "
+            f"it has format version {saved['version']!r}, and this evoframe reads up to {VERSION}; "
             "open it with a newer evoframe"
         )
     if saved["kind"] not in registry().models:

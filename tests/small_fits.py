@@ -25,6 +25,13 @@ def problem_for(data, **problem):
     return build_toolbox("default", data, overrides={"problem": problem}).search.problem
 
 
+def chosen_from(problem, trees):
+    """The model of a search that found these."""
+    programs, memory = problem.programs(trees), {}
+    problem.observe(programs, problem.scores(programs)[:, None], memory)
+    return problem.model(memory)
+
+
 def agrees(formula, law, tolerance=1e-9):
     X = np.random.default_rng(9).uniform(1, 5, (30, len(formula.names)))
     truth = Formula.parse(law, "xzw"[: len(formula.names)]).predict(X)

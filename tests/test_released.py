@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from click.testing import CliRunner
 
 from evoframe import load_model
 from evoframe.cli import main
+from evoframe.formula import FormulaModel
 
 RELEASED = Path(__file__).parent / "stored" / "released"
 FOLDERS = sorted(path.parent.name for path in RELEASED.glob("*/model.json"))
@@ -31,6 +33,11 @@ def assert_same_table(printed, file):
     np.testing.assert_allclose(
         *(np.loadtxt(rows[1:], delimiter=",") for rows in (lines, expected)), rtol=1e-9
     )
+
+
+def closest_fit(model):
+    """Which formula is chosen may change with the prior, but none that was found may be lost."""
+    return replace(model, chosen=len(model.front) - 1) if isinstance(model, FormulaModel) else model
 
 
 def errors(model):
@@ -68,4 +75,5 @@ def test_it_goes_on_to_a_model_as_good(name, tmp_path):
     further = record["generations"] + 1
     printed = json.loads(evoframe("resume", folder, "--set", f"stop.generations={further}", "--json"))
     assert {run["generations"] for run in printed.get("targets", [printed])} == {further}
-    assert (errors(load_model(folder)) <= SIMPLER_MAY_COST * errors(load_model(RELEASED / name))).all()
+    model, before = load_model(folder), errors(load_model(RELEASED / name))
+    assert (errors(closest_fit(model)) <= SIMPLER_MAY_COST * before).all()

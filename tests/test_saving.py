@@ -66,7 +66,7 @@ def changed(**entries):
         (b"[" * 100_000, "damaged"),
         (b"[1]", "not an evoframe model"),
         (b'{"format": "evoframe-model"}', "lacks the entry 'version'"),
-        (changed(version=2), "format version 2.*newer evoframe"),
+        (changed(version=3), "format version 3.*newer evoframe"),
         (changed(kind="forest"), "'forest'; install the plugin"),
         (changed(kind=[]), "damaged"),
         (changed(model={"target": "y", "chosen": 5, "front": []}), "damaged"),

@@ -43,6 +43,8 @@ def _described(shelf: Shelf[Any], name: str) -> str:
 def _lines(kind: str, name: str, part: Any) -> list[str]:
     if kind == "recipe":
         return [description(name)]
+    if kind == "curve":
+        return [part.formula]
     if kind == "primitive":
         return [f"{name}({', '.join('abcdefgh'[: part.arity])})"]
     if isinstance(part, Operator | Fitness):

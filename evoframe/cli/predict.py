@@ -1,6 +1,7 @@
 """`evoframe predict`: a saved model's value for every row of a table."""
 
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -9,7 +10,7 @@ import numpy as np
 from evoframe.arrays import Array
 from evoframe.cli import options, table_options
 from evoframe.cli.terminal import note
-from evoframe.errors import EvoframeError
+from evoframe.errors import DataError, EvoframeError
 from evoframe.parts.problem import Model
 from evoframe.saving import is_taken, load_model, write_atomically
 from evoframe.tables import Reading, Table, csv_lines, read_table
@@ -53,14 +54,19 @@ def predict(
 
 def _predictions(model: Model, table: Table, level: float | None) -> Array:
     """A column for each output; with a `level`, then their lower bounds, then their upper ones."""
-    X = np.zeros((len(table.row_numbers), len(model.names)), order="F")
+    X = np.full((len(table.row_numbers), len(model.names)), np.nan, order="F")
+    needed = [model.names.index(name) for name in model.needed_names]
     with table_options.reported(table):
         table.require(model.needed_names)
-        X[:, [model.names.index(name) for name in model.needed_names]] = table.matrix(
-            model.needed_names, model.encodings
-        )
-    incomplete = np.isnan(X).any(axis=1)
+        X[:, needed] = table.matrix(model.needed_names, model.encodings)
+    for column in set(range(len(model.names))).difference(needed) if level else ():
+        with suppress(DataError):  # a rival formula may use it
+            table.require([model.names[column]])
+            X[:, [column]] = table.matrix([model.names[column]], model.encodings)
+    incomplete = np.isnan(X[:, needed]).any(axis=1)
     X[incomplete] = 0
+    if (outside := model.outside(X) & ~incomplete).any():
+        note(f"Outside the range that was fitted: {count_rows(table.row_numbers[outside])}.")
     values = np.reshape(model.predict(X), (len(X), -1))
     if level:
         values = np.column_stack([values, *model.interval(X, level)])

@@ -41,8 +41,10 @@ class Steps:
         )
 
     def complete(self, population: Population) -> Population:
-        """A checkpoint may be older than the traits and errors that its operators now ask for."""
-        blank = self.search.newcomers(population.genomes)
+        """A checkpoint may be older than its problem's scores, or the traits and errors now asked for."""
+        blank, state = self.search.newcomers(population.genomes), self.search.state
+        if self.search.problem.is_outdated(state.memory):
+            state.best, state.milestone, population = blank.nobody(), state.milestone + np.inf, blank
         lacks_errors = self.schedule.reader_of_errors and ERRORS not in population.traits
         costs = blank.costs if lacks_errors and population.feasible.any() else population.costs
         return self.score(Population(population.genomes, costs, blank.traits | population.traits))

@@ -113,7 +113,7 @@ class FormulaRegressor(RegressorMixin, RecipeEstimator):  # type: ignore[misc]
         self.result_, self.formula_, self.front_ = each if len(models) > 1 else (one for (one,) in each)
         for doubt in filter(None, (model.doubt for model in models)):
             warnings.warn(doubt, NoFormulaWarning, stacklevel=2)
-        for outliers in filter(None, (model.loss_note for model in models if model.loss_name == "huber")):
+        for outliers in filter(None, (model.loss_note for model in models if model.set_aside)):
             warnings.warn(outliers, stacklevel=2)
         return self
 

@@ -13,6 +13,7 @@ from evoframe.recipe.resolve import imported
 
 _EPSILON = float(np.finfo(np.float64).eps)
 _TINY = 1e-150
+_NUDGE = 1e-3
 _CHECKED_ROWS = 10_000
 
 
@@ -20,10 +21,9 @@ class Loss:
     """The squared error, and the base of the other losses. Predictions are `(rows,)` or `(n, rows)`."""
 
     name = "squared"
-    robust: bool | None = False
-    """Whether it is meant for outliers. None leaves that to be seen from how it grows."""
     noise_power = 0
-    """It suits noise whose variance is in proportion to this power of the prediction."""
+    noise_floor = 0.0
+    """It suits noise whose variance is in proportion to `(noise_floor + |prediction|)^noise_power`."""
 
     def __call__(self, y: Floats, prediction: Floats) -> Floats:
         """Each row's loss."""
@@ -31,8 +31,44 @@ class Loss:
 
     def deviance(self, y: Floats, prediction: Floats) -> Floats:
         """Each row's loss above that of a perfect prediction. Never negative, so it has a logarithm."""
-        perfect = self(y, y + _TINY)  # not quite `y`, for the sake of a logarithm of 0
-        return np.maximum(self(y, prediction) - perfect, 0)
+        return self(y, prediction)
+
+    def spread(self, prediction: Floats) -> Floats:
+        """The standard deviation of the noise that it suits, up to a factor."""
+        spread: Floats = (self.noise_floor + np.abs(prediction)) ** (self.noise_power / 2)
+        return spread
+
+    def residuals(self, y: Floats, prediction: Floats) -> Floats:
+        """The errors, on the scale on which that noise is even."""
+        return (y - prediction) / self.spread(prediction)
+
+    def measurements(self, prediction: Floats, residuals: Floats) -> Floats:
+        """The targets that would leave these residuals."""
+        return prediction + residuals * self.spread(prediction)
+
+    def unit(self, y: Floats) -> float:
+        """The factor that puts its deviance on the scale of squared errors, so that losses compare."""
+        nudges = _NUDGE * y
+        with np.errstate(all="ignore"):
+            unit = float(np.sum(nudges**2) / self.deviance(y, y + nudges).sum())
+        return unit if 0 < unit < np.inf else 1.0
+
+    def folded(self, y: Floats, guide: Floats) -> tuple[Floats, "Loss"]:
+        """Rows' weights and a loss that together have the same optimum, for formulas close to the guide.
+
+        Where that can be the squared loss, fitting is several times as quick.
+        """
+        return np.ones(len(y)), self
+
+    @np.errstate(all="ignore")
+    def never_negative(self, y: Floats) -> "Loss":
+        """The loss for a search to minimise: 0 for a perfect fit."""
+        return Deviance(self) if self(y, y).any() else self
+
+    @property
+    def named(self) -> "Loss":
+        """The loss in which results are reported: the nearest one that a user could have asked for."""
+        return self
 
     def weights(self, y: Floats, prediction: Floats) -> Floats:
         """Weights with which the squared error has this loss's slope at this prediction."""
@@ -48,6 +84,10 @@ class Loss:
             mean = (self(y, prediction) * weights).sum(axis=-1) / weights.sum()
         return np.where(np.isfinite(mean) & np.isfinite(prediction).all(axis=-1), mean, np.inf)[()]
 
+    def is_robust(self, y: Floats) -> bool:
+        """Whether it is meant for outliers."""
+        return False
+
     def check(self, y: Floats) -> None:
         """Refuse, before any search, a target that this loss cannot be used with."""
 
@@ -59,8 +99,15 @@ class Loss:
         return f"<{self.name} loss>"
 
 
-class Absolute(Loss):
-    name, robust = "absolute", True
+class Robust(Loss):
+    """A loss that is meant for outliers."""
+
+    def is_robust(self, y: Floats) -> bool:
+        return True
+
+
+class Absolute(Robust):
+    name = "absolute"
 
     def __call__(self, y: Floats, prediction: Floats) -> Floats:
         return np.abs(prediction - y)
@@ -70,7 +117,7 @@ class Absolute(Loss):
 
 
 @dataclass(frozen=True, repr=False)
-class Huber(Loss):
+class Huber(Robust):
     """Squared up to an error of `scale`, and linear beyond.
 
     By default the scale is the error that four rows in five stay within, which for normal noise is close to
@@ -79,7 +126,7 @@ class Huber(Loss):
     """
 
     scale: float | None = None
-    name, robust = "huber", True
+    name = "huber"
 
     def __post_init__(self) -> None:
         if self.scale is not None and not self.scale > 0:
@@ -105,16 +152,22 @@ class Huber(Loss):
         return scale, 1e4 * scale
 
 
+@dataclass(frozen=True, repr=False)
 class Relative(Loss):
-    """The square of the error as a share of the target."""
+    """The square of the error as a share of the target, or of the noise that goes with the target."""
 
-    name, noise_power = "relative", 2
+    noise_power: int = 2
+    noise_floor: float = 0.0
+    name = "relative"
 
     def __call__(self, y: Floats, prediction: Floats) -> Floats:
-        return ((prediction - y) / y) ** 2
+        return ((prediction - y) / self.spread(y)) ** 2
 
     def weights(self, y: Floats, prediction: Floats) -> Floats:
-        return np.ones_like(prediction) / y**2
+        return np.ones_like(prediction) / self.spread(y) ** 2
+
+    def folded(self, y: Floats, guide: Floats) -> tuple[Floats, Loss]:
+        return self.weights(y, y), SQUARED
 
     def check(self, y: Floats) -> None:
         if not y.all():
@@ -148,7 +201,7 @@ class PythonLoss(Loss):
 
     function: Callable[[Floats, Floats], Any]
     gives_up: bool = False
-    name, robust = "custom", None
+    name = "custom"
 
     def __call__(self, y: Floats, prediction: Floats) -> Floats:
         if prediction.ndim > 1:
@@ -156,6 +209,10 @@ class PythonLoss(Loss):
         if not np.isfinite(prediction).all() or (self.gives_up and out_of_time()):
             return np.full(len(y), np.inf)
         return np.asarray(self.function(y.copy(), prediction.copy()), np.float64)
+
+    def deviance(self, y: Floats, prediction: Floats) -> Floats:
+        perfect = self(y, y + _TINY)  # not quite `y`, for the sake of a logarithm of 0
+        return np.maximum(self(y, prediction) - perfect, 0)
 
     def weights(self, y: Floats, prediction: Floats) -> Floats:
         return self.least_squares(y, prediction)[1]
@@ -172,6 +229,14 @@ class PythonLoss(Loss):
 
     def impatient(self) -> Loss:
         return replace(self, gives_up=True)
+
+    def is_robust(self, y: Floats) -> bool:
+        """Whether doubling a large error does little more than double it. Counts' losses only seem to."""
+        y = y[:_CHECKED_ROWS]
+        step = 10 * (float(np.std(y)) or 1.0)
+        with np.errstate(all="ignore"):
+            near, far = (np.sum(self.deviance(y, y + np.c_[[k, -k]] * step)) for k in (1, 2))
+        return bool(far < 2**1.5 * near < np.inf)
 
     def check(self, y: Floats) -> None:
         form = "a loss must be a function loss(y, prediction) that returns one number for each row"
@@ -197,6 +262,28 @@ def _away_from_zero(sizes: Floats) -> Floats:
         axis=-1, keepdims=True
     )
     return np.maximum(sizes, floor + _TINY)
+
+
+@dataclass(frozen=True, repr=False)
+class Deviance(Loss):
+    """A loss less that of a perfect fit. It has the same optimum, and is never negative."""
+
+    loss: Loss
+
+    def __call__(self, y: Floats, prediction: Floats) -> Floats:
+        return self.loss.deviance(y, prediction)
+
+    def weights(self, y: Floats, prediction: Floats) -> Floats:
+        return self.loss.weights(y, prediction)
+
+    def least_squares(self, y: Floats, prediction: Floats) -> tuple[Floats, Floats]:
+        return self.loss.least_squares(y, prediction)
+
+    def impatient(self) -> Loss:
+        return Deviance(self.loss.impatient())
+
+    def is_robust(self, y: Floats) -> bool:
+        return self.loss.is_robust(y)
 
 
 SQUARED = Loss()

@@ -1,6 +1,7 @@
 """The parts that every formula recipe may use. They load through an entry point, like any plugin's."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from evoframe.arrays import Floats
 from evoframe.engine.clock import Clock
 from evoframe.formula.evaluator.evaluation import batches
 from evoframe.formula.evaluator.fitting import fit_constants, scale_linearly
+from evoframe.formula.knowledge.curves import Curve, curves_in
 from evoframe.formula.primitives import BUILT_INS, Primitive
 from evoframe.formula.programs import Programs
 from evoframe.formula.results.model import FormulaModel
@@ -27,8 +29,8 @@ def total_loss(programs: Programs, *, problem: FormulaProblem) -> Floats:
 
 @fitness(suits="formula")
 def description_length(programs: Programs, *, problem: FormulaProblem) -> Floats:
-    """The nats that it takes to write down the formula and its errors, so size counts against fit."""
-    return problem.description_lengths(programs, problem.misfits(programs))
+    """The negative log evidence: the nats that it takes to write down the formula and its errors."""
+    return problem.scores(programs)
 
 
 @operator("tune", suits="formula")
@@ -56,7 +58,9 @@ def levenberg_marquardt(
 
     def fitted(some: Programs) -> Programs:
         data, primitives = problem.data, problem.primitives
-        return fit_constants(some, data, primitives, problem.loss, iterations, n_jobs=problem.n_jobs)[0]
+        return fit_constants(
+            some, data, primitives, problem.objective.loss, iterations, n_jobs=problem.n_jobs
+        )[0]
 
     return _while_time_lasts(fitted, programs, problem, clock)
 
@@ -74,11 +78,13 @@ def _while_time_lasts(
 @operator("tune", suits="formula")
 def carry_units(rng: np.random.Generator, programs: Programs, *, problem: FormulaProblem) -> Programs:
     """Score a formula that breaks the rule of units with fitted constants that mend it: x + t as x + c*t."""
-    rule, primitives = problem.constraints.units, problem.primitives
+    rule, primitives = problem.knowledge.constraints.units, problem.primitives
     if rule is None or not len(broken := (~rule.permits(programs)).nonzero()[0]):
         return programs
     mended = problem.programs([rule.mended(programs.tree(row, primitives)) for row in broken.tolist()])
-    mended, _ = fit_constants(mended, problem.data, primitives, problem.loss, iterations=10, tolerance=1e-6)
+    mended, _ = fit_constants(
+        mended, problem.data, primitives, problem.objective.loss, iterations=10, tolerance=1e-6
+    )
     rows = np.arange(len(programs))
     rows[broken] = len(programs) + np.arange(len(broken))
     return Programs.concatenate([programs, mended])[rows]
@@ -97,6 +103,11 @@ def evoframe_operators() -> list[Operator]:
 @hookimpl
 def evoframe_primitives() -> tuple[Primitive, ...]:
     return BUILT_INS
+
+
+@hookimpl
+def evoframe_curves() -> list[Curve]:
+    return curves_in(Path(__file__).with_name("knowledge") / "curves.toml")
 
 
 @hookimpl

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evoframe.arrays import Array, Floats, Memory
+from evoframe.arrays import Array, Floats, Mask, Memory
 from evoframe.containers import input_rows
 from evoframe.dataset import Dataset
 from evoframe.encodings import Encodings
@@ -33,6 +33,10 @@ class Model(ABC):
     def interval(self, X: ArrayLike, level: float = 0.95, weights: Any = None) -> tuple[Floats, Floats]:
         """The bounds that hold a new measurement with probability `level`, each shaped like a prediction."""
         raise EvoframeError(f"a {self.name} has no prediction intervals")
+
+    def outside(self, X: ArrayLike) -> Mask:
+        """Which rows have an input beyond the range that the model was fitted on, if it knows that range."""
+        return np.zeros(np.shape(X)[:1], np.bool_)
 
     @abstractmethod
     def summary(self) -> dict[str, Any]:
@@ -125,6 +129,10 @@ class Problem:
 
     def absorb(self, memory: Memory, other: Memory) -> None:
         """Add another island's archive to the one in `memory`."""
+
+    def is_outdated(self, memory: Memory) -> bool:
+        """Whether a checkpoint's costs are from a release that scored differently, so must be found anew."""
+        return False
 
     def solved(self, memory: Memory) -> bool:
         """Whether the archive holds an answer that more work cannot better."""

@@ -28,12 +28,11 @@ def simplify(
 ) -> Array:
     """Drop, regroup and snap, for as long as the description gets shorter."""
     problem = representation.bench.problem
-    bench = representation.bench.under(problem.reading(memory))
+    bench = representation.bench.under_best(memory)
     refinery = Refinery(rng, bench, memory, clock)
 
     def lengths(forms: list[Sum]) -> Array:
-        programs = representation.decode(to_genomes(forms), memory)
-        return problem.description_lengths(programs, problem.misfits(programs))
+        return problem.scores(representation.decode(to_genomes(forms), memory))
 
     steps = []
     for genome in genomes:

@@ -60,7 +60,7 @@ def draw(
     plain: float,
 ) -> tuple[Indices, Indices, Floats, Array]:
     """Distinct fragments: rows of the power table, shapes, coefficients, and which of those are fitted."""
-    units = grammar.bench.problem.units
+    units = grammar.bench.problem.knowledge.units
     strict = units is not None and units.dimensionless_constants
     blank, count = len(entry_nats) - 1, (4 if strict else 2) * size
     # Each draw has its own taste for high powers and for shapes, so that no kind always crowds out another.
@@ -104,7 +104,7 @@ def draw(
 
 def _have_units(entries: Indices, blank: int, bench: Workbench) -> Mask:
     """Which products are known to have a unit. That of an atom which is not a column is unknown."""
-    if (units := bench.problem.units) is None:
+    if (units := bench.problem.knowledge.units) is None:
         return np.zeros(len(entries), np.bool_)
     atoms, powers = np.divmod(entries, len(POWERS))
     dimensions = np.full((atoms.max() + bench.features, units.columns.shape[1]), np.nan)

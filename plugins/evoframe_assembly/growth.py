@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evoframe import Dataset, Floats
-from evoframe.formula import CONSTANT, SQUARED, jacobian, losses, sensitivities
+from evoframe.formula import CONSTANT, jacobian, losses, sensitivities
 from evoframe_assembly.forms import (
     ONE,
     Factor,
@@ -62,7 +62,7 @@ class Screen:
         layout = Layout(relaxed(form, freedom, bench), bench)
         program = to_programs([layout])
         values, slopes = sensitivities(program, 0, view.columns, bench.primitives)
-        roots = np.sqrt(view.weights * bench.problem.loss.weights(view.target, values[0]))
+        roots = np.sqrt(view.weights * bench.loss.weights(view.target, values[0]))
         slopes *= roots
         residual = (view.target - values[0]) * roots
         basis = orthonormal(slopes[program.codes[0] == CONSTANT])
@@ -114,10 +114,9 @@ class Screen:
     def shortfall(self, rng: np.random.Generator, form: Sum) -> tuple[float, float]:
         """The share of the variance that the form leaves, and the share of that which one fragment fits."""
         bench = self._bench
-        measure = SQUARED if bench.problem.misfit.robust else bench.problem.loss
-        loss = losses(to_programs([Layout(form, bench)]), self._view, bench.primitives, measure)[0]
+        loss = losses(to_programs([Layout(form, bench)]), self._view, bench.primitives, bench.loss)[0]
         gains = [insertion.gain for insertion in self.insertions(rng, form, Freedom.COEFFICIENTS, 3)]
-        return loss / bench.problem.baseline, max(gains, default=0.0) - _CHANCE_GAIN / self._view.rows
+        return loss / bench.baseline, max(gains, default=0.0) - _CHANCE_GAIN / self._view.rows
 
     def extensions(self, form: Sum) -> Iterator[Sum]:
         """The form with one more term, with two more, and so on."""
@@ -126,7 +125,7 @@ class Screen:
             to_programs([Layout(form, self._bench)]), 0, view.columns, self._bench.primitives
         )
         columns, always = np.vstack([np.ones(view.rows), slopes, library.values]), 1 + len(slopes)
-        roots = np.sqrt(self._bench.weights(view))
+        roots = np.sqrt(view.weights)
         for picked, solution in sparse_fits(
             view.target - predictions, columns, always, library.nats, roots, MOST_NEW_TERMS
         ):

@@ -9,7 +9,7 @@ from evoframe_assembly.edits import Editor
 from evoframe_assembly.forms import Sum, Term, columns_in
 from evoframe_assembly.growth import Screen
 from evoframe_assembly.products import as_factors
-from evoframe_assembly.regimes import Regime, note_best
+from evoframe_assembly.regimes import Regime
 from evoframe_assembly.relaxing import Freedom
 from evoframe_assembly.representation import Forms
 from evoframe_assembly.sums import as_polynomial, as_sums
@@ -118,7 +118,6 @@ def grow(
     best = best_of(population, genomes)[0]
     guesses.append((*best.terms, Term(0.0, True)))  # a baseline is the commonest thing to lack
     with suppress(ArithmeticError):
-        note_best(memory, best.size, *screen.shortfall(rng, best.terms))
         guesses += screen.extensions(best.terms) if empirical else ()
     return shop.refined(guesses, view if shop.noisy else shop.view(rows), keep)
 

@@ -36,10 +36,17 @@ class _Cut(NamedTuple):
 def whole(view: Dataset, guide: Sum, bench: Workbench) -> Part:
     """The target itself. A `guide` tells which rows are outliers, and stands in where noise would mislead."""
     if not guide:
-        return Part(view.target, view.target, np.sqrt(bench.weights(view)), (), lambda form: form)
+        return Part(view.target, view.target, np.sqrt(view.weights), (), lambda form: form)
     smooth = values_of(guide, view, bench)
-    weights = view.weights * bench.problem.loss.weights(view.target, smooth)
+    weights = view.weights * bench.loss.weights(view.target, smooth)
     return Part(view.target, smooth, np.sqrt(weights), (), lambda form: form)
+
+
+def added_to(form: Sum, view: Dataset, bench: Workbench) -> Part:
+    """A further term: the form's residuals."""
+    part = whole(view, form, bench)
+    residuals = view.target - part.smooth
+    return Part(residuals, residuals, part.roots, (), lambda new: (*form, *new))
 
 
 def values_of(form: Sum, view: Dataset, bench: Workbench) -> Floats:
@@ -62,7 +69,7 @@ def part_of(rng: np.random.Generator, form: Sum, view: Dataset, bench: Workbench
         reach = np.abs(values[site.node]).mean()
         correction = correction.clip(-reach, reach)
     target = (present + correction) / multiplier
-    weights = view.weights * bench.problem.loss.weights(view.target, values[0])
+    weights = view.weights * bench.loss.weights(view.target, values[0])
     roots = np.sqrt(weights) * np.abs(slopes[site.node] * multiplier)
 
     def put(new: Sum) -> Sum:

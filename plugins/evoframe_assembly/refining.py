@@ -52,7 +52,7 @@ class Refinery:
             return []
         # Guesses that reach the same loss have reached the same function.
         trials.sort(key=lambda trial: -sizes[trial.origin])
-        floor = self._bench.problem.misfit.floor
+        floor = self._bench.floor
         trials = list({f"{trial.loss + floor * self._rng.random():.3e}": trial for trial in trials}.values())
         losses = np.array([max(trial.loss, floor) for trial in trials])
         beaten = dominators(
@@ -60,7 +60,9 @@ class Refinery:
         )
         promising = np.lexsort((losses, beaten))[:keep].tolist()
         if self._noisy:  # a form with round numbers may fit a little worse and still be the better one
-            nats = [1.3 * groups[trial.origin].size + 4 * len(trial.layout.slots) for trial in trials]
+            node = self._bench.problem.objective.prior.node_nats
+            constant = self._bench.constant_nats(losses.min(), view.rows)
+            nats = [node * groups[t.origin].size + constant * len(t.layout.slots) for t in trials]
             shortest = (0.5 * view.rows * np.log(losses) + nats).argsort()[:keep].tolist()
             promising = list(dict.fromkeys(shortest + promising[: (keep + 1) // 2]))
         return self.polish([trials[row].form() for row in promising])
@@ -71,7 +73,7 @@ class Refinery:
         if not fits or self._clock.expired:
             return []
         first = fits.pop(0)
-        allowed = max(first.loss * (1 + 40 / self._bench.data.rows), self._bench.problem.misfit.floor)
+        allowed = max(first.loss * (1 + 40 / self._bench.data.rows), self._bench.floor)
         return [fitted.form() for fitted in fits if fitted.loss <= allowed]
 
     def polish(self, forms: Sequence[Sum]) -> list[Sum]:
@@ -84,14 +86,14 @@ class Refinery:
             for fitted in fits:
                 if self._clock.expired:
                     break
-                exact = fitted.loss <= 1e4 * bench.problem.misfit.floor
+                exact = fitted.loss <= 1e4 * bench.floor
                 coarse = not turn and self._rng.random() < (0.25 if self._noisy else 0.9)
                 snaps = [
                     snapped(fitted, bench, bench.data, c, self._noisy and not exact)
                     for c in ((True, False) if exact else (coarse,))
                 ]
                 pending |= {group(*form).shape: form for form in map(self._shortened, filter(None, snaps))}
-                if exact or not any(snaps) or (turn and self._noisy):
+                if exact or not any(snaps) or self._regime == Regime.NOISY or (turn and self._noisy):
                     finished.append(fitted)
             fits = self._fit(list(pending.values()))
         forms = [fitted.form() for fitted in finished + fits]

@@ -5,13 +5,10 @@ from enum import IntEnum
 import numpy as np
 
 from evoframe import Memory
-from evoframe.formula import FormulaProblem
 
 PRECISE, ROUGH = 1e-6, 0.02
 """Shares of the target's variance: errors below the first are a flaw in the form and not noise."""
 LONGEST_LAW = 36
-_ROBUST_ROWS = 6
-"""The more rows past these, the more surely an outlier shows under the squared loss too."""
 
 
 class Regime(IntEnum):
@@ -36,17 +33,3 @@ def note_best(memory: Memory, size: int, unexplained: float, headroom: float) ->
     else:
         found = Regime.EMPIRICAL if long_and_rough else Regime.NOISY
     memory["assembly.headroom"], memory["assembly.regime"] = np.array(headroom), np.array(int(found))
-
-
-def drawn_reading(
-    rng: np.random.Generator, problem: FormulaProblem, memory: Memory, dissent: float
-) -> FormulaProblem:
-    """The problem under the loss that suits the best form or, with the chance `dissent`, under a rival."""
-    leader = problem.reading(memory)
-    if dissent and leader is not problem.readings[0] and regime(memory) == Regime.EXACT:
-        dissent = max(dissent, 0.5)  # a wrong form's errors say little about the noise
-    for rival in problem.readings:
-        share = _ROBUST_ROWS / problem.data.rows if rival.misfit.robust else 1
-        if rival is not leader and rng.random() < dissent * share:
-            return rival
-    return leader

@@ -26,7 +26,7 @@ class Forms(Representation):
 
     def sample(self, rng: np.random.Generator, count: int, memory: Memory) -> Array:
         """The best constant, then single columns."""
-        constant = Term(self.bench.problem.constant.value, True)
+        constant = Term(self.bench.problem.objective.constant.value, True)
         singles = (Term(factors=(Factor(c),)) for c in rng.choice(self.bench.varying or [0], count).tolist())
         return to_genomes((term,) for term in [constant, *singles][:count])
 

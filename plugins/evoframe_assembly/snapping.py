@@ -2,22 +2,18 @@
 
 import math
 from contextlib import suppress
+from functools import lru_cache
 
 import numpy as np
 
 from evoframe import Dataset, Floats, Mask, inner, kernel
-from evoframe.formula import constant_nats, jacobian, simple_numbers, variable_nats
+from evoframe.formula import Prior, jacobian, simple_numbers
 from evoframe_assembly.forms import Sum, group
 from evoframe_assembly.normalising import normal
 from evoframe_assembly.tuning import Fit, Slot
 from evoframe_assembly.workbench import Workbench
 
-_POWERS = {1: 0.0, 2: 1.8, 1 / 2: 2.3, 3: 3.2, 4: 3.6, 3 / 2: 4.2, 1 / 3: 4.6, 5: 4.6, 6: 4.6, 2 / 3: 5.0}
-_POWERS |= {1 / 4: 5.0, 3 / 4: 5.0, 5 / 2: 5.0, 4 / 3: 5.0, 5 / 3: 5.0} | dict.fromkeys(range(7, 15), 5.0)
-_POWER_VALUES, _POWER_NATS = np.array(sorted(_POWERS.items())).T.copy()
-_NATS_PER_NODE = 1.5
-_CAUTION_NATS = 2.0
-"""A wrong exact coefficient misleads, and a fitted one that could be exact does not."""
+HIGHEST_POWER, RAREST_FRACTION_NATS = 14, 4.0
 _COARSE_ROWS, _COARSE_POWER_ERROR = 20, 0.03
 _POWER, _COEFFICIENT, _SCALE = range(3)
 """What a slot holds. A scale is the coefficient of a term with fitted powers: it can only vanish."""
@@ -29,11 +25,11 @@ def snapped(fit: Fit, bench: Workbench, data: Dataset, coarse: bool, noisy: bool
     A `coarse` snap suits a form that is still wrong: its errors are not noise, and say little about digits.
     On `noisy` data a coefficient is a measurement, and moves by two standard errors at most.
     """
-    problem, slots = bench.problem, fit.layout.slots
+    prior, slots = bench.problem.objective.prior, fit.layout.slots
     if not slots:
         return ()
     predictions, slopes = jacobian(*fit.program, data.columns, bench.primitives)
-    weights = data.weights * problem.loss.weights(data.target, predictions)
+    weights = data.weights * bench.loss.weights(data.target, predictions)
     spare = max(data.rows - len(slots), 1)
     rounding = 1e-26 * (weights @ data.target**2) / data.rows
     doubt = max(1.0, data.rows / _COARSE_ROWS) if coarse else 1.0
@@ -43,20 +39,12 @@ def snapped(fit: Fit, bench: Workbench, data: Dataset, coarse: bool, noisy: bool
     if not np.isfinite(information).all():
         return ()
     values, exact = np.array(fit.values), np.zeros(len(slots), np.bool_)
-    kinds, dropped = np.array([_stakes(slot, bench) for slot in slots]).T.copy()
-    numbers, nats = simple_numbers()
-    tables = _POWER_VALUES, _POWER_NATS, numbers, nats + _CAUTION_NATS * (nats > 0)
-    reach = 4 / doubt if noisy else math.inf
-    slack = _COARSE_POWER_ERROR**2 * coarse
+    kinds, dropped = np.array([_stakes(slot, prior) for slot in slots]).T.copy()
+    constant = bench.constant_nats(fit.loss, data.rows / doubt)
+    prices = constant, constant + prior.weights.fitted_power
+    reach, slack = 4 / doubt if noisy else math.inf, _COARSE_POWER_ERROR**2 * coarse
     _snap(
-        values,
-        exact,
-        _covariance(information),
-        kinds,
-        dropped + constant_nats(data.rows),
-        slack,
-        reach,
-        *tables,
+        values, exact, _covariance(information), kinds, dropped, *prices, slack, reach, *_exact_numbers(prior)
     )
     if exact.any():
         with suppress(ArithmeticError):
@@ -64,14 +52,28 @@ def snapped(fit: Fit, bench: Workbench, data: Dataset, coarse: bool, noisy: bool
     return ()
 
 
-def _stakes(slot: Slot, bench: Workbench) -> tuple[int, float]:
-    """The slot's kind, and the nats saved if it becomes 0."""
+@lru_cache(maxsize=1)
+def _exact_numbers(prior: Prior) -> tuple[Floats, Floats, Floats, Floats]:
+    """The powers that are worth trying and their prices, then the same for coefficients."""
+    numbers, unusual = simple_numbers()
+    is_fraction = ((3 * numbers) % 1 == 0) | ((4 * numbers) % 1 == 0)
+    is_power = ((numbers % 1 == 0) | (is_fraction & (unusual < RAREST_FRACTION_NATS) & (numbers < 3))) & (
+        numbers <= HIGHEST_POWER
+    )
+    powers, weights = numbers[is_power], prior.weights
+    power_nats = np.where(np.isin(powers, (0.5, 2)), weights.power, 2 * weights.power + unusual[is_power])
+    return powers, power_nats * (powers != 1), numbers, (weights.number + unusual) * (numbers != 1)
+
+
+def _stakes(slot: Slot, prior: Prior) -> tuple[int, float]:
+    """The slot's kind, and about the nats that its nodes take, which go if it becomes 0."""
+    node = prior.node_nats
     if slot.factor is None:
         kind = _SCALE if any(factor.free for factor in slot.term.factors) else _COEFFICIENT
         # Small, so that the term's powers settle first: until then they could stand in for it.
-        return kind, 1.0 if kind == _SCALE else _NATS_PER_NODE * group(slot.term).size
+        return kind, node * (1 if kind == _SCALE else group(slot.term).size)
     base = slot.factor.base
-    return _POWER, 1 + variable_nats(bench.features) if isinstance(base, int) else _NATS_PER_NODE * base.size
+    return _POWER, node * (2 if isinstance(base, int) else base.size)
 
 
 def _covariance(information: Floats) -> Floats:
@@ -88,6 +90,8 @@ def _snap(
     covariance: Floats,
     kinds: Floats,
     dropped: Floats,
+    fitted_coefficient: float,
+    fitted_power: float,
     slack: float,
     reach: float,
     powers: Floats,
@@ -104,9 +108,8 @@ def _snap(
                 continue
             is_power = kinds[slot] == _POWER
             variance += slack * is_power
-            gain, target = dropped[slot] - value * value / (2 * variance), 0.0
-            # A fitted number costs its digits: the range that it might have had, over its error.
-            fitted = 1.5 + 0.5 * math.log(1 + (2.5 if is_power else 2 * value * value) / variance)
+            fitted = fitted_power if is_power else fitted_coefficient
+            gain, target = dropped[slot] + fitted - value * value / (2 * variance), 0.0
             if is_power:
                 gain, target = _best_entry(value, variance, fitted, powers, power_nats, gain)
             elif kinds[slot] == _COEFFICIENT:

@@ -140,7 +140,7 @@ def as_straightened(view: Dataset, bench: Workbench) -> Iterator[Sum]:
         axes += [(Factor(column), x), (Factor(column, -1.0), 1 / x)]
         axes += [(Factor(block("log", (Term(factors=(Factor(column),)),))), np.log(x))]
     for transform in _covering(view.target, bench):
-        roots = np.sqrt(bench.weights(view)) / np.abs(transform.slope(view.target))
+        roots = np.sqrt(view.weights) / np.abs(transform.slope(view.target))
         for factor, x in axes:
             if np.isfinite(x).all():
                 both = np.vstack([np.ones(view.rows), x])

@@ -183,7 +183,7 @@ def fit(
         to_programs([*layouts.values()]),
         data,
         bench.primitives,
-        problem.loss,
+        bench.loss,
         iterations,
         tolerance,
         problem.n_jobs,

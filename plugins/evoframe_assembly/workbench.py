@@ -10,21 +10,39 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from evoframe import Dataset, Floats, Memory
-from evoframe.formula import FormulaProblem, Tree, Variable, replace_leaves
+from evoframe.formula import (
+    Archive,
+    FormulaProblem,
+    Loss,
+    Noise,
+    Origins,
+    Tree,
+    Variable,
+    evaluate,
+    replace_leaves,
+)
 from evoframe_assembly.forms import Factor, Sum, Term, group
 from evoframe_assembly.normalising import normal
 from evoframe_assembly.trees import from_tree, to_tree
 
+LOG_OF_ZERO = -1e4
+"""Finite, so that a fitted power of 0 has a slope."""
+
 
 class Workbench:
+    floor: float
+    baseline: float
+    """The loss of an exact form, and that of a constant; known once it is `under` some noise."""
+
     def __init__(self, problem: FormulaProblem) -> None:
         self.problem, self.primitives = problem, problem.primitives
-        origins = problem.origins.by_column if "sub" in problem.primitives else {}
+        far = Origins(problem.data.columns)
+        origins = far.by_column if "sub" in problem.primitives else {}
         counted = [problem.data.columns[column] - origin for column, origin in origins.items()]
         data = replace(problem.data, columns=np.vstack([problem.data.columns, *counted]))
         self.sources = [*range(len(data.names)), *origins]
         """The table's column behind each of ours. One far from zero comes twice: also from its origin."""
-        self._spelt: list[Tree] = [*map(Variable, range(len(data.names))), *problem.origins.trees]
+        self._spelt: list[Tree] = [*map(Variable, range(len(data.names))), *far.trees]
         self.recounted = {
             column: group(Term(origin), Term(factors=(Factor(twin),)))
             for twin, (column, origin) in enumerate(origins.items(), len(data.names))
@@ -36,7 +54,9 @@ class Workbench:
         }
         self.varying = sorted(distinct.values())
         """The columns worth using: not constant, and no copy of an earlier one."""
-        self.positive: list[bool] = (problem.all_data.columns.min(axis=1) > 0).tolist()
+        self.own_columns = [c for c in self.varying if c not in origins]
+        """One of those for each of the table's: counted from its origin, if it has one."""
+        self.positive: list[bool] = (problem.table.data.columns.min(axis=1) > 0).tolist()
         self.positive += [bool(column.min() > 0) for column in counted]
         """Which columns can take any power."""
         sizes = np.abs(data.columns)
@@ -44,10 +64,12 @@ class Workbench:
         middles = logs.sum(axis=1) / np.maximum((sizes > 0).sum(axis=1), 1)
         self.log_scales: list[float] = middles.tolist()
         """The logarithm of each column's typical size."""
-        self.data = replace(data, columns=np.vstack([data.columns, logs - middles[:, None]]))
+        logs = np.where(sizes > 0, logs - middles[:, None], LOG_OF_ZERO)
+        self.data = replace(data, columns=np.vstack([data.columns, logs]))
         """The columns, then their centred logarithms, in which a product of fitted powers is linear."""
+        self.loss, self.is_even = problem.objective.loss, True
         self.hints: list[Sum] = []
-        for hint in (*problem.hints, *problem.unit_fragments):
+        for hint in (*problem.hints, *problem.knowledge.unit_fragments):
             with suppress(ArithmeticError), np.errstate(all="ignore"):
                 self.hints += filter(None, [normal(from_tree(hint))])
         self._typical = float(np.median(np.abs(data.target))) or float(np.abs(data.target).max()) or 1.0
@@ -60,33 +82,47 @@ class Workbench:
             tree, lambda leaf: self._spelt[leaf.column] if isinstance(leaf, Variable) else leaf
         )
 
-    def under(self, reading: FormulaProblem) -> "Workbench":
-        """For fitting under the loss of one of the problem's readings."""
-        bench = copy(self)
-        bench.problem = reading
-        return bench
-
-    def weights(self, view: Dataset) -> Floats:
-        """For least squares where there is no prediction yet to weight the rows by."""
-        loss = self.problem.loss
-        return (
-            view.weights * loss.weights(view.target, view.target) if loss.name == "relative" else view.weights
+    def under(self, noise: Noise, guide: Floats | None = None) -> "Workbench":
+        """For fitting under that noise: on its ordinary rows, weighted to suit formulas near the guide."""
+        bench, y = copy(self), self.data.target
+        weights, bench.loss = noise.loss.never_negative(y).folded(y, y if guide is None else guide)
+        bench.data, bench.is_even = (
+            replace(self.data, weights=self.data.weights * weights),
+            not np.ptp(weights),
         )
-
-    def without_outliers(self, memory: Memory) -> "Workbench":
-        """Assembly is by least squares, so under a robust loss it sees only the rows near the best form."""
-        if not self.problem.misfit.robust:
-            return self
-        bench = copy(self)
-        bench.data = self.data.take(self.problem.ordinary_rows(memory))
+        errors = self.problem.objective.likelihood.tolerances
+        if not noise.ordinary.all():
+            bench.data, errors = bench.data.take(noise.ordinary), errors[noise.ordinary]
+        y, weights = bench.data.target, bench.data.weights
+        bench.floor = max(
+            float(np.average(errors**2, weights=weights)), float(bench.loss.mean(y, y + errors, weights))
+        )
+        bench.baseline = max(
+            float(bench.loss.mean(y, np.full(len(y), np.average(y, weights=weights)), weights)), bench.floor
+        )
         return bench
+
+    def under_best(self, memory: Memory, outliers: bool = False) -> "Workbench":
+        """Under the best formula's noise; with its `outliers` too, if asked."""
+        problem, best = self.problem, Archive(memory).best
+        noise = problem.noise(memory)
+        guide = evaluate(best, problem.data.columns, self.primitives)[0] if len(best) else None
+        return self.under(noise._replace(ordinary=noise.ordinary | outliers), guide)
+
+    def under_only(self, loss: Loss) -> "Workbench":
+        """Under the noise that a loss suits, on all rows."""
+        return self.under(Noise.throughout(self.data, loss))
+
+    def constant_nats(self, loss: float, rows: float) -> float:
+        """What one more fitted constant would add to the score of a form with this loss, on so many rows."""
+        return self.problem.objective.prior.constant_nats(max(loss, self.floor) / self.baseline, rows)
 
     def view(self, rng: np.random.Generator, rows: int, relative: bool = False) -> Dataset:
         """Some of the rows. A relative view weights them so that a few huge values do not hide the rest."""
         data = self.data
         if data.rows > rows:
             data = data.take(rng.choice(data.rows, rows, replace=False))
-        if relative and self.problem.loss.name != "relative":
+        if relative and self.is_even:
             return replace(data, weights=data.weights / (1 + (data.target / self._typical) ** 2))
         return data
 

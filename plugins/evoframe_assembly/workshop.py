@@ -7,15 +7,20 @@ from contextlib import suppress
 import numpy as np
 
 from evoframe import Array, Clock, Dataset, Memory, Population, ranking
+from evoframe.formula import LOSSES
 from evoframe_assembly.atoms import relevance
-from evoframe_assembly.forms import Sum, columns_in
+from evoframe_assembly.forms import Block, Sum, columns_in
 from evoframe_assembly.library import Library
 from evoframe_assembly.parts import Part, part_of, whole
 from evoframe_assembly.refining import Refinery
-from evoframe_assembly.regimes import Regime, drawn_reading, regime
+from evoframe_assembly.regimes import Regime, regime
 from evoframe_assembly.representation import Forms, to_genomes
+from evoframe_assembly.workbench import Workbench
 
 NOISY_ROWS = 512
+DISSENT_IF_EXACT = 0.5
+MASKED_ROWS = 6
+"""The more rows past these, the less an outlier can hide by bending a least-squares fit."""
 _SHARE_BY_COLUMNS = {1: 0.34, 2: 0.5}
 """A part in few columns needs few fragments, so several fit in one call."""
 
@@ -25,11 +30,27 @@ class Workshop:
         self, rng: np.random.Generator, forms: Forms, memory: Memory, clock: Clock, dissent: float = 0.0
     ) -> None:
         self._rng, self._grammar, self._memory, self._clock = rng, forms.grammar, memory, clock
-        reading = drawn_reading(rng, forms.bench.problem, memory, dissent)
-        self.bench = forms.bench.under(reading).without_outliers(memory)
         self.regime = regime(memory)
         self.noisy = self.regime != Regime.EXACT
+        self.bench = self._under_drawn_noise(forms.bench, dissent)
         self._effort = min(1.0, 0.1 + self.bench.data.rows / 40)  # a few rows can tell few forms apart
+
+    def _under_drawn_noise(self, bench: Workbench, dissent: float) -> Workbench:
+        """The best form's noise or, with the chance `dissent`, another: a wrong form's errors mislead."""
+        rng, leader = self._rng, bench.problem.noise(self._memory)
+        likelihood = bench.problem.objective.likelihood
+        others = [loss for loss in likelihood.extremes if loss != leader.loss or not leader.ordinary.all()]
+        if dissent and not self.noisy and others[:1] == likelihood.extremes[:1]:
+            dissent = max(dissent, DISSENT_IF_EXACT)
+        if others and rng.random() < dissent:
+            return bench.under_only(others[rng.integers(len(others))])
+        if (
+            len(likelihood.losses) > 1
+            and dissent < 1
+            and rng.random() < dissent * MASKED_ROWS / bench.data.rows
+        ):
+            return bench.under_only(LOSSES["huber"])
+        return bench.under_best(self._memory, outliers=not self.noisy and rng.random() < DISSENT_IF_EXACT)
 
     def some(self, genomes: Array) -> Array:
         """Long forms are slow to fit, so a table without a law gets fewer parents, as does a tiny one."""
@@ -75,6 +96,14 @@ class Workshop:
     def refined(self, guesses: Sequence[Sum], view: Dataset, keep: int) -> Array:
         refinery = Refinery(self._rng, self.bench, self._memory, self._clock)
         return to_genomes(refinery.refine(guesses, view, math.ceil(self._effort * keep)))
+
+
+def is_fresh(memory: Memory, work: str, best: Block, turns: int) -> bool:
+    """Whether some work has yet to take all its turns on this best form. It counts as one."""
+    shape, taken = memory.get(f"assembly.{work}", (0, 0))
+    taken = 1 + taken * (shape == best.shape)
+    memory[f"assembly.{work}"] = np.array([best.shape, taken])
+    return bool(taken <= turns)
 
 
 def best_of(population: Population, parents: Array) -> Array:

@@ -1,4 +1,4 @@
-"""Parameters as genomes, and starting values that suit the data whatever its units."""
+"""Parameters as genomes."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
@@ -6,15 +6,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from evoframe import Clock, Count, Floats, Memory, Representation, operator
-from evoframe.formula import parameter_exponents
 from evoframe_given.problem import GivenFormula
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
 
-SPREADS = (0.1, 1.0, 2.5)
-"""Standard deviations of a start's logarithm: for a place within the data, a like size, and any size."""
-NEGATIVE_SHARE = 0.2
 CELLS_AT_ONCE = 10_000
 
 
@@ -26,30 +22,16 @@ class Parameters(Representation):
     problem_type = GivenFormula
 
     def __init__(self, problem: GivenFormula) -> None:
-        self.problem, table = problem, np.vstack([problem.data.columns, problem.data.target])
-        # With a unit of its own for each column, a parameter's unit tells its size: b in exp(-b*t) is 1/t.
-        values, units = np.ones(len(problem.parameters)), np.eye(len(table))
-        exponents = parameter_exponents(problem.tree, values, units, problem.primitives)
-        spans = np.ptp(table, axis=1, keepdims=True)
-        spans[spans == 0] = 1
-        self._by_row = exponents @ np.log(np.where(table == 0, spans, np.abs(table)))
-        self._by_span, self._input_powers = exponents @ np.log(spans[:, 0]), exponents[:, :-1].sum(axis=1)
+        self.problem = problem
 
     def sample(self, rng: np.random.Generator, count: int, memory: Memory) -> Floats:
-        """Each value takes its size from a random row, or from a part of the columns' spans."""
-        parameters, rows = self._by_row.shape
-        shape = count, parameters
-        by_row = self._by_row[np.arange(parameters), rng.integers(rows, size=shape)]
-        by_span = self._by_span - self._input_powers * rng.uniform(0, 3, shape)
-        logs = np.where(rng.random(shape) < 0.6, by_row, by_span) + rng.normal(0, rng.choice(SPREADS, shape))
-        sizes: Floats = np.exp(logs.clip(-700, 700))
-        return np.where(rng.random(shape) < NEGATIVE_SHARE, -sizes, sizes)
+        return self.problem.family.starts(rng, count)
 
     def decode(self, genomes: Floats, memory: Memory) -> Any:
-        return self.problem.with_values(genomes)
+        return self.problem.family.programs(genomes)
 
     def violations(self, genome: Any, memory: Memory) -> Iterator[str]:
-        if np.shape(genome) != self._by_span.shape or not np.isfinite(genome).all():
+        if np.shape(genome) != (self.problem.family.count,) or not np.isfinite(genome).all():
             yield "each parameter has one finite value"
 
     @classmethod

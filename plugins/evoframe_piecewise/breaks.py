@@ -41,7 +41,9 @@ def guessed_break(rng: np.random.Generator, data: Dataset, clock: Clock) -> tupl
 def settled(tree: Tree, data: Dataset, problem: FormulaProblem) -> Tree:
     """With each break moved to its best place, and each piece's constants fitted to its own rows."""
     if not (split := Split.of(tree)):
-        fitted, _ = fit_constants(problem.programs([tree]), data, problem.primitives, problem.loss, 20, 1e-8)
+        fitted, _ = fit_constants(
+            problem.programs([tree]), data, problem.primitives, problem.objective.loss, 20, 1e-8
+        )
         return fitted.tree(0, problem.primitives)
     for _ in range(ROUNDS):
         split = split._replace(threshold=_best_threshold(split, data, problem))
@@ -57,7 +59,8 @@ def settled(tree: Tree, data: Dataset, problem: FormulaProblem) -> Tree:
 def row_losses(tree: Tree, data: Dataset, problem: FormulaProblem) -> Floats:
     """Huber's scale would follow the other regime's rows, so a robust loss counts as the absolute one."""
     values = Formula(tree, data.names, problem.primitives).predict(data.columns.T)
-    losses = np.abs(values - data.target) if problem.misfit.robust else problem.loss(data.target, values)
+    loss = problem.objective.loss
+    losses = np.abs(values - data.target) if loss.is_robust(data.target) else loss(data.target, values)
     return np.where(np.isnan(losses), np.inf, losses * data.weights)
 
 
@@ -70,7 +73,8 @@ def _best_threshold(split: Split, data: Dataset, problem: FormulaProblem) -> flo
     totals = below.cumsum()[cuts - 1] + above[::-1].cumsum()[::-1][cuts]
     if not np.isfinite(least := totals.min()):
         return split.threshold
-    best, near = cuts[totals.argmin()], cuts[totals <= least * (1 + SLACK / data.rows) + problem.exact_loss]
+    rounding = np.mean(problem.objective.likelihood.tolerances**2)
+    best, near = cuts[totals.argmin()], cuts[totals <= least * (1 + SLACK / data.rows) + rounding]
     meeting = _meeting(split, data.columns[:, best], x[near[0] - 1], x[near[-1]], problem)
     return float(x[best - 1 : best + 1].mean() if meeting is None else meeting)
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from evoframe import Array, Clock, Count, Dataset, Memory, operator
-from evoframe.formula import Tree
+from evoframe.formula import Archive, Tree
 from evoframe_piecewise.breaks import guessed_break, row_losses, settled
 from evoframe_piecewise.pieces import Piece, Pieces, Split, pieces_of, replaced, to_genomes
 
@@ -22,8 +22,8 @@ def one_piece(
     generations: Count = 12,
 ) -> Array:
     """Search all rows for one formula, from the best so far. Gives the chosen one, then the simpler ones."""
-    problem, found = representation.problem, representation.problem.found(memory)
-    starts = [*problem.earlier, *(found.tree(row, problem.primitives) for row in range(len(found)))]
+    problem, found = representation.problem, Archive(memory).front
+    starts = [*problem.knowledge.earlier, *(found.tree(row, problem.primitives) for row in range(len(found)))]
     model = representation.searched(rng, problem.data, starts, generations, clock)
     return to_genomes(formula.tree for formula in model.front[model.chosen :: -1][:count])
 

@@ -81,7 +81,7 @@ class PiecewiseProblem(FormulaProblem):
         super().__init__(data, n_jobs, **settings)
         primitives = [primitive for primitive in self.primitives if primitive.name != "where"]
         own: dict[str, Any] = {"primitives": primitives, "costs": {}, "required": (), "validation": None}
-        self.piece_settings = {"loss": "squared"} | settings | own
+        self.piece_settings = {"loss": "squared", "curves": False} | settings | own
 
     # A recipe's keys are read from the signature.
     __init__.__wrapped__ = FormulaProblem.__init__  # type: ignore[attr-defined]
@@ -119,7 +119,8 @@ class Pieces(Representation):
 
     def sample(self, rng: np.random.Generator, count: int, memory: Memory) -> Array:
         """The earlier fit's formulas, largest first, then the best constant."""
-        return to_genomes([*reversed(self.problem.earlier), *[self.problem.constant] * count][:count])
+        earlier, constant = self.problem.knowledge.earlier, self.problem.objective.constant
+        return to_genomes([*reversed(earlier), *[constant] * count][:count])
 
     def decode(self, genomes: Array, memory: Memory) -> Programs:
         return self.problem.programs(list(genomes))

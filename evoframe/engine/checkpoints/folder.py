@@ -30,7 +30,7 @@ from evoframe.engine.search import Search
 from evoframe.errors import DataError
 from evoframe.saving import is_taken, write_atomically
 
-VERSION = 1
+VERSION = 2
 INTERVAL = 2.0
 """Seconds between checkpoints, unless saving would then take more than `SHARE` of the time."""
 SHARE = 0.01
@@ -262,6 +262,6 @@ def _read(path: Path) -> tuple[dict[str, Any], Memory]:
             version = header.pop("version")
         except Exception:  # zipfile and NumPy have a dozen ways to say it
             raise DamagedFileError(f"{path} is damaged") from None
-    if version != VERSION:
+    if version not in range(1, VERSION + 1):
         raise DataError(f"{path} has format version {version}, and this evoframe reads {VERSION}; upgrade it")
     return header, arrays

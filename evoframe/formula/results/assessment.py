@@ -10,7 +10,6 @@ import numpy as np
 from evoframe.arrays import Floats, Mask
 from evoframe.dataset import Dataset
 from evoframe.formula.loss import Huber, Loss
-from evoframe.formula.merit.misfit import are_ordinary
 from evoframe.formula.results.formula import Formula
 from evoframe.formula.results.uncertainty import Uncertainty, fitted_values, parameter_slopes
 
@@ -23,19 +22,21 @@ def assessed(
     formula: Formula,
     sample: Dataset,
     rows: int,
+    noise: Loss,
     loss: Loss,
-    robust: bool,
     parameters: tuple[Sequence[str], Sequence[int]] | None = None,
 ) -> Formula:
     """The formula with `uncertainty` and `held_out`. It was fitted to `rows` rows, of which this is a sample.
 
+    `noise` is the loss that it was fitted under, and `loss` the one that it is reported in.
     `parameters` are names, and the one that each fitted constant stands for; by default each has its own.
     """
     constants = len(fitted_values(formula.tree))
     names, ties = parameters or (_fresh_names(formula.names, constants), range(constants))
     predictions, slopes = parameter_slopes(formula.tree, formula.primitives, sample.columns, ties)
-    errors, share = sample.target - predictions, sample.rows / rows
-    roots = np.sqrt(sample.weights / np.abs(predictions) ** loss.noise_power)
+    scales, share = noise.spread(predictions), sample.rows / rows
+    errors = np.where(scales > 0, noise.residuals(sample.target, predictions) * scales, 0)
+    roots = np.sqrt(sample.weights) / scales
     roots[~np.isfinite(roots)] = 0
     slopes *= roots
     if not (np.isfinite(slopes).all() and np.isfinite(errors @ errors)):
@@ -44,7 +45,9 @@ def assessed(
     leverages *= share
     freedom = rows - spread.shape[1]
 
-    pulls, noise = _robust_pulls(errors, roots, loss) if robust else (errors, np.mean((errors * roots) ** 2))
+    pulls, variance = errors, float(np.mean((errors * roots) ** 2))
+    if noise.is_robust(sample.target):
+        pulls, variance = _robust_pulls(errors, roots, noise)
     shifts = pulls * leverages / (1 - leverages)
     is_count = loss.noise_power == 1  # whose predictions must stay positive
     left_out = (
@@ -56,7 +59,7 @@ def assessed(
     correction = rows / max(freedom, 1)
     spread *= math.sqrt(np.mean((pulls * roots) ** 2) * correction * share)
     standard_errors = np.hypot.reduce(spread, axis=1, initial=0).tolist()  # squares could underflow
-    if not (np.isfinite(spread).all() and math.isfinite(noise)):
+    if not (np.isfinite(spread).all() and math.isfinite(variance)):
         return formula
     uncertainty = Uncertainty(
         list(names),
@@ -68,9 +71,10 @@ def assessed(
         ],
         spread.tolist(),
         freedom,
-        float(noise * correction),
-        loss.noise_power,
+        variance * correction,
+        noise.noise_power,
         float(1 / np.mean(1 / sample.weights)),
+        noise.noise_floor,
     )
     return replace(formula, uncertainty=uncertainty, held_out=held_out if math.isfinite(held_out) else None)
 
@@ -96,7 +100,8 @@ def _robust_pulls(errors: Floats, roots: Floats, loss: Loss) -> tuple[Floats, fl
     scale = (loss.scale or np.quantile(sizes, 0.8)) if isinstance(loss, Huber) else np.quantile(sizes, narrow)
     pulls = errors.clip(-scale, scale) / max(np.mean(sizes <= scale), 1 / len(sizes))
     weighted = sizes * roots
-    return pulls, float(np.mean(weighted[are_ordinary(weighted)] ** 2))
+    ordinary = weighted <= 2.7 * np.quantile(weighted, 0.8, method="higher")  # 3.5 standard deviations
+    return pulls, float(np.mean(weighted[ordinary] ** 2))
 
 
 def _fresh_names(taken: Sequence[str], needed: int) -> list[str]:

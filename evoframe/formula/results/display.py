@@ -63,7 +63,7 @@ def readable_template(formula: Formula) -> str:
 
 
 def sentences(model: "FormulaModel") -> list[str]:
-    return [model.loss_note] if model.loss_note else []
+    return [noise] if (noise := model.noise or model.loss_note) else []
 
 
 def shown(number: float | None, digits: int = 4) -> str:

@@ -49,6 +49,10 @@ class Formula:
     """`Dataset.cells` of the file that it was fitted to, for the spreadsheet export."""
     encodings: Encodings = field(default_factory=dict, compare=False)
     """How the columns that held dates or times became numbers."""
+    score: float | None = None
+    """The negative log evidence in nats, by which formulas are chosen: the lower, the better."""
+    probability: float | None = None
+    """For the chosen formula and its rivals: the chance of being the true one, of all that were found."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "names", tuple(self.names))
@@ -120,7 +124,7 @@ class Formula:
     def predict(self, X: Any) -> Floats:
         """A value for each row. Whatever has labels, such as a data frame, is matched by name."""
         if type(X) is not np.ndarray or X.dtype != np.float64 or X.shape[1:] != (len(self.names),):
-            X = self._table(X)
+            X = self.rows(X)
         return self._predictor(X)
 
     def interval(self, X: Any, level: float = 0.95, weights: Any = None) -> tuple[Floats, Floats]:
@@ -130,25 +134,20 @@ class Formula:
         """
         if self.uncertainty is None:
             raise FormulaError("only a formula from a fit knows its uncertainty")
-        table = self._table(X)
+        table = self.rows(X)
         if weights is not None:
             weights = as_numbers(weights, "the weights")
             if weights.shape not in ((), (len(table),)) or not (weights > 0).all():
                 raise DataError(f"the weights must be {len(table)} positive numbers, one for each row")
-        half, values = (
-            self.uncertainty.half_widths(self.tree, self.primitives, table, level, weights),
-            self.predict(table),
-        )
-        return values - half, values + half
+        return self.uncertainty.bounds(self.tree, self.primitives, table, level, weights)
 
     @cached_property
     def _predictor(self) -> Callable[[Floats], Floats]:
         return predictor(self.tree, self.primitives)
 
-    def _table(self, X: Any) -> Floats:
-        return input_rows(
-            X, self.names, [self.names[column] for column in columns_in(self.tree)], self.encodings
-        )
+    def rows(self, X: Any) -> Floats:
+        """What `predict` takes, as an array with a column for each of `names`."""
+        return input_rows(X, self.names, self.needed_names, self.encodings)
 
     def to_json(self) -> dict[str, Any]:
         """Plain data that `json.dumps` accepts. The `formula` entry is there for people alone."""
@@ -164,6 +163,8 @@ class Formula:
             "r2": _finite_or_none(self.r2),
             "held_out": _finite_or_none(self.held_out),
             "validation": _finite_or_none(self.validation),
+            "score": _finite_or_none(self.score),
+            "probability": self.probability,
         }
 
     @classmethod
@@ -182,8 +183,10 @@ class Formula:
                 tree = storage.from_nodes(nodes, len(names), primitives)
                 known = None if uncertainty is None else Uncertainty.from_json(uncertainty, tree)
                 formula = cls(tree, tuple(names), primitives, loss, r2, digits, held_out, validation, known)
-                formula = replace(formula, encodings=encodings_from_json(saved.get("encodings", {})))
-                return replace(formula, cells=excel.checked_cells(names, saved.get("cells", [])))
+                score, chance = (saved.get(key) and float(saved[key]) for key in ("score", "probability"))
+                encodings = encodings_from_json(saved.get("encodings", {}))
+                cells = excel.checked_cells(names, saved.get("cells", []))
+                return replace(formula, cells=cells, encodings=encodings, score=score, probability=chance)
         raise storage.damaged("one of its names, nodes, digits and scores is missing or of the wrong kind")
 
     def __reduce__(self) -> tuple[Any, ...]:

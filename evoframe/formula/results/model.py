@@ -1,24 +1,36 @@
 """What a formula search leaves behind: a front, and the formula chosen from it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
+from pydantic import TypeAdapter
 
-from evoframe.arrays import Floats
+from evoframe.arrays import Floats, Mask
 from evoframe.dataset import Dataset
-from evoframe.errors import DataError, PluginError
+from evoframe.errors import DataError, EvoframeError, PluginError
 from evoframe.formula.knowledge.vocabulary import PrimitiveSource, as_primitive
 from evoframe.formula.loss import Loss
 from evoframe.formula.primitives import OPCODES, PrimitiveSet
 from evoframe.formula.results.display import FormulaList, shown, shown_r2
 from evoframe.formula.results.formula import Formula
+from evoframe.formula.results.mixture import mixed_interval
 from evoframe.formula.tree import columns_in, primitives_in
 from evoframe.parts.problem import Model
 from evoframe.registry import registry
 
 HELD_OUT = "Held out: the loss on each row with the constants fitted to the others; the search saw them all."
+_PLAIN: dict[str, Any] = {
+    "law": str,
+    "noise": str,
+    "set_aside": list[int],
+    "ranges": list[tuple[float, float]],
+    "next_measurement": dict[str, float],
+}
+"""The entries that are saved as they are, and their types."""
 
 
 @dataclass
@@ -35,7 +47,22 @@ class FormulaModel(Model):
     """The best constant: under the squared loss, the mean."""
     loss_name: str = "squared"
     loss_note: str = ""
-    """Why that loss was used, if the search chose it and it is not the squared one."""
+    """The same as `noise`, if the search fitted the noise and found it uneven or found outliers."""
+    _: KW_ONLY
+    noise: str = ""
+    """In plain words, with the rows that were set aside."""
+    set_aside: list[int] = field(default_factory=list)
+    """The outliers' numbers in the file, or their indices in the arrays."""
+    ranges: list[tuple[float, float]] = field(default_factory=list)
+    """Each input's least and greatest value in the fit."""
+    rivals: list[Formula] = field(default_factory=list)
+    """Other formulas that the data cannot tell from the chosen one, the likeliest first."""
+    next_measurement: dict[str, float] = field(default_factory=dict)
+    """The inputs at which one more row would best separate them."""
+    hints: dict[str, Formula] = field(default_factory=dict)
+    """Each hint's best fit, by its text."""
+    law: str = ""
+    """The chosen formula's name, if it has one."""
 
     def __post_init__(self) -> None:
         self.front, self.names = FormulaList(self.front), self.formula.names
@@ -73,7 +100,21 @@ class FormulaModel(Model):
         return self.formula.predict(X)
 
     def interval(self, X: ArrayLike, level: float = 0.95, weights: Any = None) -> tuple[Floats, Floats]:
-        return self.formula.interval(X, level, weights)
+        """It allows for the rivals, each on the rows where X has the columns that it needs."""
+        lower, upper = self.formula.interval(X, level, weights)
+        members, chances = [(lower, self.predict(X), upper)], [self.formula.probability or 1.0]
+        for rival in self.rivals:
+            with suppress(EvoframeError):
+                below, above = rival.interval(X, level, weights)
+                members.append((below, rival.predict(X), above))
+                chances.append(rival.probability or 0.0)
+        return mixed_interval(members, chances, level) if members[1:] else (lower, upper)
+
+    def outside(self, X: ArrayLike) -> Mask:
+        used = columns_in(self.formula.tree) if self.ranges else []
+        least, most = np.array(self.ranges).reshape(-1, 2)[used].T
+        rows = self.formula.rows(X)[:, used]
+        return np.asarray(((rows < least) | (rows > most)).any(axis=1))
 
     def validated(self, data: Dataset, loss: Loss) -> Self:
         """A copy in which each formula has its loss on rows that took no part in the fit or the choice."""
@@ -88,13 +129,20 @@ class FormulaModel(Model):
             return replace(formula, validation=float(mean))
 
         return replace(
-            self, front=list(map(scored, self.front)), baseline=self.baseline and scored(self.baseline)
+            self,
+            front=list(map(scored, self.front)),
+            baseline=self.baseline and scored(self.baseline),
+            rivals=list(map(scored, self.rivals)),
+            hints={text: scored(formula) for text, formula in self.hints.items()},
         )
 
     def summary(self) -> dict[str, Any]:
         members = [_member(formula) for formula in self.front]
         verdict = {"loss_name": self.loss_name, "loss_note": self.loss_note, "beats_mean": not self.doubt}
-        return {"target": self.target_name, **members[self.chosen], **verdict, "front": members}
+        hints = [{"hint": text, **_member(formula)} for text, formula in self.hints.items()]
+        others = {"front": members, "rivals": list(map(_member, self.rivals)), "hints": hints}
+        notes = {key: getattr(self, key) for key in ("law", "noise", "set_aside", "next_measurement")}
+        return {"target": self.target_name, **members[self.chosen], **verdict, **notes, **others}
 
     def overview(self) -> list[dict[str, str]]:
         is_validated = any(formula.validation is not None for formula in self.front)
@@ -114,14 +162,27 @@ class FormulaModel(Model):
     def remarks(self) -> list[str]:
         formula = self.formula
         constants = "".join(f"\n  {constant}" for constant in formula.constants)
-        texts = HELD_OUT, constants and f"In {formula.template}:{constants}", self.loss_note, self.doubt
+        heading = f"{self.law}, {formula.template}" if self.law else f"In {formula.template}"
+        rivals = "".join(f"\n  {rival.probability:4.0%}  {rival}" for rival in self.rivals)
+        place = ", ".join(f"{name} = {value:g}" for name, value in self.next_measurement.items())
+        hints = "".join(f"\n  {text}: {hint}, score {shown(hint.score)}" for text, hint in self.hints.items())
+        texts = (
+            HELD_OUT,
+            constants and f"{heading}:{constants}",
+            self.noise or self.loss_note,
+            rivals and f"Its probability is {formula.probability:.0%}. The data also allow:{rivals}",
+            place and f"One more measurement at {place} would best tell them apart.",
+            hints and f"The hints, against its score of {shown(formula.score)} (lower is better):{hints}",
+            self.doubt,
+        )
         return [text for text in texts if text]
 
     def equations(self) -> dict[str, Formula]:
         return {self.target_name: self.formula}
 
     def to_json(self) -> dict[str, Any]:
-        own = {name for formula in self.front for name in primitives_in(formula.tree)} - OPCODES.keys()
+        formulas = *self.front, *self.rivals, *self.hints.values()
+        own = {name for formula in formulas for name in primitives_in(formula.tree)} - OPCODES.keys()
         return {
             "target": self.target_name,
             "chosen": self.chosen,
@@ -129,6 +190,9 @@ class FormulaModel(Model):
             "baseline": self.baseline and self.baseline.to_json(),
             "loss": self.loss_name,
             "loss_note": self.loss_note,
+            "rivals": [rival.to_json() for rival in self.rivals],
+            "hints": {text: hint.to_json() for text, hint in self.hints.items()},
+            **{key: getattr(self, key) for key in _PLAIN},
             "plugins": {name: self._plugin_of(name) for name in sorted(own)},
         }
 
@@ -143,7 +207,16 @@ class FormulaModel(Model):
                 baseline = Formula.from_json(saved["baseline"]) if saved.get("baseline") else None
                 formulas = [Formula.from_json(member, known) for member in front]
                 loss = str(saved.get("loss", "squared")), str(saved.get("loss_note", ""))
-                return cls(formulas, chosen, target, baseline, *loss)
+                rivals = [Formula.from_json(rival, known) for rival in saved.get("rivals", [])]
+                hints = {
+                    text: Formula.from_json(hint, known) for text, hint in saved.get("hints", {}).items()
+                }
+                plain = {
+                    key: TypeAdapter(kind).validate_python(saved[key])
+                    for key, kind in _PLAIN.items()
+                    if key in saved
+                }
+                return cls(formulas, chosen, target, baseline, *loss, rivals=rivals, hints=hints, **plain)
         raise DataError("the saved model is damaged: it needs a target, a front and the chosen member")
 
     def _plugin_of(self, name: str) -> str | None:
@@ -153,7 +226,7 @@ class FormulaModel(Model):
 
 
 def _member(formula: Formula) -> dict[str, Any]:
-    keys = ("size", "loss", "r2", "held_out", "validation", "template")
+    keys = ("size", "loss", "r2", "held_out", "validation", "score", "probability", "template")
     constants = [constant._asdict() for constant in formula.constants]
     return {"formula": formula.text, **{key: getattr(formula, key) for key in keys}, "constants": constants}
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evoframe.arrays import Floats
+from evoframe.arrays import Floats, Mask
 from evoframe.errors import DataError
 from evoframe.formula.knowledge.vocabulary import PrimitiveSource
 from evoframe.formula.results.model import FormulaModel
@@ -40,6 +40,9 @@ class FormulaModels(Model):
     def interval(self, X: ArrayLike, level: float = 0.95, weights: Any = None) -> tuple[Floats, Floats]:
         lower, upper = np.stack([model.interval(X, level, weights) for model in self.models], axis=-1)
         return lower, upper
+
+    def outside(self, X: ArrayLike) -> Mask:
+        return np.asarray(np.any([model.outside(X) for model in self.models], axis=0))
 
     def summary(self) -> dict[str, Any]:
         return {"targets": [model.summary() for model in self.models]}

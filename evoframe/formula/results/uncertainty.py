@@ -11,6 +11,8 @@ import numpy as np
 from evoframe.arrays import Floats
 from evoframe.errors import EvoframeError
 from evoframe.formula.evaluator.evaluation import jacobian
+from evoframe.formula.evidence.noise import Growing
+from evoframe.formula.loss import Relative
 from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.programs import Programs
 from evoframe.formula.text import storage
@@ -54,16 +56,18 @@ class Uncertainty:
     """The variance of a row of weight 1, over its prediction to the `noise_power`."""
     noise_power: int
     usual_weight: float
+    noise_floor: float = 0.0
+    """Above 0, the noise is that of `Growing`, and intervals lean away from zero."""
 
     def estimates(self, tree: Tree) -> list[Estimate]:
         values = dict(zip(self.ties, fitted_values(tree), strict=True))
         entries = enumerate(zip(self.names, self.standard_errors, self.units, strict=True))
         return [Estimate(name, values[place], error, unit) for place, (name, error, unit) in entries]
 
-    def half_widths(
+    def bounds(
         self, tree: Tree, primitives: PrimitiveSet, table: Floats, level: float, weights: Floats | None
-    ) -> Floats:
-        """Half of each row's prediction interval."""
+    ) -> tuple[Floats, Floats]:
+        """Each row's prediction interval."""
         from scipy.special import stdtrit
 
         if not 0 < level < 1:
@@ -71,12 +75,18 @@ class Uncertainty:
         if self.freedom < 1:
             raise EvoframeError("the formula has as many constants as rows, so its noise is unknown")
         values, slopes = parameter_slopes(tree, primitives, table.T, self.ties)
-        variances = self.noise * np.abs(values) ** self.noise_power
-        variances /= self.usual_weight if weights is None else weights
-        if self.names:
-            variances += ((slopes.T @ np.array(self.spread)) ** 2).sum(axis=1)
-        widths: Floats = stdtrit(self.freedom, (1 + level) / 2) * np.sqrt(variances)
-        return widths
+        reach = stdtrit(self.freedom, (1 + level) / 2)
+        residuals = reach * np.sqrt(self.noise / (self.usual_weight if weights is None else weights))
+        of_constants = (
+            reach * np.hypot.reduce(slopes.T @ np.array(self.spread, ndmin=2), axis=1, initial=0)
+            if self.names
+            else 0
+        )
+        noise = (Growing if self.noise_floor else Relative)(self.noise_power, self.noise_floor)
+        below, above = (
+            np.hypot(noise.measurements(values, way * residuals) - values, of_constants) for way in (-1, 1)
+        )
+        return values - below, values + above
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

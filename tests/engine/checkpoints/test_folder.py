@@ -175,8 +175,8 @@ def test_a_checkpoint_of_version_1_still_resumes(tmp_path):
 
 def test_a_later_version_is_refused_and_left_alone(tmp_path):
     run(SPHERE, seed=1, out=tmp_path)
-    np.savez(tmp_path / LATEST, header=np.frombuffer(json.dumps({"version": 2}).encode(), np.uint8))
-    with pytest.raises(DataError, match="format version 2"):
+    np.savez(tmp_path / LATEST, header=np.frombuffer(json.dumps({"version": 3}).encode(), np.uint8))
+    with pytest.raises(DataError, match="format version 3"):
         resume(tmp_path)
     assert (tmp_path / LATEST).exists()
 

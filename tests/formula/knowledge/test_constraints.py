@@ -49,12 +49,12 @@ def test_nesting_counts_the_deepest_chain():
 
 def test_a_program_that_breaks_a_constraint_scores_infinity():
     problem = problem_for(table("x*z"), max_size=6, required=["z"], nesting={"exp": {"exp": 0}})
-    losses = problem.losses(programs("x*z", "x", "exp(exp(z))", "x*z + sin(x)/z", "abs(z)"))
+    losses = problem.losses(programs("x*z", "x", "exp(exp(z))", "x*z + sin(x)/z", "cbrt(z)"))
     assert losses.tolist() == [0, np.inf, np.inf, np.inf, np.inf]
 
 
 def test_without_constraints_nothing_is_checked():
-    assert not problem_for(table("x")).constraints.any
+    assert not problem_for(table("x")).knowledge.constraints.any
 
 
 @pytest.mark.parametrize("recipe", RECIPES)
@@ -81,7 +81,7 @@ def test_only_allowed_primitives_are_returned(recipe, allowed):
 
 def test_a_column_that_cancels_does_not_count_as_used():
     problem = problem_for(table("x"), required=["z"])
-    assert problem.constraints.finished(parse("x + z - z", "xz"), problem.data.columns) is None
+    assert problem.knowledge.constraints.finished(parse("x + z - z", "xz"), problem.data.columns) is None
 
 
 def test_a_cost_steers_the_choice():

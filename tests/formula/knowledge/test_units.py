@@ -19,7 +19,7 @@ def permits(text, names, target, **settings):
         parse(text, "xzw"[: len(names)]),
         lambda leaf: Constant(leaf.value) if isinstance(leaf, Constant) and "7" in str(leaf.value) else leaf,
     )
-    return bool(problem.constraints.permit(problem.programs([tree]))[0])
+    return bool(problem.knowledge.constraints.permit(problem.programs([tree]))[0])
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_kilometres_and_degrees_need_a_factor():
 
 def test_mending_keeps_the_values_and_satisfies_the_rule():
     problem = problem_for(table("x", names=("x [m]", "t [s]", "a [km]"), target="v [m/s]"))
-    rule, X = problem.constraints.units, problem.data.columns.T
+    rule, X = problem.knowledge.constraints.units, problem.data.columns.T
     trees = random_trees(150, depth=3)
     mended = [rule.mended(tree) for tree in trees]
     assert rule.permits(problem.programs(mended)).all()
@@ -70,7 +70,7 @@ def test_mending_keeps_the_values_and_satisfies_the_rule():
 
 def test_units_suggest_groups_and_terms():
     problem = problem_for(table("x", names=("u [m/s]", "t [s]", "a [m/s^2]"), target="s [m]"))
-    group, *terms, whole = (Formula(tree, "uta") for tree in problem.unit_fragments)
+    group, *terms, whole = (Formula(tree, "uta") for tree in problem.knowledge.unit_fragments)
     X = np.array([[2.0, 3.0, 5.0]])
     assert group.predict(X) == pytest.approx(3 * 5 / 2)
     assert sorted(term.predict(X)[0] for term in terms) == pytest.approx([2**2 / 5, 2 * 3, 5 * 3**2])
@@ -78,7 +78,7 @@ def test_units_suggest_groups_and_terms():
 
 
 def test_columns_of_unknown_unit_suggest_nothing():
-    assert problem_for(table("x", names=("u [m/s]", "z"))).unit_fragments == []
+    assert problem_for(table("x", names=("u [m/s]", "z"))).knowledge.unit_fragments == []
 
 
 def test_a_constant_of_one_stays_to_carry_its_unit():
@@ -92,8 +92,8 @@ def test_a_logarithm_takes_in_the_offset():
     formula = fit(
         table("3.3*log(x) + 1.7", names=("x [m]",), target="y [K]", noise=0.01), hints=["a*log(x) + b"]
     ).formula
-    assert formula.template == "c1*log(c2*`x [m]`)"
-    assert [(c.unit, c.standard_error > 0) for c in formula.constants] == [("K", True), ("1/m", True)]
+    assert formula.template == "a*log(`x [m]`/x0)"
+    assert [(c.unit, c.standard_error > 0) for c in formula.constants] == [("K", True), ("m", True)]
 
 
 @pytest.mark.parametrize("recipe", ["default", "ifda-tuned", "gep"])
@@ -102,7 +102,9 @@ def test_every_member_keeps_the_rule(recipe, dimensionless):
     data = table("x/z + sin(x)", **MOTION, noise=0.1)
     model = fit(data, recipe, dimensionless_constants=dimensionless)
     problem = problem_for(data, dimensionless_constants=dimensionless)
-    assert problem.constraints.permit(problem.programs([formula.tree for formula in model.front])).all()
+    assert problem.knowledge.constraints.permit(
+        problem.programs([formula.tree for formula in model.front])
+    ).all()
 
 
 def test_units_as_an_option_and_a_name_with_a_dot():
@@ -130,7 +132,7 @@ def test_constants_show_their_units(formula, names, target, units):
 
 @pytest.mark.parametrize("unit", ["a.u.", "apples/day", "0", "9^9^9^9", "m^9^9^9^9", "(", "$", "m" * 200])
 def test_a_header_that_is_no_unit_leaves_a_plain_fit(unit):
-    assert problem_for(table("x", names=(f"x [{unit}]", "z"))).units is None
+    assert problem_for(table("x", names=(f"x [{unit}]", "z"))).knowledge.units is None
 
 
 @pytest.mark.parametrize(
@@ -159,7 +161,7 @@ def test_units_as_people_write_them(spellings, meaning):
 
 
 def test_units_can_be_switched_off():
-    assert problem_for(table("x", **MOTION), units=False).units is None
+    assert problem_for(table("x", **MOTION), units=False).knowledge.units is None
 
 
 def test_a_given_formula_overrules_headers_but_not_given_units():

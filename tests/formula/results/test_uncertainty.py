@@ -10,7 +10,7 @@ from scipy.optimize import curve_fit
 
 from evoframe import DataError, Dataset, EvoframeError, Formula, load_model, save_model
 from evoframe.formula import Estimate
-from evoframe.formula.search import finishing
+from evoframe.formula.search import presenting
 from small_fits import fit, given, table
 
 LINE = table("2*x + 1", names=["x"], rows=15, noise=0.3)
@@ -76,7 +76,7 @@ def test_the_held_out_loss_is_that_of_leaving_each_row_out():
 def test_a_sample_of_a_large_table_gives_nearly_the_same_errors(monkeypatch):
     data = table("2*x + 1", names=["x"], rows=9000, noise=0.3)
     whole = given("a*x + b", data)
-    monkeypatch.setattr(finishing, "CHOSEN_ROWS", 2000)
+    monkeypatch.setattr(presenting, "CHOSEN_ROWS", 2000)
     sampled = given("a*x + b", data)
     assert errors(sampled) == pytest.approx(errors(whole), rel=0.05)
     assert sampled.held_out - sampled.loss == pytest.approx(whole.held_out - whole.loss, rel=0.1)

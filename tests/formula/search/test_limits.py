@@ -5,8 +5,7 @@ import pytest
 
 from evoframe import Dataset, build_toolbox, run
 from evoframe.formula import Constant, Variable, call, parse, plugin
-from evoframe.formula.search.finishing import choose
-from small_fits import problem_for, table
+from small_fits import chosen_from, problem_for, table
 
 ROWS = 30_000
 
@@ -27,11 +26,13 @@ def test_a_formula_that_fails_on_an_unseen_row_gives_way_to_the_next_best(loss):
     X[np.setdiff1d(np.arange(ROWS), Dataset.of(X, np.arange(ROWS)).sample(20_000).target)[0]] = 1.4, 1.5
     problem = problem_for(data := Dataset.of(X, y), loss=loss)
     found = [parse(text, data.names) for text in ("sqrt(x0 - x1)", "0.7*(x0 - x1) + 0.3")]
-    model = choose(problem, problem.programs(found))
+    model = chosen_from(problem, found)
     assert model.formula.r2 > 0.95
     for formula in model.front:
         assert np.isfinite(predictions := formula.predict(X)).all()
-        assert formula.loss == pytest.approx(problem.loss.mean(y, predictions, data.weights), rel=1e-9)
+        assert formula.loss == pytest.approx(
+            problem.objective.loss.mean(y, predictions, data.weights), rel=1e-9
+        )
 
 
 @pytest.mark.parametrize("tuner", ["linear_scaling", "levenberg_marquardt"])

@@ -28,7 +28,7 @@ def test_an_exact_form_is_shortened(fourth_column, long, short):
     truth = Formula.parse(short, names := list("xzwa"))
     data = Dataset.of(X, y := truth.predict(X), names=names)
     np.testing.assert_allclose(Formula.parse(long, names).predict(X), y, atol=1e-12)
-    overrides = {"problem.hints": [long], "operators": NO_SEARCH, "stop.generations": 1}
+    overrides = {"problem.warm_start": [long], "operators": NO_SEARCH, "stop.generations": 1}
     formula = run("default", data, overrides=overrides, seed=0).model.formula
     np.testing.assert_allclose(formula.predict(X), y, atol=1e-9)
     assert formula.size <= truth.size, formula.text

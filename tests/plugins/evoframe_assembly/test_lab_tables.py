@@ -48,11 +48,12 @@ def test_even_noise_keeps_the_squared_loss_over_decades():
     assert model.formula.loss == pytest.approx(np.mean((model.predict(x[:, None]) - y) ** 2))
 
 
-@pytest.mark.parametrize("settings", [{"loss": "squared"}, {"weights": np.linspace(1, 2, 30)}])
-def test_a_named_loss_and_weights_are_not_overruled(settings):
+@pytest.mark.parametrize("with_sigmas", [False, True])
+def test_a_named_loss_and_sigmas_are_not_overruled(with_sigmas):
     x = np.geomspace(0.01, 4000, 30)
+    settings = {"weights": x**-1.46} if with_sigmas else {"loss": "squared"}
     model = fitted(x, measured("3.4*x^0.73", x, relative_noise=0.05), 2, **settings)
-    assert (model.loss_name, model.loss_note) == ("squared", "")
+    assert (model.loss_name, model.loss_note, model.set_aside) == ("squared", "", [])
 
 
 @pytest.mark.parametrize("noise", [0, 0.2])
@@ -102,7 +103,7 @@ def test_a_peak_is_a_peak_and_shows_its_centre():
 def test_saturation_is_written_over_a_sum_and_fits_a_size_limit():
     x = np.geomspace(0.5, 64, 8)
     model = fitted(x, measured("12.3*x/(3.7 + x)", x, noise=0.1), max_size=9)
-    assert model.formula.template == "c1*x/(x + c2)"
+    assert model.formula.template == "Vmax*x/(Km + x)"
 
 
 def test_a_zero_in_the_validation_table_does_not_cost_the_result():

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evoframe import Dataset, build_toolbox
+from evoframe.formula import SQUARED
 from evoframe_assembly.forms import Factor, Term
 from evoframe_assembly.grammar import Grammar
 from evoframe_assembly.library import Library
@@ -67,6 +68,7 @@ def test_an_orthonormal_basis_leaves_out_dependent_and_undefined_rows():
 def power_law_after_snapping(bench):
     """Fits `c*x^p*z^q` and snaps, in turns."""
     form = (Term(1.0, True, (Factor(0, 1.0, True), Factor(1, 1.0, True))),)
+    bench = bench.under_only(SQUARED)
     with at_work():
         while True:
             (fitted,) = fit([form], bench, bench.data, 100, 1e-12)

@@ -61,14 +61,8 @@ def test_a_law_that_is_exact_but_for_outliers_is_recovered(loss):
     assert not model.doubt
 
 
-def test_outliers_are_told_from_ordinary_rows():
-    data = spoilt(table("x", rows=100))
-    assert problem_for(data).ordinary_rows({}).all()
-    assert not problem_for(data, loss="huber").ordinary_rows({})[7::20].any()
-
-
 def test_a_users_loss_is_robust_if_it_grows_linearly():
-    robust = [problem_for(table("x"), loss=loss).misfit.robust for loss in (pinball, shifted, counts)]
+    robust = [as_loss(loss).is_robust(table("x").target) for loss in (pinball, shifted, counts)]
     assert robust == [True, False, False]
 
 

@@ -1,0 +1,1 @@
+"""How far the data support a formula: its likelihood, and its prior."""

@@ -1,0 +1,31 @@
+"""The numbers that a person writes exactly, and how unusual each is."""
+
+import math
+from functools import cache
+from itertools import product
+
+import numpy as np
+
+from evoframe.arrays import Floats
+
+FACTOR_NATS = 0.6
+"""Each factor `p` of a number, above or below the line, takes `p - 1` times this."""
+DECIMAL_NATS = 9.0
+"""Any other exact number; no simple one is as unusual."""
+
+_HIGHEST_POWERS = {2: 7, 3: 3, 5: 2, 7: 1, math.pi: 4}
+
+
+@cache
+def simple_numbers() -> tuple[Floats, Floats]:
+    """The positive ones, in order, and their nats. A root, or pi beside an odd factor, counts as a 5 more."""
+    factors = np.array([*_HIGHEST_POWERS])
+    powers = np.array(list(product(*(np.arange(-most, most + 1) for most in _HIGHEST_POWERS.values()))))
+    # One division of two whole products, so that 3/10 is the same float as 0.3.
+    values = (factors ** powers.clip(0)).prod(axis=1) / (factors ** (-powers).clip(0)).prod(axis=1)
+    nats = np.abs(powers) @ (factors - 1) + 4 * (powers[:, 1:-1].any(axis=1) & (powers[:, -1] != 0))
+    irrational_root = (powers % 2).any(axis=1)
+    values = np.r_[values, np.sqrt(values[irrational_root])]
+    nats = FACTOR_NATS * np.r_[nats, nats[irrational_root] + 4]
+    order = [row for row in values.argsort() if nats[row] < DECIMAL_NATS]
+    return values[order], nats[order]

@@ -1,0 +1,57 @@
+"""The noise, in plain words."""
+
+import math
+
+import numpy as np
+
+from evoframe.dataset import Dataset
+from evoframe.formula.evidence.noise import COUNTING, Noise
+from evoframe.formula.results.formula import Formula
+
+NAMED_ROWS = 8
+WIDE_SCATTER = 0.3
+"""Past this, noise in proportion reads better as a factor than as a percentage."""
+
+
+def noise_in_words(formula: Formula, data: Dataset, noise: Noise) -> str:
+    """Its standard deviation, and the rows that were set aside."""
+    return " ".join(filter(None, [_size(formula, data, noise), _outliers(data, noise)]))
+
+
+def _size(formula: Formula, data: Dataset, noise: Noise) -> str:
+    name, loss, known = data.target_name, noise.loss, formula.uncertainty
+    if noise.is_exact:
+        return "The formula is exact."
+    if known is None or known.freedom < 1:
+        return ""
+    deviation = math.sqrt(known.noise / known.usual_weight)
+    rows = " on a row of usual weight" if np.ptp(data.weights) else ""
+    if not loss.noise_power:
+        return f"The noise in {name} is about {_rough(deviation)}{rows}."
+    if loss.noise_power == COUNTING:
+        sizes = np.abs(data.target[noise.ordinary])
+        least, most = map(_rough, deviation * loss.spread(np.array([sizes.min(), sizes.max()])))
+        return f"The noise grows with the square root of {name}, from about {least} to {most}{rows}."
+    share = f"{_rough(100 * deviation)}% of each value"
+    if loss.named.noise_power:
+        is_wide = deviation > WIDE_SCATTER and loss.noise_floor
+        size = f"a factor of {_rough(math.exp(deviation))}" if is_wide else share
+        return f"The noise is in proportion to {name}: about {size}{rows}."
+    return f"The noise in {name} is about {_rough(deviation * loss.noise_floor)} plus {share}{rows}."
+
+
+def _outliers(data: Dataset, noise: Noise) -> str:
+    if noise.ordinary.all() or data.row_numbers is None:
+        return ""
+    order = data.row_numbers[~noise.ordinary].argsort()
+    numbers, values = (array[~noise.ordinary][order] for array in (data.row_numbers, data.target))
+    rows = ", ".join(map(str, numbers[:NAMED_ROWS]))
+    rows += f" and {len(numbers) - NAMED_ROWS:,} more" if len(numbers) > NAMED_ROWS else ""
+    shown = ", ".join(f"{value:g}" for value in values[:NAMED_ROWS])
+    subject = f"Row {rows} lies" if len(numbers) == 1 else f"Rows {rows} lie"
+    verb = "was" if len(numbers) == 1 else "were"
+    return f"{subject} far from the formula, and {verb} set aside ({data.target_name} = {shown})."
+
+
+def _rough(number: float) -> str:
+    return f"{float(f'{number:.2g}'):g}"

@@ -1,0 +1,115 @@
+"""Model selection: of all that a search found and all that was known, the finalists by their evidence."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from evoframe.arrays import Floats, Indices
+from evoframe.dataset import Dataset
+from evoframe.errors import EvoframeError
+from evoframe.formula.algebra.sizes import size
+from evoframe.formula.evidence.likelihood import Likelihood
+from evoframe.formula.evidence.ridge import ridge
+from evoframe.formula.knowledge.families import Family, best_fits
+from evoframe.formula.loss import SQUARED
+from evoframe.formula.primitives import PrimitiveSet
+from evoframe.formula.programs import Programs
+from evoframe.formula.results.uncertainty import fitted_values, with_parameters
+from evoframe.formula.search.archive import Archive
+from evoframe.formula.search.objective import Objective
+from evoframe.formula.tree import Constant, Tree, call
+
+FINALISTS = 20
+"""Besides the best fit of each length, so many of the best scores get a last fit."""
+HINT_ROWS = 1000
+
+
+class Candidate(NamedTuple):
+    tree: Tree
+    score: float | None = None
+    hint: str = ""
+    """The hint that it was fitted from."""
+    is_ridge: bool = False
+    """Whether its slopes are drawn towards zero, under even noise."""
+
+
+def select(objective: Objective, archive: Archive, judge: Objective) -> list[Candidate]:
+    """Tidy formulas that keep the constraints, by the `judge`'s scores; of equal ones, the plainest."""
+    knowledge, primitives = objective.knowledge, objective.primitives
+    others = objective.programs([*knowledge.earlier, *knowledge.constraints.simplest()])
+    found = Programs.concatenate(
+        [archive.everything[0], archive.inherited, objective.refitted(others, afresh=True)]
+    )
+    found = found[_shortlist(objective, found)]
+    # A recipe that names a plain loss has fitted its constants as well as it means to.
+    if judge is not objective or objective.likelihood.allows_outliers:
+        found = judge.refitted(found, afresh=judge is objective)
+    hints = {text: fitted_hint(objective, hint) for text, hint in knowledge.hints.items()}
+    trees = [judge.constant, *(found.tree(row, primitives) for row in range(len(found)))]
+
+    named = [*(("", tree) for tree in trees), *hints.items()]
+    tidied = [
+        (text, neat)
+        for text, tree in named
+        if (neat := knowledge.constraints.finished(tree, objective.data.columns))
+    ]
+    scores = judge.scores(objective.programs([tree for _, tree in tidied])).tolist()
+    candidates = [Candidate(tree, score, text) for (text, tree), score in zip(tidied, scores, strict=True)]
+    candidates += _many_weak_effects(judge)
+    candidates.sort(key=lambda candidate: (round(candidate.score or 0, 2), size(candidate.tree)))
+    if not candidates or candidates[0].score == np.inf:
+        raise EvoframeError("no formula was found that keeps the constraints; loosen them, or search longer")
+    return candidates
+
+
+def fitted_hint(objective: Objective, hint: Tree) -> Tree:
+    """The best of the hint as it stands, scaled, and with an offset too, from starts that suit the data."""
+    data, primitives, scaled = objective.data, objective.primitives, call("mul", Constant(1.0), hint)
+    trees, rng = [hint, scaled, call("add", scaled, Constant(1.0))], np.random.default_rng(0)
+    fits = [objective.programs([hint])]  # a warm start brings its own values
+    for extreme in objective.likelihood.extremes:
+        weights, loss = extreme.never_negative(data.target).folded(data.target, data.target)
+        weighted = replace(data, weights=data.weights * weights).sample(HINT_ROWS)
+        families = [_family(tree, weighted, primitives) for tree in trees]
+        found = best_fits(rng, families, loss)
+        fits += [family.programs(values[None]) for family, (values, _) in zip(families, found, strict=True)]
+    programs = objective.refitted(Programs.concatenate(fits))
+    trees = [programs.tree(row, primitives) for row in range(len(programs))]
+    trees = [objective.knowledge.constraints.finished(tree, data.columns) or tree for tree in trees]
+    return trees[objective.scores(objective.programs(trees)).argmin()]
+
+
+def _family(tree: Tree, data: Dataset, primitives: PrimitiveSet) -> Family:
+    count = len(fitted_values(tree))
+    return Family(with_parameters(tree, range(count), len(data.names)), count, data, primitives)
+
+
+def _shortlist(objective: Objective, programs: Programs) -> Indices:
+    """The rows with the best scores, and those that fit better than every shorter one."""
+    scores = objective.scores(programs)
+    possible = np.flatnonzero(scores < np.inf)
+    best = possible[scores[possible].argsort(kind="stable")[:FINALISTS]]
+    losses = objective.losses(programs[possible])
+    return np.union1d(best, possible[ever_better(programs.lengths[possible], losses)])
+
+
+def ever_better(sizes: Indices, losses: Floats) -> Indices:
+    """The rows that fit better than every smaller one, smallest first."""
+    order = np.lexsort((losses, sizes))
+    falling = losses[order]
+    return order[falling < np.minimum.accumulate(np.r_[np.inf, falling])[:-1]]
+
+
+def _many_weak_effects(objective: Objective) -> list[Candidate]:
+    data, constraints = objective.data, objective.knowledge.constraints
+    if objective.named_loss not in (None, SQUARED) or not (found := ridge(data)):
+        return []
+    if not (tree := constraints.finished(found.tree, data.columns)):
+        return []
+    mean = np.full((1, data.rows), np.average(data.target, weights=data.weights))
+    errors = Likelihood.of(data, SQUARED).nats(mean, np.ones(1))[0] - found.gain - objective.constant_nats
+    weights = objective.prior.weights
+    score = errors + weights.regression + math.log(len(data.names))
+    return [Candidate(tree, float(score), is_ridge=True)]
