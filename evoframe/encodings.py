@@ -103,6 +103,12 @@ class Elapsed(Encoding):
         local = self._local_origin.isoformat(" ")
         return f"in {self.unit} since {local.removesuffix(' 00:00:00')}"
 
+    def moment(self, number: float) -> datetime:
+        """The local date and time that a number stands for."""
+        return self._local_origin.replace(tzinfo=None) + timedelta(
+            seconds=round(number * _UNITS[self.unit], 3)
+        )
+
     def in_python(self, column: str) -> str:
         if self.has_date:
             origin = (_EPOCH + timedelta(seconds=self.origin)).replace(tzinfo=None).isoformat()

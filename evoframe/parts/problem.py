@@ -56,7 +56,7 @@ class Model(ABC):
     def yardsticks(self, data: Dataset) -> dict[str, float]:
         """A few named figures for how well it fits `data`, which are shown under the answer.
 
-        One whose name ends in "error" is in the target's unit.
+        A name that ends in "error" gets the target's unit, and one that ends in " %" is shown in per cent.
         """
         measured = data.target.reshape(data.rows, -1)
         unit = np.abs(measured).max() or 1.0  # so that squares stay finite

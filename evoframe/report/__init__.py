@@ -7,6 +7,7 @@ from evoframe.report.figures import (
     plot_front,
     plot_input,
     plot_residuals,
+    plot_rivals,
     plot_tree,
 )
 from evoframe.report.page import write_report
@@ -18,6 +19,7 @@ __all__ = [
     "plot_front",
     "plot_input",
     "plot_residuals",
+    "plot_rivals",
     "plot_tree",
     "write_report",
 ]

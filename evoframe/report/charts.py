@@ -1,6 +1,5 @@
 """The standard charts, each defined once, whether it is then drawn as SVG or by Matplotlib."""
 
-import math
 from collections.abc import Sequence
 from typing import Literal
 
@@ -12,10 +11,10 @@ from evoframe.formula.results.formula import Formula
 from evoframe.parts.chart import Axis, Chart, Series
 from evoframe.report.fit import LEVEL, Fit
 
-_CURVE_POINTS = 1000
+CURVE_POINTS = 1000
 _REACH = 0.5
 """How far a curve may leave the data's range, as a share of it. A pole must not flatten the rest."""
-_LOGARITHMIC_FALL = 100
+_LOGARITHMIC_FALL = 20
 _INTERVAL = f"{LEVEL:.0%} interval"
 
 
@@ -26,7 +25,7 @@ def fit_chart(fit: Fit) -> Chart:
     measured, name = fit.data.target, fit.data.target_name
     axis = Axis.suiting(f"measured {name}", measured, fit.predicted)
     ends = np.array([measured.min(), measured.max()])
-    series = [Series("guide", ends, ends, "perfect fit"), *_points(fit, measured, fit.predicted)]
+    series = [Series("guide", ends, ends, "perfect fit"), *row_points(fit, measured, fit.predicted)]
     return Chart("Fit", axis, axis._replace(label=f"predicted {name}"), series)
 
 
@@ -34,15 +33,15 @@ def fit_chart(fit: Fit) -> Chart:
 def input_chart(fit: Fit, column: int) -> Chart:
     """The prediction against one input with the others at their medians, over the rows moved there too."""
     x, y = fit.data.columns[column], _adjusted(fit, column)
-    across, up = _axes(fit, column, y)
+    across, up = suited_axes(fit, column, y)
     grid = _grid(fit, column, across)
     table = fit.along(column, grid)
-    low, high = _window(y, up)
+    low, high = window(y, up)
     lower, upper = fit.interval(table).clip(low, high)
     series = [
-        *_band(grid, lower, upper),
-        *_points(fit, x, y),
-        Series("line", grid, _within(fit.model.predict(table), low, high), "prediction"),
+        *interval_band(grid, lower, upper),
+        *row_points(fit, x, y),
+        Series("line", grid, within(fit.model.predict(table), low, high), "prediction"),
         *_breaks(fit, column),
     ]
     return Chart(across.label, across, up, series)
@@ -57,26 +56,31 @@ def residual_chart(fit: Fit) -> Chart:
         across = up = Axis.suiting(f"predicted {name}", measured, x)
     else:
         x = fit.data.columns[column]
-        across, up = _axes(fit, column, measured)
-    compare, sign, perfect = (np.divide, "/", 1.0) if up.log else (np.subtract, "−", 0.0)
+        across, up = suited_axes(fit, column, measured)
+    compare, sign, perfect = comparison(up)
     errors = compare(measured, fit.predicted)
     up = Axis(f"measured {sign} predicted", up.log)
     series = [
         Series("guide", np.array([np.nanmin(x), np.nanmax(x)]), np.full(2, perfect)),
-        *_points(fit, x, errors),
+        *row_points(fit, x, errors),
     ]
     if column is not None:
         table = fit.along(column, grid := _grid(fit, column, across))
-        lower, upper = compare(fit.interval(table), fit.model.predict(table)).clip(*_window(errors, up))
-        series = [*_band(grid, lower, upper), *series, *_breaks(fit, column)]
+        lower, upper = compare(fit.interval(table), fit.model.predict(table)).clip(*window(errors, up))
+        series = [*interval_band(grid, lower, upper), *series, *_breaks(fit, column)]
     return Chart("Residuals", across, up, series)
 
 
 def front_chart(front: Sequence[Formula]) -> Chart:
-    sizes = np.array([formula.size for formula in front], float)
-    losses = np.array([math.nan if formula.loss is None else formula.loss for formula in front])
+    sizes, losses = np.array([(formula.size, formula.loss) for formula in front], float).T
     series = _steps("guide", sizes, losses), Series("members", sizes, losses)
     return Chart("Loss against size", Axis("size", whole=True), _falling_axis("loss", losses), series)
+
+
+def score_chart(front: Sequence[Formula]) -> Chart:
+    sizes, scores = np.array([(formula.size, formula.score) for formula in front], float).T
+    series = Series("guide", sizes, scores), Series("members", sizes, scores)
+    return Chart("Score against size", Axis("size", whole=True), Axis("score (lowest is best)"), series)
 
 
 def convergence_chart(history: Sequence[Record]) -> Chart:
@@ -89,13 +93,20 @@ def convergence_chart(history: Sequence[Record]) -> Chart:
     return Chart("Convergence", Axis("generation", whole=True), fitness, series)
 
 
-def _points(fit: Fit, x: Floats, y: Floats) -> list[Series]:
+def comparison(axis: Axis) -> tuple[np.ufunc, str, float]:
+    """How values on this axis are compared, the sign for that, and what equal values give."""
+    return (np.divide, "/", 1.0) if axis.log else (np.subtract, "−", 0.0)
+
+
+def row_points(fit: Fit, x: Floats, y: Floats) -> list[Series]:
     """A point for each row, and for each of several targets."""
     if x.ndim == 2:
         return [
             Series("points", x[:, i], y[:, i], group=name) for i, name in enumerate(fit.data.target_names)
         ]
-    return [Series("points", x, y)]
+    if (aside := fit.set_aside) is None or not aside.any():
+        return [Series("points", x, y)]
+    return [Series("points", x[~aside], y[~aside]), Series("crosses", x[aside], y[aside], "set aside")]
 
 
 def _adjusted(fit: Fit, column: int) -> Floats:
@@ -109,8 +120,8 @@ def _adjusted(fit: Fit, column: int) -> Floats:
     return adjusted
 
 
-def _axes(fit: Fit, column: int, y: Floats) -> tuple[Axis, Axis]:
-    x, names = fit.data.columns[column], (fit.data.names[column], fit.data.target_name)
+def suited_axes(fit: Fit, column: int, y: Floats) -> tuple[Axis, Axis]:
+    x, names = fit.data.columns[column], (fit.label(column), fit.data.target_name)
     if x.min() > 0 and y.min() > 0 and _is_power_law(fit, column):
         return Axis(names[0], log=True), Axis(names[1], log=True)
     return Axis.suiting(names[0], x), Axis.suiting(names[1], y, fit.predicted)
@@ -127,7 +138,7 @@ def _is_power_law(fit: Fit, column: int) -> bool:
 def _grid(fit: Fit, column: int, axis: Axis) -> Floats:
     """Values across an input's range, with a gap at each break."""
     x = fit.data.columns[column]
-    grid = (np.geomspace if axis.log else np.linspace)(x.min(), x.max(), _CURVE_POINTS)
+    grid = (np.geomspace if axis.log else np.linspace)(x.min(), x.max(), CURVE_POINTS)
     for place in fit.breaks(column):
         grid = np.insert(grid, np.argmax(grid > place), [place, np.nan, np.nextafter(place, np.inf)])
     return grid
@@ -139,12 +150,12 @@ def _breaks(fit: Fit, column: int) -> list[Series]:
     return [Series("threshold", places, places * np.nan, label)] if len(places) else []
 
 
-def _band(x: Floats, lower: Floats, upper: Floats) -> list[Series]:
+def interval_band(x: Floats, lower: Floats, upper: Floats) -> list[Series]:
     lower = np.where(np.isnan(x), np.nan, lower)
     return [Series.band(x, lower, upper, _INTERVAL)] if (lower < upper).any() else []
 
 
-def _window(y: Floats, axis: Axis) -> tuple[float, float]:
+def window(y: Floats, axis: Axis) -> tuple[float, float]:
     """The range in which curves are drawn."""
     levels = np.log(y) if axis.log else y
     levels = levels[np.isfinite(levels)]
@@ -153,7 +164,7 @@ def _window(y: Floats, axis: Axis) -> tuple[float, float]:
     return (np.exp(low - reach), np.exp(high + reach)) if axis.log else (low - reach, high + reach)
 
 
-def _within(curve: Floats, low: float, high: float) -> Floats:
+def within(curve: Floats, low: float, high: float) -> Floats:
     return np.where((low <= curve) & (curve <= high), curve, np.nan)
 
 

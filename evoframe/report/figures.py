@@ -10,11 +10,13 @@ from evoframe.dataset import Dataset
 from evoframe.engine.result import Result
 from evoframe.errors import DataError, unknown
 from evoframe.formula.results.formula import Formula
+from evoframe.formula.results.model import FormulaModel
 from evoframe.parts.chart import Chart, Series
 from evoframe.parts.problem import Model
 from evoframe.report import charts
 from evoframe.report.diagram import Diagram, tree_diagram
 from evoframe.report.fit import Fit
+from evoframe.report.rivals import rival_charts
 from evoframe.report.styles import COLOURS, Style, legend, styled
 
 if TYPE_CHECKING:
@@ -38,6 +40,10 @@ def plot_input(model: Formula | Model, X: Any, y: ArrayLike, name: str, ax: "Axe
     if name not in model.names:
         raise DataError(unknown("input", name, model.names))
     return plot(charts.input_chart(_fit(model, X, y), model.names.index(name)), ax)
+
+
+def plot_rivals(model: FormulaModel, X: Any, y: ArrayLike, ax: "Axes | None" = None) -> "Figure":
+    return plot(rival_charts(_fit(model, X, y), model)[0], ax)
 
 
 def plot_front(front: Sequence[Formula], ax: "Axes | None" = None) -> "Figure":

@@ -7,7 +7,7 @@ import numpy as np
 from evoframe.dataset import Dataset
 from evoframe.engine.result import Result
 from evoframe.formula.knowledge.headers import split_header
-from evoframe.formula.results.display import shown, shown_r2
+from evoframe.formula.results.rounding import shown, shown_r2
 from evoframe.parts.problem import Model
 
 _LATE = 0.5
@@ -22,9 +22,11 @@ def yardsticks(model: Model, data: Dataset) -> dict[str, str]:
     def written(name: str, value: float) -> str:
         if name.endswith("error"):
             return f"{shown(value, 3)} {unit or ''}".rstrip()
+        if name.endswith(" %"):
+            return f"{shown(100 * value, 2)}%"
         return shown_r2(value) if name.endswith("R²") else shown(value)
 
-    return {name: written(name, value) for name, value in model.yardsticks(data).items()}
+    return {name.removesuffix(" %"): written(name, value) for name, value in model.yardsticks(data).items()}
 
 
 def outlook(result: Result) -> str:

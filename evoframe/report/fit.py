@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from evoframe.arrays import Floats
+from evoframe.arrays import Floats, Mask
 from evoframe.dataset import Dataset
 from evoframe.errors import EvoframeError
 from evoframe.formula.results.formula import Formula
@@ -22,6 +22,7 @@ LEVEL = 0.95
 class Fit:
     model: Formula | Model
     data: Dataset
+    set_aside: Mask | None = None
 
     @property
     def formula(self) -> Formula | None:
@@ -60,6 +61,10 @@ class Fit:
         """Each input's median, as a value that occurs."""
         medians: Floats = np.quantile(self.data.columns, 0.5, axis=1, method="lower")
         return medians
+
+    def label(self, column: int) -> str:
+        name = self.data.names[column]
+        return f"{name}, {encoding.meaning}" if (encoding := self.model.encodings.get(name)) else name
 
     def along(self, column: int, values: Floats, row: Floats | None = None) -> Floats:
         """A table in which one input takes these values, and the others stay as in a row."""

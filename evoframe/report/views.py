@@ -1,10 +1,14 @@
 """What the page says of one model, or of one formula of a front."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
+from evoframe.arrays import Mask
 from evoframe.dataset import Dataset
 from evoframe.errors import FormulaError
 from evoframe.formula.exports import excel
@@ -20,6 +24,9 @@ from evoframe.report.fit import Fit
 MAX_POINTS, FEW_POINTS = 800, 300
 MAX_INPUT_CHARTS, FEW_INPUT_CHARTS = 9, 3
 MAX_LISTED_INPUTS = 60
+_SURELY_DRAWN = 20
+_LONGEST_SPARE_EXPORT = 5000
+"""Code lists every column, which for a wide table and a whole front comes to megabytes."""
 _EXPORTS = {"latex": "LaTeX", "excel": "Excel", "python": "Python", "sympy": "SymPy", "c": "C"}
 
 
@@ -37,19 +44,28 @@ class Export(NamedTuple):
     note: str = ""
 
 
+def plainly(formula: Formula) -> str:
+    return str(replace(formula, names=tuple(_without_units(formula.names))))
+
+
+def _without_units(headers: Sequence[str]) -> list[str]:
+    """Names that only their units tell apart keep them."""
+    bare = [split_header(header)[0] for header in headers]
+    uses = Counter(bare)
+    return [name if uses[name] == 1 else header for name, header in zip(bare, headers, strict=True)]
+
+
 @dataclass(frozen=True)
 class Equation:
     """Columns are typeset without their units, which are stated beside it."""
 
     left: str
     formula: Formula
+    is_chosen: bool
 
     @cached_property
     def _bare(self) -> list[str]:
-        headers = [self.left, *self.formula.names]
-        bare = [split_header(header)[0] for header in headers]
-        uses = Counter(bare)
-        return [name if uses[name] == 1 else header for name, header in zip(bare, headers, strict=True)]
+        return _without_units([self.left, *self.formula.names])
 
     @property
     def units(self) -> list[tuple[str, str]]:
@@ -78,34 +94,65 @@ class Equation:
         for format, title in _EXPORTS.items():
             try:
                 text = as_typeset.to_latex(formula.digits) if format == "latex" else formula.export(format)
-                forms.append(Export(title, text.strip(), notes.get(format, "")))
+                if self.is_chosen or len(text) <= _LONGEST_SPARE_EXPORT:
+                    forms.append(Export(title, text.strip(), notes.get(format, "")))
+                else:
+                    command = f"evoframe export DIR --size {formula.size} --to {format}"
+                    forms.append(Export(title, "", f"Too long for this page; use {command}"))
             except FormulaError as error:
                 forms.append(Export(title, "", f"Not available: {error}."))
         return forms
 
 
 @dataclass(frozen=True)
+class Rows:
+    """The data, with the samples of it that are drawn."""
+
+    data: Dataset
+    set_aside: Mask
+
+    @cached_property
+    def ranges(self) -> list[tuple[float, float]]:
+        return [(float(column.min()), float(column.max())) for column in self.data.columns]
+
+    @cached_property
+    def many(self) -> tuple[Dataset, Mask]:
+        return self._sample(MAX_POINTS)
+
+    @cached_property
+    def few(self) -> tuple[Dataset, Mask]:
+        return self._sample(FEW_POINTS)
+
+    def _sample(self, count: int) -> tuple[Dataset, Mask]:
+        """Rare outliers are drawn too, which a random sample would miss."""
+        drawn = replace(self.data, row_numbers=np.arange(self.data.rows)).spanning_sample(count).row_numbers
+        assert drawn is not None
+        rows = np.union1d(drawn, np.flatnonzero(self.set_aside)[:_SURELY_DRAWN])
+        return self.data.take(rows), self.set_aside[rows]
+
+
+@dataclass(frozen=True)
 class View:
     model: Model
-    data: Dataset
+    rows: Rows
     is_chosen: bool = True
     """The others are drawn more sparely, to keep the page small."""
 
     @cached_property
     def equations(self) -> list[Equation]:
-        return [Equation(*pair) for pair in self.model.equations().items()]
+        return [Equation(*pair, self.is_chosen) for pair in self.model.equations().items()]
 
     @property
     def yardsticks(self) -> dict[str, str]:
-        return findings.yardsticks(self.model, self.data)
+        return findings.yardsticks(self.model, self.rows.data)
 
     @cached_property
     def fit(self) -> Fit:
-        return Fit(self.model, self.data.spanning_sample(MAX_POINTS if self.is_chosen else FEW_POINTS))
+        return Fit(self.model, *(self.rows.many if self.is_chosen else self.rows.few))
 
     @cached_property
     def own_charts(self) -> list[Chart]:
-        return self.model.charts(self.data)
+        return self.model.charts(self.rows.data)
 
     @property
     def charts(self) -> list[Chart]:
@@ -114,27 +161,23 @@ class View:
     @property
     def inputs(self) -> list[Input]:
         """The strongest first."""
-        shares, columns = self.fit.shares, self.data.columns
-        order = [*shares, *(column for column in range(len(columns)) if column not in shares)]
-        return [
-            Input(self.data.names[column], columns[column].min(), columns[column].max(), shares.get(column))
-            for column in order[:MAX_LISTED_INPUTS]
-        ]
+        shares, names = self.fit.shares, self.rows.data.names
+        order = [*shares, *(column for column in range(len(names)) if column not in shares)]
+        return [Input(names[i], *self.rows.ranges[i], shares.get(i)) for i in order[:MAX_LISTED_INPUTS]]
 
     @property
     def input_charts(self) -> list[Chart]:
-        if self.fit.only_input is not None or self.data.target.ndim > 1:
+        if self.fit.only_input is not None or self.rows.data.target.ndim > 1:
             return []
-        fit = Fit(self.model, self.data.spanning_sample(FEW_POINTS))
-        most = MAX_INPUT_CHARTS if self.is_chosen else FEW_INPUT_CHARTS
+        fit, most = Fit(self.model, *self.rows.few), MAX_INPUT_CHARTS if self.is_chosen else FEW_INPUT_CHARTS
         return [charts.input_chart(fit, column) for column in list(self.fit.shares)[:most]]
 
 
 def views_of(model: Model, data: Dataset) -> list[View]:
     """One for each formula of a front, as if it had been chosen."""
-    if isinstance(model, FormulaModel):
-        return [
-            View(replace(model, chosen=place), data, place == model.chosen)
-            for place in range(len(model.front))
-        ]
-    return [View(model, data)]
+    if not isinstance(model, FormulaModel):
+        return [View(model, Rows(data, np.zeros(data.rows, np.bool_)))]
+    rows = Rows(data, model.are_set_aside(data))
+    views = [View(replace(model, chosen=i, rivals=[], law=""), rows, False) for i in range(len(model.front))]
+    views[model.chosen] = View(model, rows)
+    return views

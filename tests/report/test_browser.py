@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 from playwright.sync_api import sync_playwright
 
-from evoframe import Formula, report, run
+from evoframe import Formula, read_table, report, run
 from evoframe.formula import STANDARD, FormulaModel
-from evoframe.formula.results.display import value_and_error
+from evoframe.formula.results.rounding import value_and_error
 from small_fits import given, table
 
 pytestmark = pytest.mark.skipif(
@@ -127,6 +127,30 @@ def test_the_fields_give_predict_and_interval(opened, result):
     assert page.locator("output").inner_text() == "The formula has no value here."
 
 
+@pytest.mark.parametrize(("power", "floor"), [(0, 0.0), (1, 0.0), (2, 0.0), (1, 0.5), (2, 0.5)])
+def test_the_interval_allows_for_rivals_under_every_kind_of_noise(opened, result, power, floor):
+    def contender(formula, probability):
+        known = replace(formula.uncertainty, noise_power=power, noise_floor=floor, noise=0.01)
+        return replace(formula, uncertainty=known, probability=probability)
+
+    rivals = [contender(given(text, DATA), 0.15) for text in ("a*x + b*z^2", "a*sqrt(x) + b*z^2")]
+    model = FormulaModel([contender(result.model.formula, 0.7)], 0, "y", rivals=rivals)
+    page = opened(replace(result, model=model))
+    for row in [2.5, 3, 4], [-9, 2, 4]:
+        assert predicted(page, row) == pytest.approx(expected(model, row), rel=1e-6)
+
+
+@pytest.mark.parametrize(("clock", "typed"), [("", "2024-03-01"), (" 06:30", "2024-03-01T18:45")])
+def test_a_date_is_typed_as_a_date(opened, tmp_path, clock, typed):
+    rows = [f"2024-01-{day}{clock},{3 * day + day % 2}" for day in range(10, 30)]
+    (tmp_path / "dated.csv").write_text("\n".join(["day,y", *rows]))
+    data = read_table(tmp_path / "dated.csv").dataset()
+    found = run("given-formula", data, overrides={"problem.formula": "a*day + b"}, seed=0)
+    page = opened(found, data)
+    assert predicted(page, [typed])[0] == pytest.approx(found.model.predict({"day": [typed]})[0])
+    assert "outside the fitted 2024-01-10" in page.locator(".fields").inner_text()
+
+
 def test_the_dark_scheme_is_followed_and_a_saved_chart_is_light(opened, result):
     page = opened(result)
     page.emulate_media(color_scheme="dark")
@@ -150,7 +174,7 @@ def test_print_is_complete(opened, result):
         return "".join(text.stdout.decode().split())
 
     text = printed()
-    errors = ["".join(value_and_error(constant)) for constant in front[1].constants]
+    errors = ["".join(value_and_error(*constant[1:3])) for constant in front[1].constants]
     for part in *errors, *map(str, front), *result.recipe.to_toml().splitlines():
         assert "".join(part.split()) in text
     select(page, 3)

@@ -6,10 +6,11 @@ import pytest
 from matplotlib import pyplot
 
 from evoframe import Axis, Chart, Dataset, Formula, Series, report, run
-from evoframe.formula import STANDARD
+from evoframe.formula import STANDARD, FormulaModel
 from evoframe.report import charts, equation, svg
 from evoframe.report.diagram import tree_diagram
 from evoframe.report.fit import Fit
+from evoframe.report.rivals import rival_charts
 from evoframe.report.scales import Scale
 from random_formulas import random_trees
 from small_fits import given, table
@@ -51,6 +52,15 @@ def test_the_band_is_the_interval():
 def test_a_power_law_has_logarithmic_axes(law, log):
     chart = charts.fit_chart(exact(law))
     assert (chart.x.log, chart.y.log) == (log, log)
+
+
+def test_rivals_are_drawn_through_the_place_where_they_part():
+    chosen, rival = (Formula.parse(text, "xz") for text in ("x + z", "x + z + z^3/500"))
+    model = FormulaModel([chosen], 0, "y", rivals=[rival], next_measurement={"x": 2, "z": 7})
+    together, apart = rival_charts(Fit(model, table("x + z")), model)
+    curve, gap = drawn(together, "dashed"), drawn(apart, "dashed")
+    assert (together.x.label, together.caption, curve.x[-1]) == ("z", "At x = 2.", 7)
+    np.testing.assert_allclose([curve.y - curve.x - 2, gap.y], [curve.x**3 / 500] * 2)
 
 
 def test_a_break_is_marked_and_the_curve_does_not_bridge_it():

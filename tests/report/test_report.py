@@ -4,6 +4,7 @@ from dataclasses import replace
 from html import unescape
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from evoframe import Axis, Chart, Dataset, Formula, Model, Series, report, run
@@ -35,7 +36,7 @@ class Mean(Model):
 
 def text_of(html):
     body = re.sub(r"<(style|script).*?</\1>", "", html, flags=re.S)
-    return " ".join(unescape(re.sub("<.*?>", " ", body)).split())
+    return " ".join(unescape(re.sub("<.*?>", " ", body.replace("<wbr>", ""))).split())
 
 
 @pytest.fixture(scope="module")
@@ -79,6 +80,31 @@ def test_constants_have_errors_and_units_and_latex_is_as_shown(page):
     assert rf"{value:.4g} \, t^{{2}}" in text and "with drop in m, t in s" in text
     errors = found.model.predict(data.columns.T) - data.target
     assert f"Typical error {np.sqrt(np.mean(errors**2)):.3g} m" in text
+
+
+def test_the_answer_has_the_law_the_noise_and_the_rivals(result, page):
+    data = table("2*x", names="x", noise=0.1)
+    data.target[7] += 30
+    data = replace(data, row_numbers=np.arange(data.rows) + 2)
+    chosen, rival = (
+        replace(Formula.parse(text, "x"), probability=p) for text, p in [("2*x", 0.8), ("x^1.5", 0.2)]
+    )
+    said = {"law": "Hooke", "noise": "Row 9 is wild.", "set_aside": [9], "next_measurement": {"x": 7.0}}
+    model = FormulaModel(
+        [Formula.parse("6", "x"), chosen], 1, "y", rivals=[rival], hints={"x^c": rival}, **said
+    )
+    text = text_of(html := page(replace(result, model=model), data))
+    for part in "for y: Hooke", "Row 9 is wild.", "rival 1 20% x^1.5", "measurement at x = 7 ", "x^c x^1.5":
+        assert text.count(part) == 1
+    errors = np.delete(data.target - 2 * data.columns[0], 7)
+    assert f"Typical error {np.sqrt(np.mean(errors**2)):.3g} " in text
+    assert {path.count("M") for path in re.findall(r'"crosses".* d="(.*)"', html)} == {1}
+
+
+def test_the_front_is_a_table(result):
+    frame = pd.DataFrame(result.model.front.table())
+    assert frame.formula.tolist() == list(map(str, FRONT)) and frame.chosen.tolist() == [False, False, True]
+    assert frame.r2.tolist() == [0, 0.5, 1] and frame.inputs[1] == ["t"]
 
 
 def test_inputs_are_ranked_with_their_ranges(result, page):

@@ -1,32 +1,38 @@
 """Formulas and their figures as people read them: in the terminal, the report and a notebook."""
 
-import math
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import takewhile
+from typing import Any
 
 from evoframe.formula.exports import mathml
 from evoframe.formula.results.formula import Formula
-from evoframe.formula.results.uncertainty import Estimate, with_parameters
+from evoframe.formula.results.rounding import percent, shown, shown_r2, shown_score
+from evoframe.formula.results.uncertainty import with_parameters
 from evoframe.formula.text.cases import as_cases
-from evoframe.formula.text.notation import READABLE, shortest_decimal
+from evoframe.formula.text.notation import READABLE
 from evoframe.formula.text.printing import write
 from evoframe.formula.tree import Tree
 
-if TYPE_CHECKING:
-    from evoframe.formula.results.model import FormulaModel
-
-HELD_OUT = "Held out: the loss on each row with the constants fitted to the others; the search saw them all."
-_R2_DIGITS = range(3, 7)
+HELD_OUT = "Held out: constants are refitted without each row; the search saw all rows."
+SCORE = "Score: the evidence against a formula, in nats. The lowest is chosen."
+_LISTED_CONSTANTS, _LISTED_RIVALS, _LISTED_LENGTH = 8, 3, 72
+"""What fits on one screen."""
 
 
 class FormulaList(list[Formula]):
     """An ordinary list that a notebook shows as a table."""
 
+    def __init__(self, formulas: Iterable[Formula] = (), chosen: Formula | None = None) -> None:
+        super().__init__(formulas)
+        self.chosen = chosen
+
     def table(self) -> list[dict[str, Any]]:
         """A row for each formula, as `pandas.DataFrame` and `polars.DataFrame` take them."""
-        figures = ("size", "loss", "held_out", "validation", "r2")
+        figures = ("size", "loss", "held_out", "validation", "r2", "score")
         return [
             {
                 "formula": str(formula),
+                "chosen": formula is self.chosen,
                 **{figure: getattr(formula, figure) for figure in figures},
                 "inputs": list(formula.needed_names),
                 "constants": len(formula.constants),
@@ -62,29 +68,28 @@ def readable_template(formula: Formula) -> str:
     return write(with_names(formula), names, formula.primitives, READABLE)
 
 
-def sentences(model: "FormulaModel") -> list[str]:
-    return [noise] if (noise := model.noise or model.loss_note) else []
+def constants_paragraph(formula: Formula) -> str:
+    if len(formula.constants) > _LISTED_CONSTANTS:
+        return f"The report and --json give its {len(formula.constants)} constants with their errors."
+    lines = "".join(f"\n  {constant}" for constant in formula.constants)
+    return lines and f"In {readable_template(formula)}:{lines}"
 
 
-def shown(number: float | None, digits: int = 4) -> str:
-    if number is None:
+def rivals_paragraph(formula: Formula, rivals: Sequence[Formula]) -> str:
+    if not rivals:
         return ""
-    return shortest_decimal(float(f"{number:.{digits}g}") + 0).text if math.isfinite(number) else str(number)
+    listed = [*takewhile(lambda rival: len(str(rival)) <= _LISTED_LENGTH, rivals)][:_LISTED_RIVALS]
+    count = "a rival" if len(rivals) == 1 else f"{len(rivals)} rivals"
+    ending = ":" if listed == rivals else ", led by:" if listed else "; see the report or --json."
+    lines = "".join(f"\n  {percent(rival.probability):>4}  {rival}" for rival in listed)
+    return f"Its probability is {percent(formula.probability)}. The data also allow {count}{ending}{lines}"
 
 
-def shown_r2(r2: float | None) -> str:
-    """With the digits that tell it from 1, up to a point."""
-    if r2 is None or not r2 > -10:
-        return shown(r2, 3)
-    return f"{r2:z.{next((d for d in _R2_DIGITS if 1 - r2 >= 10.0 ** (1 - d)), _R2_DIGITS[-1])}f}"
+def next_measurement(inputs: Mapping[str, float]) -> str:
+    place = ", ".join(f"{name} = {shown(value, 12)}" for name, value in inputs.items())
+    return place and f"One more measurement at {place} would best tell them apart."
 
 
-def value_and_error(constant: Estimate) -> tuple[str, str]:
-    """Two digits of the standard error, and the value to the same place: `212.7` and `6.9`."""
-    value, error = constant.value, constant.standard_error
-    if not (error and value):
-        return shown(value, 6), shown(error, 2)
-    place = math.floor(math.log10(float(f"{error:.2g}"))) - 1
-    if -7 <= place <= 3:
-        return f"{round(value, -place):z.{max(-place, 0)}f}", f"{round(error, -place):.{max(-place, 0)}f}"
-    return shown(value, min(max(math.floor(math.log10(abs(value))) + 1 - place, 2), 15)), shown(error, 2)
+def hints_paragraph(formula: Formula, hints: Mapping[str, Formula]) -> str:
+    lines = "".join(f"\n  {text}: {hint}, score {shown_score(hint.score)}" for text, hint in hints.items())
+    return lines and f"The hints, against its score of {shown_score(formula.score)} (lower is better):{lines}"

@@ -15,14 +15,19 @@ from evoframe.errors import DataError, EvoframeError, PluginError
 from evoframe.formula.knowledge.vocabulary import PrimitiveSource, as_primitive
 from evoframe.formula.loss import Loss
 from evoframe.formula.primitives import OPCODES, PrimitiveSet
-from evoframe.formula.results.display import FormulaList, shown, shown_r2
+from evoframe.formula.results import display
 from evoframe.formula.results.formula import Formula
 from evoframe.formula.results.mixture import mixed_interval
+from evoframe.formula.results.rounding import shown, shown_r2, shown_score
 from evoframe.formula.tree import columns_in, primitives_in
 from evoframe.parts.problem import Model
 from evoframe.registry import registry
 
-HELD_OUT = "Held out: the loss on each row with the constants fitted to the others; the search saw them all."
+_LOSS_NAMES = {
+    "squared": (("Typical error", "Held-out error", "Validation error"), 0.5),
+    "relative": (("Relative error %", "Held-out error %", "Validation error %"), 0.5),
+}
+"""What a loss on the fitted, held-out and validation rows is called, after raising it to a power."""
 _PLAIN: dict[str, Any] = {
     "law": str,
     "noise": str,
@@ -65,7 +70,7 @@ class FormulaModel(Model):
     """The chosen formula's name, if it has one."""
 
     def __post_init__(self) -> None:
-        self.front, self.names = FormulaList(self.front), self.formula.names
+        self.front, self.names = display.FormulaList(self.front, self.formula), self.formula.names
         self.encodings = self.formula.encodings
 
     @property
@@ -74,7 +79,7 @@ class FormulaModel(Model):
 
     @property
     def needed_names(self) -> tuple[str, ...]:
-        return tuple(self.names[column] for column in columns_in(self.formula.tree))
+        return self.formula.needed_names
 
     @property
     def doubt(self) -> str:
@@ -144,8 +149,22 @@ class FormulaModel(Model):
         notes = {key: getattr(self, key) for key in ("law", "noise", "set_aside", "next_measurement")}
         return {"target": self.target_name, **members[self.chosen], **verdict, **notes, **others}
 
+    def are_set_aside(self, data: Dataset) -> Mask:
+        """For each row of the data that it was fitted to."""
+        return np.isin(np.arange(data.rows) if data.row_numbers is None else data.row_numbers, self.set_aside)
+
+    def yardsticks(self, data: Dataset) -> dict[str, float]:
+        formula, figures = self.formula, dict[str, float]()
+        if self.loss_name != "squared" or formula.loss is None:
+            figures = super().yardsticks(data.take(~self.are_set_aside(data)) if self.set_aside else data)
+        names, power = _LOSS_NAMES.get(self.loss_name, (("Loss", "Held-out loss", "Validation loss"), 1))
+        losses = zip(names, (formula.loss, formula.held_out, formula.validation), strict=True)
+        figures |= {name: loss**power for name, loss in losses if loss is not None}
+        return figures if formula.r2 is None else figures | {"R²": formula.r2}
+
     def overview(self) -> list[dict[str, str]]:
         is_validated = any(formula.validation is not None for formula in self.front)
+        is_scored = len(self.front) > 1 and any(formula.score is not None for formula in self.front)
         return [
             {
                 "": "*" if index == self.chosen else "",
@@ -154,26 +173,21 @@ class FormulaModel(Model):
                 "held out": shown(formula.held_out),
                 **({"validation": shown(formula.validation)} if is_validated else {}),
                 "R2": shown_r2(formula.r2),
+                **({"score": shown_score(formula.score)} if is_scored else {}),
                 "formula": str(formula),
             }
             for index, formula in enumerate(self.front)
         ]
 
     def remarks(self) -> list[str]:
-        formula = self.formula
-        constants = "".join(f"\n  {constant}" for constant in formula.constants)
-        heading = f"{self.law}, {formula.template}" if self.law else f"In {formula.template}"
-        rivals = "".join(f"\n  {rival.probability:4.0%}  {rival}" for rival in self.rivals)
-        place = ", ".join(f"{name} = {value:g}" for name, value in self.next_measurement.items())
-        hints = "".join(f"\n  {text}: {hint}, score {shown(hint.score)}" for text, hint in self.hints.items())
         texts = (
-            HELD_OUT,
-            constants and f"{heading}:{constants}",
-            self.noise or self.loss_note,
-            rivals and f"Its probability is {formula.probability:.0%}. The data also allow:{rivals}",
-            place and f"One more measurement at {place} would best tell them apart.",
-            hints and f"The hints, against its score of {shown(formula.score)} (lower is better):{hints}",
             self.doubt,
+            self.law and f"Known form: {self.law}.",
+            self.noise or self.loss_note,
+            display.constants_paragraph(self.formula),
+            display.rivals_paragraph(self.formula, self.rivals),
+            display.next_measurement(self.next_measurement),
+            display.hints_paragraph(self.formula, self.hints),
         )
         return [text for text in texts if text]
 

@@ -1,6 +1,5 @@
 """How well a formula's constants are known, and how far a new measurement may fall from it."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from itertools import count
@@ -15,6 +14,7 @@ from evoframe.formula.evidence.noise import Growing
 from evoframe.formula.loss import Relative
 from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.programs import Programs
+from evoframe.formula.results.rounding import value_and_error
 from evoframe.formula.text import storage
 from evoframe.formula.tree import Constant, Tree, Variable, replace_leaves, walk
 
@@ -28,15 +28,9 @@ class Estimate(NamedTuple):
     unit: str | None
 
     def __str__(self) -> str:
-        error, unit = self.standard_error, f" {self.unit}" if self.unit else ""
-        if error is None:
-            return f"{self.name} = {self.value:.6g}{unit} (no standard error)"
-        digits = (
-            2 + math.floor(math.log10(abs(self.value))) - math.floor(math.log10(error))
-            if error * self.value
-            else 6
-        )
-        return f"{self.name} = {self.value:.{min(max(digits, 4), 15)}g} +/- {error:.2g}{unit}"
+        value, error = value_and_error(self.value, self.standard_error)
+        unit = f" {self.unit}" if self.unit else ""
+        return f"{self.name} = {value}" + (f" +/- {error}{unit}" if error else f"{unit} (no standard error)")
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,11 @@ const PRIMITIVES = {
   square: (a) => a * a,
   where: (condition, a, b) => (condition > 0 ? a : condition <= 0 ? b : NaN),
 };
+const [TAIL, NORMAL_REACH] = [0.025, 1.959963984540054];
 const calculations = JSON.parse(document.getElementById("calculations").textContent);
 const fields = all("[data-column]");
+const numberIn = ({ valueAsNumber, dataset }) => (valueAsNumber - dataset.origin) / dataset.unit;
+const isOutside = (field) => numberIn(field) < field.dataset.low || numberIn(field) > field.dataset.high;
 
 function evaluate(nodes, row) {
   const stack = [];
@@ -32,30 +35,72 @@ function deviationOfConstants(nodes, row) {
   return Math.hypot(...sums);
 }
 
-function bounds({ nodes, noise }, row) {
+// The measurement that lies a residual away from a value, on the scale on which the noise is even.
+function measurement(value, residual, { power, floor }) {
+  if (!floor) return value + residual * Math.abs(value) ** (power / 2);
+  if (power === 2) {
+    const evened = Math.sign(value) * Math.log1p(Math.abs(value) / floor) + residual;
+    return Math.sign(evened) * floor * Math.expm1(Math.abs(evened));
+  }
+  const evened = (2 * value) / (Math.sqrt(floor + Math.abs(value)) + Math.sqrt(floor)) + residual;
+  return evened * (Math.sqrt(floor) + Math.abs(evened) / 4);
+}
+
+// One formula's value, and how far its own interval reaches below and above.
+function forecast({ nodes, noise, probability }, row) {
   const value = evaluate(nodes, row);
-  const ofNoise = Math.sqrt(noise.variance * Math.abs(value) ** noise.power);
-  const half = noise.reach * Math.hypot(ofNoise, deviationOfConstants(nodes, row));
-  return [value - half, value + half];
+  if (!noise) return { value };
+  const residual = noise.reach * Math.sqrt(noise.variance);
+  const ofConstants = noise.reach * deviationOfConstants(nodes, row);
+  const [below, above] = [-1, 1].map((side) =>
+    Math.hypot(measurement(value, side * residual, noise) - value, ofConstants),
+  );
+  return { value, below, above, probability };
+}
+
+function normalBelow(z) {
+  if (Math.abs(z) > 8) return +(z > 0);
+  let sum = 0;
+  for (let term = z, n = 3; Math.abs(term) > 1e-17; term *= (z * z) / n, n += 2) sum += term;
+  return 0.5 + (sum * Math.exp((-z * z) / 2)) / Math.sqrt(2 * Math.PI);
+}
+
+// A bound of the mixture of the forecasts, found by bisection.
+function bound(forecasts, side) {
+  const [first] = forecasts;
+  const half = side < 0 ? first.below : first.above;
+  const known = forecasts.filter(({ value, below, above }) => isFinite(value + below + above));
+  if (known.length < 2) return first.value + side * half;
+  const total = (share) => known.reduce((sum, each) => sum + each.probability * share(each), 0);
+  const at = (distance) => first.value + side * half * Math.sinh(distance);
+  let [near, far] = [0, 40];
+  while (far - near > 1e-9) {
+    const middle = (near + far) / 2;
+    const beyond = total(({ value, below, above }) => {
+      const gap = at(middle) - value;
+      return normalBelow((-side * gap * NORMAL_REACH) / (gap > 0 ? above : below));
+    });
+    [near, far] = beyond > TAIL * total(() => 1) ? [middle, far] : [near, middle];
+  }
+  return at(far);
 }
 
 function predict() {
   const formulas = calculations[selected()];
   const used = new Set(formulas.flatMap(({ nodes }) => nodes.map((node) => node.column)));
   const shown = fields.filter((field) => used.has(+field.dataset.column));
-  const isOutside = ({ valueAsNumber, dataset }) => valueAsNumber < dataset.low || valueAsNumber > dataset.high;
   const row = [];
   for (const field of fields) {
-    row[field.dataset.column] = field.valueAsNumber;
+    row[field.dataset.column] = numberIn(field);
     field.parentElement.hidden = !shown.includes(field);
     field.parentElement.classList.toggle("outside", isOutside(field));
   }
-  const value = formulas.length ? evaluate(formulas[0].nodes, row) : NaN;
-  const [lower, upper] = formulas[0]?.noise ? bounds(formulas[0], row) : [NaN, NaN];
+  const forecasts = formulas.length ? formulas.map((formula) => forecast(formula, row)) : [{ value: NaN }];
+  const [value, lower, upper] = [forecasts[0].value, bound(forecasts, -1), bound(forecasts, 1)];
 
   let caution = "";
   if (!formulas.length) caution = "This formula has a function that only Python can run: use evoframe predict.";
-  else if (shown.some((field) => isNaN(field.valueAsNumber))) caution = "Give a number in each field.";
+  else if (shown.some((field) => isNaN(numberIn(field)))) caution = "Fill in each field.";
   else if (!isFinite(value)) caution = "The formula has no value here.";
   else if (shown.some(isOutside)) caution = "This lies outside the fitted range, where the formula is untested.";
   show({ value, lower, upper }, caution);
