@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from evoframe import Operator, Representation, hookimpl, recipes_in
-from evoframe_assembly.diagnosis import diagnose
-from evoframe_assembly.finishing import simplify
+from evoframe_assembly.assembling.starts import assemble_linear, straighten, try_hints
+from evoframe_assembly.assembling.textbook import insert_curves, read_residuals, try_curves
+from evoframe_assembly.evolving.diagnosis import diagnose
+from evoframe_assembly.evolving.selection import best_for_size, least_explored, mhc_feedback
+from evoframe_assembly.finishing.simplifying import simplify
 from evoframe_assembly.operators import assemble_factors, assemble_terms, edit, grow
 from evoframe_assembly.representation import Forms
-from evoframe_assembly.selection import best_for_size, least_explored, mhc_feedback
-from evoframe_assembly.starts import assemble_linear, straighten, try_hints
-from evoframe_assembly.textbook import insert_curves, read_residuals, try_curves
 
 
 @hookimpl

@@ -30,7 +30,7 @@ Sum: TypeAlias = tuple[Term, ...]
 class Block(NamedTuple):
     """A function of sums. A whole formula is a group. Build one with `block`."""
 
-    shape: int
+    skeleton: int
     """A hash of everything but the values of fitted numbers, the same in every process."""
     size: int
     """Nodes, with extra for what lends itself to imitating other forms: functions, nesting, fitted powers."""
@@ -75,7 +75,7 @@ def block(function: str, *arguments: Sum) -> Block:
                 if isinstance(base, int):
                     marks += base, 0.2 if loose else power + 0.7
                 else:
-                    marks += base.shape, 0.2 if loose else power + 0.7
+                    marks += base.skeleton, 0.2 if loose else power + 0.7
                     size += base.size - 1
                     families |= base.families
     if function != GROUP:

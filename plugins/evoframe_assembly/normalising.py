@@ -128,7 +128,7 @@ def _spliced(term: Term) -> Sum:
 
 
 def _factor_order(factor: Factor) -> int:
-    return factor.base if isinstance(factor.base, int) else factor.base.shape
+    return factor.base if isinstance(factor.base, int) else factor.base.skeleton
 
 
 def _term_order(term: Term) -> tuple[int, list[tuple[int, float]]]:

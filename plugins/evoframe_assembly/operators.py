@@ -5,16 +5,16 @@ from contextlib import suppress
 import numpy as np
 
 from evoframe import Array, Clock, Count, Memory, Population, Probability, operator
-from evoframe_assembly.edits import Editor
+from evoframe_assembly.assembling.products import as_factors
+from evoframe_assembly.assembling.sums import as_polynomial, as_sums
+from evoframe_assembly.context import at_work
+from evoframe_assembly.evolving.edits import Editor
+from evoframe_assembly.evolving.growth import Screen
 from evoframe_assembly.forms import Sum, Term, columns_in
-from evoframe_assembly.growth import Screen
-from evoframe_assembly.products import as_factors
+from evoframe_assembly.refining.relaxing import Freedom
 from evoframe_assembly.regimes import Regime
-from evoframe_assembly.relaxing import Freedom
 from evoframe_assembly.representation import Forms
-from evoframe_assembly.sums import as_polynomial, as_sums
-from evoframe_assembly.workbench import at_work
-from evoframe_assembly.workshop import Workshop, best_of
+from evoframe_assembly.task import Task, best_of
 
 MOST_FREE_COLUMNS, MOST_POLYNOMIAL_COLUMNS = 16, 10
 
@@ -37,16 +37,16 @@ def assemble_factors(
     dissent: Probability = 0.15,
 ) -> Array:
     """Assemble a product, powers of the columns times a few fragments, for the target or a part of a form."""
-    shop = Workshop(rng, representation, memory, clock, dissent)
-    if len(population) and shop.rests(0.7):
+    task = Task(rng, representation, memory, clock, dissent)
+    if len(population) and task.rests(0.7):
         return genomes[:0]
-    view = shop.view(rows)
+    view = task.view(rows)
     guesses: list[Sum] = []
-    for part, share in shop.parts(genomes, population, view, afresh):
-        library = shop.library(view, share * fragments, 0.05, part.old)
-        columns = shop.likeliest_columns(part, min(MOST_FREE_COLUMNS, view.rows // 3))
+    for part, share in task.parts(genomes, population, view, afresh):
+        library = task.library(view, share * fragments, 0.05, part.old)
+        columns = task.likeliest_columns(part, min(MOST_FREE_COLUMNS, view.rows // 3))
         guesses += as_factors(part, view, columns, library, rng.random() < 0.5, depth)
-    return shop.refined(guesses, view, keep)
+    return task.refined(guesses, view, keep)
 
 
 @operator("breed", suits="forms")
@@ -68,20 +68,20 @@ def assemble_terms(
     dissent: Probability = 0.15,
 ) -> Array:
     """Assemble sums and ratios of fragments, for the target, a function of it, or a part of a form."""
-    shop = Workshop(rng, representation, memory, clock, dissent)
-    if shop.rests(0.5):
+    task = Task(rng, representation, memory, clock, dissent)
+    if task.rests(0.5):
         return genomes[:0]
-    view, bench = shop.view(rows), shop.bench
+    view, context = task.view(rows), task.context
     guesses: list[Sum] = []
-    for part, share in shop.parts(genomes, population, view, afresh):
-        plain = rng.choice([0.95, 0.95, 0.7, 0.1 if share < 1 or bench.features < 3 else 1.0])
-        library = shop.library(view, share * fragments, plain, part.old)
-        if not shop.noisy:
-            columns = sorted(columns_in(part.old)) or shop.likeliest_columns(part, MOST_POLYNOMIAL_COLUMNS)
-            guesses += as_polynomial(part, view, columns, bench)
+    for part, share in task.parts(genomes, population, view, afresh):
+        plain = rng.choice([0.95, 0.95, 0.7, 0.1 if share < 1 or context.features < 3 else 1.0])
+        library = task.library(view, share * fragments, plain, part.old)
+        if not task.noisy:
+            columns = sorted(columns_in(part.old)) or task.likeliest_columns(part, MOST_POLYNOMIAL_COLUMNS)
+            guesses += as_polynomial(part, view, columns, context)
         for _ in range(tries):
-            guesses += as_sums(rng, part, library, depth, bench)
-    return shop.refined(guesses, view, keep)
+            guesses += as_sums(rng, part, library, depth, context)
+    return task.refined(guesses, view, keep)
 
 
 @operator("breed", suits="forms")
@@ -100,12 +100,12 @@ def grow(
     keep: Count = 6,
 ) -> Array:
     """Insert into each parent the fragments that promise most, at any depth."""
-    shop = Workshop(rng, representation, memory, clock)
-    empirical = shop.regime == Regime.EMPIRICAL
-    view = shop.view((12 if empirical else 2) * rows)
-    screen = Screen(shop.library(view, fragments, 0.5), view, shop.bench)
+    task = Task(rng, representation, memory, clock)
+    empirical = task.regime == Regime.EMPIRICAL
+    view = task.view((12 if empirical else 2) * rows)
+    screen = Screen(task.library(view, fragments, 0.5), view, task.context)
     guesses: list[Sum] = []
-    for genome in shop.some(genomes):
+    for genome in task.some(genomes):
         with suppress(ArithmeticError):
             found = (
                 []
@@ -119,7 +119,7 @@ def grow(
     guesses.append((*best.terms, Term(0.0, True)))  # a baseline is the commonest thing to lack
     with suppress(ArithmeticError):
         guesses += screen.extensions(best.terms) if empirical else ()
-    return shop.refined(guesses, view if shop.noisy else shop.view(rows), keep)
+    return task.refined(guesses, view if task.noisy else task.view(rows), keep)
 
 
 @operator("breed", suits="forms")
@@ -136,10 +136,10 @@ def edit(
     keep: Count = 5,
 ) -> Array:
     """Change each parent's structure at random: drop, shift, wrap, reshape, multiply out."""
-    shop, editor = Workshop(rng, representation, memory, clock), Editor(rng, representation.grammar)
+    task, editor = Task(rng, representation, memory, clock), Editor(rng, representation.grammar)
     guesses = []
-    for genome in shop.some(genomes):
+    for genome in task.some(genomes):
         for _ in range(edits):
             with suppress(ArithmeticError):
                 guesses.append(editor.edited(genome.terms))
-    return shop.refined(guesses, shop.view(rows), keep)
+    return task.refined(guesses, task.view(rows), keep)

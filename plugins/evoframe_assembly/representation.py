@@ -7,10 +7,10 @@ import numpy as np
 
 from evoframe import Array, Memory, Representation
 from evoframe.formula import FormulaProblem, Programs, write
-from evoframe_assembly.atoms import packed, unpacked
+from evoframe_assembly.context import Context
 from evoframe_assembly.forms import GROUP, Block, Factor, Sum, Term, columns_in, group, sums_in
-from evoframe_assembly.grammar import Grammar
-from evoframe_assembly.workbench import Workbench
+from evoframe_assembly.fragments.atoms import packed, unpacked
+from evoframe_assembly.fragments.grammar import Grammar
 
 
 class Forms(Representation):
@@ -21,17 +21,19 @@ class Forms(Representation):
     problem_type = FormulaProblem
 
     def __init__(self, problem: FormulaProblem) -> None:
-        self.bench = Workbench(problem)
-        self.grammar = Grammar(self.bench)
+        self.context = Context(problem)
+        self.grammar = Grammar(self.context)
 
     def sample(self, rng: np.random.Generator, count: int, memory: Memory) -> Array:
         """The best constant, then single columns."""
-        constant = Term(self.bench.problem.objective.constant.value, True)
-        singles = (Term(factors=(Factor(c),)) for c in rng.choice(self.bench.varying or [0], count).tolist())
+        constant = Term(self.context.problem.objective.constant.value, True)
+        singles = (
+            Term(factors=(Factor(c),)) for c in rng.choice(self.context.varying or [0], count).tolist()
+        )
         return to_genomes((term,) for term in [constant, *singles][:count])
 
     def decode(self, genomes: Array, memory: Memory) -> Programs:
-        return self.bench.problem.programs([self.bench.tree(genome.terms) for genome in genomes])
+        return self.context.problem.programs([self.context.tree(genome.terms) for genome in genomes])
 
     def details(self, memory: Memory) -> dict[str, list[dict[str, Any]]]:
         fragments = unpacked(memory["assembly.mhc"]) if "assembly.mhc" in memory else []
@@ -56,12 +58,12 @@ class Forms(Representation):
             return
         if not all(terms for _, terms in sums_in(genome.terms)):
             yield "no sum is empty"
-        if not columns_in(genome.terms) <= set(range(self.bench.features)):
+        if not columns_in(genome.terms) <= set(range(self.context.features)):
             yield "every column is in the data"
 
     def describe(self, genome: Block, memory: Memory) -> str:
-        bench = self.bench
-        return write(bench.tree(genome.terms), bench.problem.data.names, bench.primitives)
+        context = self.context
+        return write(context.tree(genome.terms), context.problem.data.names, context.primitives)
 
 
 def to_genomes(forms: Iterable[Sum]) -> Array:

@@ -9,16 +9,16 @@ from hypothesis import strategies as st
 
 from evoframe import Dataset, Formula
 from evoframe.formula import Programs, evaluate
-from evoframe_assembly.atoms import packed, unpacked
+from evoframe_assembly.assembling.subproblems import values_of
+from evoframe_assembly.context import Context
+from evoframe_assembly.finishing.rewriting import expanded
 from evoframe_assembly.forms import GROUP, ONE, Factor, Term, block, group, sums_in, with_numbers
+from evoframe_assembly.fragments.atoms import packed, unpacked
 from evoframe_assembly.normalising import normal
-from evoframe_assembly.parts import values_of
-from evoframe_assembly.regrouping import regrouped
-from evoframe_assembly.relaxing import Freedom, relaxed
-from evoframe_assembly.rewriting import expanded
+from evoframe_assembly.refining.layout import FittedForm, Layout, to_programs
+from evoframe_assembly.refining.regrouping import regrouped
+from evoframe_assembly.refining.relaxing import Freedom, relaxed
 from evoframe_assembly.trees import from_tree, to_tree
-from evoframe_assembly.tuning import Fit, Layout, to_programs
-from evoframe_assembly.workbench import Workbench
 from small_fits import problem_for
 
 NAMES = ["x", "z", "w"]
@@ -103,8 +103,8 @@ def parsed(text):
 
 
 @pytest.fixture(scope="module")
-def bench():
-    return Workbench(problem_for(Dataset.of(COLUMNS.T, COLUMNS.sum(axis=0), names=NAMES)))
+def context():
+    return Context(problem_for(Dataset.of(COLUMNS.T, COLUMNS.sum(axis=0), names=NAMES)))
 
 
 @settings(max_examples=60)
@@ -144,19 +144,19 @@ def test_equal_forms_get_one_spelling(long, short):
 @given(form=FORMS)
 @example(form=parsed("x/sqrt(x^2 + z^2)"))
 @example(form=parsed("(x + x*z)*(x^2 + x^2*z)"))  # both brackets become `1 + z`
-def test_regrouping_keeps_the_values(bench, form):
-    assert_same(values(regrouped(normal_or_reject(form), bench)), form)
+def test_regrouping_keeps_the_values(context, form):
+    assert_same(values(regrouped(normal_or_reject(form), context)), form)
 
 
-def test_regrouping_takes_out_a_shared_factor(bench):
+def test_regrouping_takes_out_a_shared_factor(context):
     form = normal(parsed("w*x*z + w*x*sin(z)"))
-    assert normal(regrouped(form, bench)) == normal(parsed("w*x*(z + sin(z))"))
+    assert normal(regrouped(form, context)) == normal(parsed("w*x*(z + sin(z))"))
 
 
 @given(form=FORMS, freedom=st.sampled_from(Freedom))
-def test_relaxing_keeps_the_values_and_the_paths(bench, form, freedom):
-    loose = relaxed(form, freedom, bench)
-    assert_same(values_of(loose, bench.data, bench), form)
+def test_relaxing_keeps_the_values_and_the_paths(context, form, freedom):
+    loose = relaxed(form, freedom, context)
+    assert_same(values_of(loose, context.data, context), form)
     assert [path for path, _ in sums_in(loose)] == [path for path, _ in sums_in(form)]
 
 
@@ -167,19 +167,21 @@ def test_multiplying_out_keeps_the_values(form):
 
 
 @given(form=FORMS)
-def test_a_layout_computes_its_form_and_gives_it_back(bench, form):
-    layout = Layout(form, bench)
-    numbers = Fit(layout, (to_programs([layout]), 0), 0.0, 0).values
+def test_a_layout_computes_its_form_and_gives_it_back(context, form):
+    layout = Layout(form, context)
+    numbers = FittedForm(layout, (to_programs([layout]), 0), 0.0, 0).values
     assert len(numbers) == len(layout.slots)
-    assert_same(values_of(form, bench.data, bench), form)
+    assert_same(values_of(form, context.data, context), form)
     assert_same(values(layout.rebuilt(numbers)), form)
     assert_same(values(layout.rebuilt(numbers, [True] * len(numbers))), form)
 
 
 @given(form=FORMS)
-def test_a_tree_computes_its_form_and_gives_it_back(bench, form):
-    tree = to_tree(form, bench.primitives)
-    assert_same(evaluate(Programs.from_trees([tree], bench.primitives), COLUMNS, bench.primitives)[0], form)
+def test_a_tree_computes_its_form_and_gives_it_back(context, form):
+    tree = to_tree(form, context.primitives)
+    assert_same(
+        evaluate(Programs.from_trees([tree], context.primitives), COLUMNS, context.primitives)[0], form
+    )
     assert_same(values(from_tree(tree)), form)
 
 
@@ -198,9 +200,9 @@ def test_packing_loses_nothing(form):
     ],
 )
 def test_shapes_tell_exact_numbers_apart_even_those_that_python_hashes_alike(build):
-    assert len({group(build(number)).shape for number in (-1.0, -2.0, 1.0, 2.0)}) == 4
+    assert len({group(build(number)).skeleton for number in (-1.0, -2.0, 1.0, 2.0)}) == 4
 
 
 def test_shapes_ignore_the_values_of_fitted_numbers():
     first, second = (group(Term(number, True, (Factor(0, number, True),))) for number in (1.3, -2.6))
-    assert first.shape == second.shape
+    assert first.skeleton == second.skeleton

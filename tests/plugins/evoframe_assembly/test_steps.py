@@ -9,34 +9,34 @@ from hypothesis import strategies as st
 
 from evoframe import Dataset, build_toolbox
 from evoframe.formula import SQUARED
+from evoframe_assembly.assembling.pursuit import orthonormal, pursue
+from evoframe_assembly.assembling.subproblems import values_of
+from evoframe_assembly.context import Context, at_work
 from evoframe_assembly.forms import Factor, Term
-from evoframe_assembly.grammar import Grammar
-from evoframe_assembly.library import Library
-from evoframe_assembly.parts import values_of
-from evoframe_assembly.pursuit import orthonormal, pursue
-from evoframe_assembly.snapping import snapped
-from evoframe_assembly.tuning import fit
-from evoframe_assembly.workbench import Workbench, at_work
+from evoframe_assembly.fragments.grammar import Grammar
+from evoframe_assembly.fragments.library import Library
+from evoframe_assembly.refining.layout import fit
+from evoframe_assembly.refining.snapping import snapped
 from small_fits import problem_for, table
 
 SEEDS = st.integers(0, 2**32)
 
 
-def bench_for(law, **settings):
-    return Workbench(problem_for(table(law, **settings)))
+def context_for(law, **settings):
+    return Context(problem_for(table(law, **settings)))
 
 
 @pytest.mark.parametrize("low", [1, -3])
 @settings(max_examples=5)
 @given(seed=SEEDS)
 def test_a_fragments_column_is_the_value_of_its_factors(low, seed):
-    bench = bench_for("x*z", names="xzw", rows=20, low=low)
+    context = context_for("x*z", names="xzw", rows=20, low=low)
     with at_work():
-        library = Library(np.random.default_rng(seed), Grammar(bench), {}, bench.data, 80, 0.3)
+        library = Library(np.random.default_rng(seed), Grammar(context), {}, context.data, 80, 0.3)
     tame = np.flatnonzero(np.abs(library.values).max(axis=1) < 1e9)
     assert len(tame) > 40
     for index in tame:
-        column = values_of((Term(factors=library.factors(index)),), bench.data, bench)
+        column = values_of((Term(factors=library.factors(index)),), context.data, context)
         np.testing.assert_allclose(library.values[index], column, rtol=1e-6, atol=1e-9)
 
 
@@ -65,33 +65,33 @@ def test_an_orthonormal_basis_leaves_out_dependent_and_undefined_rows():
     np.testing.assert_allclose(basis.T @ (basis @ b), b)
 
 
-def power_law_after_snapping(bench):
+def power_law_after_snapping(context):
     """Fits `c*x^p*z^q` and snaps, in turns."""
     form = (Term(1.0, True, (Factor(0, 1.0, True), Factor(1, 1.0, True))),)
-    bench = bench.under_only(SQUARED)
+    context = context.under_only(SQUARED)
     with at_work():
         while True:
-            (fitted,) = fit([form], bench, bench.data, 100, 1e-12)
-            if not (form := snapped(fitted, bench, bench.data, coarse=False)):
+            (fitted,) = fit([form], context, context.data, 100, 1e-12)
+            if not (form := snapped(fitted, context, context.data, coarse=False)):
                 return fitted.form()
 
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("coefficient", [2.0, 0.5, 1 / (4 * math.pi)])
 def test_snapping_makes_simple_numbers_exact(coefficient, seed):
-    (term,) = power_law_after_snapping(bench_for(f"{coefficient!r}*x^2*sqrt(z)", seed=seed))
+    (term,) = power_law_after_snapping(context_for(f"{coefficient!r}*x^2*sqrt(z)", seed=seed))
     assert term == Term(pytest.approx(coefficient, rel=1e-15), False, (Factor(0, 2.0), Factor(1, 0.5)))
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_snapping_leaves_fitted_what_the_data_tell_from_a_simple_number(seed):
-    (term,) = power_law_after_snapping(bench_for("2.1*x^2.1*z", noise=0.5, rows=200, seed=seed))
+    (term,) = power_law_after_snapping(context_for("2.1*x^2.1*z", noise=0.5, rows=200, seed=seed))
     near = pytest.approx(2.1, abs=0.03)
     assert term == Term(near, True, (Factor(0, near, True), Factor(1)))
 
 
 def test_snapping_drops_a_column_that_does_nothing():
-    assert power_law_after_snapping(bench_for("2*x")) == (Term(2.0, False, (Factor(0),)),)
+    assert power_law_after_snapping(context_for("2*x")) == (Term(2.0, False, (Factor(0),)),)
 
 
 def test_with_dimensionless_constants_no_shape_takes_columns_that_have_a_unit():
@@ -102,7 +102,7 @@ def test_with_dimensionless_constants_no_shape_takes_columns_that_have_a_unit():
         "default", data, overrides={"problem.dimensionless_constants": True}
     ).search.representation
     with np.errstate(all="ignore"):
-        library = Library(rng, forms.grammar, {}, forms.bench.data, 500, plain=0.0)
+        library = Library(rng, forms.grammar, {}, forms.context.data, 500, plain=0.0)
     products = [
         {factor.base: factor.power for factor in term.factors}
         for index in np.flatnonzero(library.shaped)

@@ -6,14 +6,14 @@ import numpy as np
 
 from evoframe import Array, Clock, Count, Memory, operator
 from evoframe.formula import fitted_hint
+from evoframe_assembly.assembling.sums import as_linear, as_straightened
+from evoframe_assembly.context import at_work
 from evoframe_assembly.forms import Sum, Term
 from evoframe_assembly.normalising import normal
-from evoframe_assembly.refining import Refinery
-from evoframe_assembly.relaxing import Freedom
+from evoframe_assembly.refining.refiner import Refiner
+from evoframe_assembly.refining.relaxing import Freedom
 from evoframe_assembly.representation import Forms, to_genomes
-from evoframe_assembly.sums import as_linear, as_straightened
 from evoframe_assembly.trees import from_tree
-from evoframe_assembly.workbench import at_work
 
 
 @operator("breed", suits="forms")
@@ -22,8 +22,8 @@ def assemble_linear(
     rng: np.random.Generator, genomes: Array, *, representation: Forms, terms: Count = 40
 ) -> Array:
     """Assemble linear formulas column by column, so that no result is much worse than linear regression."""
-    bench = representation.bench
-    return to_genomes(normal(form) or (Term(0.0),) for form in as_linear(bench.data, terms))
+    context = representation.context
+    return to_genomes(normal(form) or (Term(0.0),) for form in as_linear(context.data, terms))
 
 
 @operator("breed", suits="forms")
@@ -39,11 +39,11 @@ def straighten(
 ) -> Array:
     """On a narrow table, try the axes on which the target would plot as a straight line."""
     found: list[Sum] = []
-    if len(representation.bench.varying) <= most_columns:
-        for loss in representation.bench.problem.objective.likelihood.extremes:
-            bench = representation.bench.under_only(loss)
-            view, refinery = bench.view(rng, 256), Refinery(rng, bench, memory, clock)
-            found += refinery.refine(as_straightened(view, bench), view, 6, (Freedom.NONE,))
+    if len(representation.context.varying) <= most_columns:
+        for loss in representation.context.problem.objective.likelihood.extremes:
+            context = representation.context.under_only(loss)
+            view, refiner = context.view(rng, 256), Refiner(rng, context, memory, clock)
+            found += refiner.refine(as_straightened(view, context), view, 6, (Freedom.NONE,))
     return to_genomes(found)
 
 
@@ -51,7 +51,7 @@ def straighten(
 @at_work()
 def try_hints(rng: np.random.Generator, genomes: Array, *, representation: Forms) -> Array:
     """Fit each hint as it stands, scaled, and scaled with an offset, from starts that suit the data."""
-    problem, found = representation.bench.problem, []
+    problem, found = representation.context.problem, []
     for tree in (*problem.hints, *problem.knowledge.unit_fragments):
         with suppress(ArithmeticError):
             found.append(normal(from_tree(fitted_hint(problem.objective, tree))))

@@ -11,6 +11,8 @@ import numpy as np
 
 from evoframe import Dataset, Floats
 from evoframe.formula import CONSTANT, jacobian, losses, sensitivities
+from evoframe_assembly.assembling.pursuit import normalise, orthonormal, sparse_fits
+from evoframe_assembly.context import Context
 from evoframe_assembly.forms import (
     ONE,
     Factor,
@@ -24,11 +26,9 @@ from evoframe_assembly.forms import (
     times,
     with_sum,
 )
-from evoframe_assembly.library import Library
-from evoframe_assembly.pursuit import normalise, orthonormal, sparse_fits
-from evoframe_assembly.relaxing import Freedom, relaxed
-from evoframe_assembly.tuning import Layout, to_programs
-from evoframe_assembly.workbench import Workbench
+from evoframe_assembly.fragments.library import Library
+from evoframe_assembly.refining.layout import Layout, to_programs
+from evoframe_assembly.refining.relaxing import Freedom, relaxed
 
 MOST_PLACES = 8
 PER_PLACE = 2
@@ -49,8 +49,8 @@ class Insertion(NamedTuple):
 
 
 class Screen:
-    def __init__(self, library: Library, view: Dataset, bench: Workbench) -> None:
-        self._library, self._view, self._bench = library, view, bench
+    def __init__(self, library: Library, view: Dataset, context: Context) -> None:
+        self._library, self._view, self._context = library, view, context
         self._unit = np.empty(library.values.shape, np.float32)
         self._lengths = normalise(library.values, np.ones(view.rows), self._unit)
         self._squares = self._unit**2
@@ -58,13 +58,13 @@ class Screen:
     def insertions(
         self, rng: np.random.Generator, form: Sum, freedom: Freedom, count: int
     ) -> list[Insertion]:
-        view, bench = self._view, self._bench
-        layout = Layout(relaxed(form, freedom, bench), bench)
+        view, context = self._view, self._context
+        layout = Layout(relaxed(form, freedom, context), context)
         program = to_programs([layout])
-        values, slopes = sensitivities(program, 0, view.columns, bench.primitives)
-        roots = np.sqrt(view.weights * bench.loss.weights(view.target, values[0]))
-        slopes *= roots
-        residual = (view.target - values[0]) * roots
+        values, slopes = sensitivities(program, 0, view.columns, context.primitives)
+        root_weights = np.sqrt(view.weights * context.loss.weights(view.target, values[0]))
+        slopes *= root_weights
+        residual = (view.target - values[0]) * root_weights
         basis = orthonormal(slopes[program.codes[0] == CONSTANT])
         residual -= basis.T @ (basis @ residual)
         error = np.linalg.norm(residual)
@@ -113,21 +113,21 @@ class Screen:
 
     def shortfall(self, rng: np.random.Generator, form: Sum) -> tuple[float, float]:
         """The share of the variance that the form leaves, and the share of that which one fragment fits."""
-        bench = self._bench
-        loss = losses(to_programs([Layout(form, bench)]), self._view, bench.primitives, bench.loss)[0]
+        context = self._context
+        loss = losses(to_programs([Layout(form, context)]), self._view, context.primitives, context.loss)[0]
         gains = [insertion.gain for insertion in self.insertions(rng, form, Freedom.COEFFICIENTS, 3)]
-        return loss / bench.baseline, max(gains, default=0.0) - _CHANCE_GAIN / self._view.rows
+        return loss / context.baseline, max(gains, default=0.0) - _CHANCE_GAIN / self._view.rows
 
     def extensions(self, form: Sum) -> Iterator[Sum]:
         """The form with one more term, with two more, and so on."""
         view, library = self._view, self._library
         predictions, slopes = jacobian(
-            to_programs([Layout(form, self._bench)]), 0, view.columns, self._bench.primitives
+            to_programs([Layout(form, self._context)]), 0, view.columns, self._context.primitives
         )
         columns, always = np.vstack([np.ones(view.rows), slopes, library.values]), 1 + len(slopes)
-        roots = np.sqrt(view.weights)
+        root_weights = np.sqrt(view.weights)
         for picked, solution in sparse_fits(
-            view.target - predictions, columns, always, library.nats, roots, MOST_NEW_TERMS
+            view.target - predictions, columns, always, library.nats, root_weights, MOST_NEW_TERMS
         ):
             terms = (
                 Term(c, True, library.factors(i)) for i, c in zip(picked, solution[always:], strict=True)
@@ -157,7 +157,7 @@ class Screen:
         options.append((bent(_ROUND_POWERS[rng.integers(len(_ROUND_POWERS))], False),))
         if self._library.bent[fragment]:
             options.append((times(host, *factors),))
-        if "exp" in self._bench.primitives and not self._library.shaped[fragment]:
+        if "exp" in self._context.primitives and not self._library.shaped[fragment]:
             tame = min(1.0, 3 / np.abs(change).max())
             options.append((times(host, Factor(block("exp", (Term(tame * coefficient, True, factors),)))),))
         for option in options:

@@ -22,8 +22,8 @@ from evoframe_assembly.forms import (
     with_sum,
     without,
 )
-from evoframe_assembly.grammar import Grammar
-from evoframe_assembly.tuning import log_scale, term_log_scale
+from evoframe_assembly.fragments.grammar import Grammar
+from evoframe_assembly.refining.layout import log_scale, term_log_scale
 
 T = TypeVar("T")
 _POWERS = (-1.0, -1.0, 1.0, 1.0, 2.0, -2.0, 0.5, -0.5)
@@ -33,7 +33,7 @@ class Editor:
     """Each edit takes a sum and the index of one of its terms, and gives a new sum, or None if it cannot."""
 
     def __init__(self, rng: np.random.Generator, grammar: Grammar) -> None:
-        self._rng, self._grammar, self._bench = rng, grammar, grammar.bench
+        self._rng, self._grammar, self._context = rng, grammar, grammar.context
         weights: dict[Callable[[Sum, int], Sum | None], int] = {
             self._drop_term: 3,
             self._drop_factor: 3,
@@ -77,15 +77,15 @@ class Editor:
         return term.factors[f], rest
 
     def _shaped(self, factors: tuple[Factor, ...]) -> Factor:
-        """A random shape of a product, scaled so that the shape shows."""
-        shape = self._pick(self._grammar.shapes[1:])
-        size = self._rng.uniform(*np.log(shape.sizes)) - term_log_scale(Term(factors=factors), self._bench)
-        sign = -1 if self._rng.random() < shape.negative else 1
-        return shape.build(Term(sign * math.exp(size), True, factors))
+        """A random bend of a product, scaled so that the bend shows."""
+        bend = self._pick(self._grammar.bends[1:])
+        size = self._rng.uniform(*np.log(bend.sizes)) - term_log_scale(Term(factors=factors), self._context)
+        sign = -1 if self._rng.random() < bend.negative else 1
+        return bend.build(Term(sign * math.exp(size), True, factors))
 
     def _swap(self, terms: Sum, index: int, new: Term) -> Sum:
         """Put in a term of about the size of the old one."""
-        excess = term_log_scale(new, self._bench) - term_log_scale(terms[index], self._bench)
+        excess = term_log_scale(new, self._context) - term_log_scale(terms[index], self._context)
         return (*without(terms, index), scaled(new, math.exp(-excess)))
 
     def _drop_term(self, terms: Sum, index: int) -> Sum | None:
@@ -113,7 +113,7 @@ class Editor:
         match self._pick_factor(terms[index], blocks_only=True):
             case Factor(Block(function="exp") as base, _, _), rest:
                 power = self._pick(_POWERS)
-                size = max(1.0, 2 * math.exp(log_scale(group(*base.terms), self._bench)))
+                size = max(1.0, 2 * math.exp(log_scale(group(*base.terms), self._context)))
                 inside = group(ONE, *(scaled(term, 1 / power / size) for term in base.terms))
                 return (*without(terms, index), times(rest, Factor(inside, power * size, True)))
         return None
@@ -132,7 +132,7 @@ class Editor:
         others = (term for term in terms if term not in (first, second))
         return (
             (*others, scaled(times(second, Factor(block("log", (ratio,)))), -1))
-            if "log" in self._bench.primitives
+            if "log" in self._context.primitives
             else None
         )
 
@@ -164,7 +164,7 @@ class Editor:
         (base, power, free), rest = picked
         columns = sorted(columns_in(terms))
         other = (Factor(self._pick(columns)),) if columns and self._rng.random() < 0.4 else ()
-        size = log_scale(base, self._bench) - term_log_scale(Term(factors=other), self._bench)
+        size = log_scale(base, self._context) - term_log_scale(Term(factors=other), self._context)
         shift = Term(self._pick((-0.1, 0.1, 1.0, -1.0)) * math.exp(size), True, other)
         power = self._pick((power, power, self._pick(_POWERS)))
         return self._swap(
@@ -191,14 +191,14 @@ class Editor:
     def _wrap(self, terms: Sum, index: int) -> Sum | None:
         """Put the term, or the whole sum, under a function or a power."""
         inside, others = (terms, ()) if self._rng.random() < 0.5 else ((terms[index],), without(terms, index))
-        size = math.exp(log_scale(group(*inside), self._bench))
+        size = math.exp(log_scale(group(*inside), self._context))
         if len(inside) > 1 and self._rng.random() < 0.5:
             unit = group(*(scaled(term, 1 / size) for term in inside))
             return (Term(size, True, (Factor(unit, 1.0, True),)),)
         return (*others, Term(size, True, (self._shaped((Factor(group(*inside)),)),)))
 
     def _add_constant(self, terms: Sum, index: int) -> Sum | None:
-        size = math.exp(term_log_scale(terms[index], self._bench))
+        size = math.exp(term_log_scale(terms[index], self._context))
         return (*terms, Term(self._rng.normal(0, 0.3) * min(size, self._pick((size, 3.0))), True))
 
     def _expand(self, terms: Sum, index: int) -> Sum | None:
@@ -219,7 +219,7 @@ class Editor:
         if len(terms) < 2 or not (picked := self._pick_factor(terms[index], blocks_only=True)):
             return None
         factor, rest = picked
-        size = math.exp(-term_log_scale(Term(factors=(factor,)), self._bench))
+        size = math.exp(-term_log_scale(Term(factors=(factor,)), self._context))
         return (
             Term(1.0, True, (factor, Factor(group(rest, *(scaled(t, size) for t in without(terms, index)))))),
         )
@@ -231,7 +231,7 @@ class Editor:
             return None
         power = self._pick((1.0, 2.0, 2.0))
         parts = [Term(factors=(Factor(picked[0].base, power),)) for picked in (first, second)]
-        unit = group(*(scaled(part, math.exp(-term_log_scale(part, self._bench))) for part in parts))
+        unit = group(*(scaled(part, math.exp(-term_log_scale(part, self._context))) for part in parts))
         outer = (first[0].power + second[0].power) / power
         return self._swap(terms, index, times(second[1], Factor(unit, outer or 0.5, True)))
 

@@ -8,14 +8,14 @@ import numpy as np
 
 from evoframe import Array, Clock, Dataset, Memory, Population, ranking
 from evoframe.formula import LOSSES
-from evoframe_assembly.atoms import relevance
+from evoframe_assembly.assembling.subproblems import Subproblem, part_of, whole
+from evoframe_assembly.context import Context
 from evoframe_assembly.forms import Block, Sum, columns_in
-from evoframe_assembly.library import Library
-from evoframe_assembly.parts import Part, part_of, whole
-from evoframe_assembly.refining import Refinery
+from evoframe_assembly.fragments.atoms import relevance
+from evoframe_assembly.fragments.library import Library
+from evoframe_assembly.refining.refiner import Refiner
 from evoframe_assembly.regimes import Regime, regime
 from evoframe_assembly.representation import Forms, to_genomes
-from evoframe_assembly.workbench import Workbench
 
 NOISY_ROWS = 512
 DISSENT_IF_EXACT = 0.5
@@ -25,32 +25,32 @@ _SHARE_BY_COLUMNS = {1: 0.34, 2: 0.5}
 """A part in few columns needs few fragments, so several fit in one call."""
 
 
-class Workshop:
+class Task:
     def __init__(
         self, rng: np.random.Generator, forms: Forms, memory: Memory, clock: Clock, dissent: float = 0.0
     ) -> None:
         self._rng, self._grammar, self._memory, self._clock = rng, forms.grammar, memory, clock
         self.regime = regime(memory)
         self.noisy = self.regime != Regime.EXACT
-        self.bench = self._under_drawn_noise(forms.bench, dissent)
-        self._effort = min(1.0, 0.1 + self.bench.data.rows / 40)  # a few rows can tell few forms apart
+        self.context = self._under_drawn_noise(forms.context, dissent)
+        self._effort = min(1.0, 0.1 + self.context.data.rows / 40)  # a few rows can tell few forms apart
 
-    def _under_drawn_noise(self, bench: Workbench, dissent: float) -> Workbench:
+    def _under_drawn_noise(self, context: Context, dissent: float) -> Context:
         """The best form's noise or, with the chance `dissent`, another: a wrong form's errors mislead."""
-        rng, leader = self._rng, bench.problem.noise(self._memory)
-        likelihood = bench.problem.objective.likelihood
+        rng, leader = self._rng, context.problem.noise(self._memory)
+        likelihood = context.problem.objective.likelihood
         others = [loss for loss in likelihood.extremes if loss != leader.loss or not leader.ordinary.all()]
         if dissent and not self.noisy and others[:1] == likelihood.extremes[:1]:
             dissent = max(dissent, DISSENT_IF_EXACT)
         if others and rng.random() < dissent:
-            return bench.under_only(others[rng.integers(len(others))])
+            return context.under_only(others[rng.integers(len(others))])
         if (
             len(likelihood.losses) > 1
             and dissent < 1
-            and rng.random() < dissent * MASKED_ROWS / bench.data.rows
+            and rng.random() < dissent * MASKED_ROWS / context.data.rows
         ):
-            return bench.under_only(LOSSES["huber"])
-        return bench.under_best(self._memory, outliers=not self.noisy and rng.random() < DISSENT_IF_EXACT)
+            return context.under_only(LOSSES["huber"])
+        return context.under_best(self._memory, outliers=not self.noisy and rng.random() < DISSENT_IF_EXACT)
 
     def some(self, genomes: Array) -> Array:
         """Long forms are slow to fit, so a table without a law gets fewer parents, as does a tiny one."""
@@ -64,21 +64,21 @@ class Workshop:
     def view(self, rows: int) -> Dataset:
         """A few rows will do to test an exact law, but under noise the evidence is in their number."""
         if self.noisy:
-            return self.bench.view(self._rng, max(rows, NOISY_ROWS))
-        return self.bench.view(self._rng, rows, relative=self._rng.random() < 0.45)
+            return self.context.view(self._rng, max(rows, NOISY_ROWS))
+        return self.context.view(self._rng, rows, relative=self._rng.random() < 0.45)
 
     def library(self, view: Dataset, size: float, plain: float, replacing: Sum = ()) -> Library:
         count = math.ceil(size * self._effort)
         return Library(self._rng, self._grammar, self._memory, view, count, plain, replacing)
 
-    def likeliest_columns(self, part: Part, count: int) -> list[int]:
-        chances = relevance(self.bench, self._memory, columns_in(part.old))
+    def likeliest_columns(self, part: Subproblem, count: int) -> list[int]:
+        chances = relevance(self.context, self._memory, columns_in(part.old))
         order = np.argsort(-chances * self._rng.lognormal(0, 0.5, len(chances)))
-        return sorted(order[np.isin(order, self.bench.varying)][:count].tolist())
+        return sorted(order[np.isin(order, self.context.varying)][:count].tolist())
 
     def parts(
         self, parents: Array, population: Population, view: Dataset, afresh: float
-    ) -> Iterator[tuple[Part, float]]:
+    ) -> Iterator[tuple[Subproblem, float]]:
         """The whole target, or parts of parents and of the best, each with its share of the work."""
         rng, best = self._rng, best_of(population, parents)
         hosts, spent = [*parents, *best], 0.0
@@ -86,23 +86,23 @@ class Workshop:
             share = 1.0
             with suppress(ArithmeticError):
                 if not spent and rng.random() < afresh:
-                    part = whole(view, best[0].terms if self.noisy else (), self.bench)
+                    part = whole(view, best[0].terms if self.noisy else (), self.context)
                 else:
-                    part = part_of(rng, hosts[rng.integers(len(hosts))].terms, view, self.bench, self.noisy)
+                    part = part_of(rng, hosts[rng.integers(len(hosts))].terms, view, self.context, self.noisy)
                     share = _SHARE_BY_COLUMNS.get(len(columns_in(part.old)), 1.0)
                 yield part, share
             spent += share
 
     def refined(self, guesses: Sequence[Sum], view: Dataset, keep: int) -> Array:
-        refinery = Refinery(self._rng, self.bench, self._memory, self._clock)
-        return to_genomes(refinery.refine(guesses, view, math.ceil(self._effort * keep)))
+        refiner = Refiner(self._rng, self.context, self._memory, self._clock)
+        return to_genomes(refiner.refine(guesses, view, math.ceil(self._effort * keep)))
 
 
 def is_fresh(memory: Memory, work: str, best: Block, turns: int) -> bool:
     """Whether some work has yet to take all its turns on this best form. It counts as one."""
-    shape, taken = memory.get(f"assembly.{work}", (0, 0))
-    taken = 1 + taken * (shape == best.shape)
-    memory[f"assembly.{work}"] = np.array([best.shape, taken])
+    skeleton, taken = memory.get(f"assembly.{work}", (0, 0))
+    taken = 1 + taken * (skeleton == best.skeleton)
+    memory[f"assembly.{work}"] = np.array([best.skeleton, taken])
     return bool(taken <= turns)
 
 

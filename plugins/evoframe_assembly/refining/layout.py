@@ -10,9 +10,9 @@ import numpy as np
 
 from evoframe import Dataset
 from evoframe.formula import CONSTANT, LITERAL, OPCODES, VARIABLE, Programs, fit_constants
+from evoframe_assembly.context import Context
 from evoframe_assembly.forms import GROUP, Block, Factor, Path, Sum, Term, block
 from evoframe_assembly.normalising import normal
-from evoframe_assembly.workbench import Workbench
 
 _ADD, _MUL, _POW, _SQUARE, _EXP, _LOG = (OPCODES[n] for n in ("add", "mul", "pow", "square", "exp", "log"))
 
@@ -37,8 +37,8 @@ class Layout:
     """A form as a program. A term's fitted powers become one `exp(a*log(x/size) + ...)`, and its coefficient
     the term's typical size: fitting is then quick, and well conditioned in any units."""
 
-    def __init__(self, terms: Sum, bench: Workbench) -> None:
-        self.terms, self._bench = terms, bench
+    def __init__(self, terms: Sum, context: Context) -> None:
+        self.terms, self._context = terms, context
         self.nodes: list[float] = []
         """Each node's code and value in turn."""
         self.slots: list[Slot] = []
@@ -58,11 +58,13 @@ class Layout:
             self._term(term, path, index)
 
     def _term(self, term: Term, path: Path, index: int) -> None:
-        nodes, bench, factors = self.nodes, self._bench, term.factors
+        nodes, context, factors = self.nodes, self._context, term.factors
         loose = [f for f, factor in enumerate(factors) if factor.free]
         coefficient = term.coefficient
         if loose:
-            coefficient *= math.exp(sum(factors[f].power * log_scale(factors[f].base, bench) for f in loose))
+            coefficient *= math.exp(
+                sum(factors[f].power * log_scale(factors[f].base, context) for f in loose)
+            )
         if term.free or loose:
             nodes += (_MUL, 0, CONSTANT, coefficient) if factors else (CONSTANT, coefficient)
             self.slots.append(Slot(term, None))
@@ -80,7 +82,7 @@ class Layout:
             base, power, _ = factors[f]
             self.slots.append(Slot(term, factors[f]))
             if isinstance(base, int):
-                nodes += (_MUL, 0, CONSTANT, power, VARIABLE, bench.features + base)
+                nodes += (_MUL, 0, CONSTANT, power, VARIABLE, context.features + base)
             else:
                 nodes += (
                     _MUL,
@@ -92,7 +94,7 @@ class Layout:
                     _MUL,
                     0,
                     LITERAL,
-                    math.exp(-log_scale(base, bench)),
+                    math.exp(-log_scale(base, context)),
                 )
                 self._base(base, path, index, f)
 
@@ -101,7 +103,7 @@ class Layout:
             self.nodes += (VARIABLE, base)
             return
         if base.function != GROUP:
-            self.nodes += (self._bench.primitives.code(base.function), 0)
+            self.nodes += (self._context.primitives.code(base.function), 0)
         for a, argument in enumerate(base.arguments):
             self._sum(argument, (*path, (term, factor, a)))
 
@@ -116,7 +118,7 @@ class Layout:
             fresh = [Factor(self._read_base(base, numbers), power) for base, power, f in factors if not f]
             for base, _, _ in loose:
                 power, exact = next(numbers)
-                coefficient *= math.exp(-power * log_scale(base, self._bench))
+                coefficient *= math.exp(-power * log_scale(base, self._context))
                 fresh.append(Factor(self._read_base(base, numbers), power, not exact))
             read.append(Term(coefficient, free, tuple(fresh)))
         return tuple(read)
@@ -127,15 +129,15 @@ class Layout:
         return block(base.function, *[self._read(argument, numbers) for argument in base.arguments])
 
 
-def log_scale(base: int | Block, bench: Workbench) -> float:
+def log_scale(base: int | Block, context: Context) -> float:
     """The logarithm of a base's typical size, roughly."""
     if isinstance(base, int):
-        return bench.log_scales[base]
-    return max(term_log_scale(term, bench) for term in base.terms) if base.function == GROUP else 0.0
+        return context.log_scales[base]
+    return max(term_log_scale(term, context) for term in base.terms) if base.function == GROUP else 0.0
 
 
-def term_log_scale(term: Term, bench: Workbench) -> float:
-    scales = (power * log_scale(base, bench) for base, power, _ in term.factors)
+def term_log_scale(term: Term, context: Context) -> float:
+    scales = (power * log_scale(base, context) for base, power, _ in term.factors)
     return math.log(abs(term.coefficient) or 1e-300) + sum(scales)
 
 
@@ -148,7 +150,7 @@ def to_programs(layouts: Sequence[Layout]) -> Programs:
     return Programs(codes, values, lengths)
 
 
-class Fit(NamedTuple):
+class FittedForm(NamedTuple):
     layout: Layout
     program: tuple[Programs, int]
     loss: float
@@ -169,28 +171,28 @@ class Fit(NamedTuple):
 
 
 def fit(
-    forms: Sequence[Sum], bench: Workbench, data: Dataset, iterations: int, tolerance: float
-) -> list[Fit]:
+    forms: Sequence[Sum], context: Context, data: Dataset, iterations: int, tolerance: float
+) -> list[FittedForm]:
     """Fit each form's free numbers. Forms without a value on some row are left out."""
     layouts: dict[int, Layout] = {}
     for index, form in enumerate(forms):
         with suppress(ArithmeticError):
-            layouts |= {index: Layout(form, bench)} if form else {}
+            layouts |= {index: Layout(form, context)} if form else {}
     if not layouts:
         return []
-    problem = bench.problem
+    problem = context.problem
     programs, losses = fit_constants(
         to_programs([*layouts.values()]),
         data,
-        bench.primitives,
-        bench.loss,
+        context.primitives,
+        context.loss,
         iterations,
         tolerance,
         problem.n_jobs,
     )
     results = enumerate(zip(layouts.items(), losses.tolist(), strict=True))
     return [
-        Fit(layout, (programs, row), loss, index)
+        FittedForm(layout, (programs, row), loss, index)
         for row, ((index, layout), loss) in results
         if loss < math.inf
     ]

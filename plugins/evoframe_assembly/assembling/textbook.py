@@ -7,15 +7,15 @@ import numpy as np
 
 from evoframe import Array, Clock, Count, Dataset, Memory, Population, operator
 from evoframe.formula import SQUARED, Curve, Variable, fit_curves
+from evoframe_assembly.assembling.subproblems import Subproblem, added_to, whole
+from evoframe_assembly.context import Context, at_work
 from evoframe_assembly.forms import Sum, columns_in
 from evoframe_assembly.normalising import normal
-from evoframe_assembly.parts import Part, added_to, whole
-from evoframe_assembly.refining import Refinery
-from evoframe_assembly.relaxing import Freedom
+from evoframe_assembly.refining.refiner import Refiner
+from evoframe_assembly.refining.relaxing import Freedom
 from evoframe_assembly.representation import Forms, to_genomes
+from evoframe_assembly.task import Task, best_of, is_fresh
 from evoframe_assembly.trees import from_tree
-from evoframe_assembly.workbench import Workbench, at_work
-from evoframe_assembly.workshop import Workshop, best_of, is_fresh
 
 NARROW = 2
 """With no more columns, a curve in one of them is likely to be most of the answer."""
@@ -32,14 +32,14 @@ def try_curves(
     rows: Count = 300,
 ) -> Array:
     """On a narrow table, fit every textbook curve to each column, under even and proportional noise."""
-    problem, found = representation.bench.problem, list[Sum]()
-    if len(representation.bench.own_columns) <= NARROW:
+    problem, found = representation.context.problem, list[Sum]()
+    if len(representation.context.own_columns) <= NARROW:
         for loss in problem.objective.likelihood.extremes:
-            bench = representation.bench.under_only(loss)
-            view = bench.view(rng, rows)
-            for column in () if clock.expired else bench.varying:
+            context = representation.context.under_only(loss)
+            view = context.view(rng, rows)
+            for column in () if clock.expired else context.varying:
                 found += _with_curves(
-                    rng, problem.knowledge.curves, whole(view, (), bench), view, column, bench
+                    rng, problem.knowledge.curves, whole(view, (), context), view, column, context
                 )
     return to_genomes(found)
 
@@ -59,19 +59,19 @@ def insert_curves(
     keep: Count = 3,
 ) -> Array:
     """Put a few textbook curves, the common ones most often, in place of a factor or some terms of a form."""
-    shop, known = Workshop(rng, representation, memory, clock), representation.bench.problem.knowledge.curves
-    if not known or not shop.bench.varying or shop.rests(0.5):
+    task, known = Task(rng, representation, memory, clock), representation.context.problem.knowledge.curves
+    if not known or not task.context.varying or task.rests(0.5):
         return genomes[:0]
-    view, guesses = shop.view(rows), list[Sum]()
+    view, guesses = task.view(rows), list[Sum]()
     order = np.argsort([curve.rarity for curve in known] - rng.gumbel(size=len(known)))
-    for part, _ in shop.parts(genomes, population, view, afresh=0.2):
+    for part, _ in task.parts(genomes, population, view, afresh=0.2):
         if len(columns := columns_in(part.old)) <= NARROW:
             (column,) = (
-                shop.likeliest_columns(part, 1) if not columns else rng.choice(sorted(columns), 1).tolist()
+                task.likeliest_columns(part, 1) if not columns else rng.choice(sorted(columns), 1).tolist()
             )
-            guesses = _with_curves(rng, [known[i] for i in order[:curves]], part, view, column, shop.bench)
+            guesses = _with_curves(rng, [known[i] for i in order[:curves]], part, view, column, task.context)
             break
-    return shop.refined(guesses, view, keep)
+    return task.refined(guesses, view, keep)
 
 
 @operator("breed", suits="forms")
@@ -91,30 +91,34 @@ def read_residuals(
 
     Outliers count too: neighbours that deviate together are structure.
     """
-    components = [curve for curve in representation.bench.problem.knowledge.curves if curve.component]
-    shop, best = Workshop(rng, representation, memory, clock), best_of(population, genomes)[0]
-    columns = representation.bench.own_columns
-    if not (components and columns and (shop.noisy or len(columns) <= NARROW)):
+    components = [curve for curve in representation.context.problem.knowledge.curves if curve.component]
+    task, best = Task(rng, representation, memory, clock), best_of(population, genomes)[0]
+    columns = representation.context.own_columns
+    if not (components and columns and (task.noisy or len(columns) <= NARROW)):
         return genomes[:0]
     host = (
         best if is_fresh(memory, "read", best, looks * len(columns)) else genomes[rng.integers(len(genomes))]
     )
-    if host is not best and (shop.rests(1) or rng.random() < 0.5):
+    if host is not best and (task.rests(1) or rng.random() < 0.5):
         return genomes[:0]
-    bench, guesses = representation.bench.under_best(memory, outliers=True), list[Sum]()
+    context, guesses = representation.context.under_best(memory, outliers=True), list[Sum]()
     with suppress(ArithmeticError):
-        part = added_to(host.terms, bench.data, bench)
-        guesses = _with_curves(rng, components, part, bench.data, columns[rng.integers(len(columns))], bench)
-    return to_genomes(Refinery(rng, bench, memory, clock).refine(guesses, bench.data, keep, (Freedom.NONE,)))
+        part = added_to(host.terms, context.data, context)
+        guesses = _with_curves(
+            rng, components, part, context.data, columns[rng.integers(len(columns))], context
+        )
+    return to_genomes(
+        Refiner(rng, context, memory, clock).refine(guesses, context.data, keep, (Freedom.NONE,))
+    )
 
 
 def _with_curves(
     rng: np.random.Generator,
     curves: Sequence[Curve],
-    part: Part,
+    part: Subproblem,
     view: Dataset,
     column: int,
-    bench: Workbench,
+    context: Context,
 ) -> list[Sum]:
     """The whole form, with each curve in one column fitted as the part."""
 
@@ -123,6 +127,6 @@ def _with_curves(
             with suppress(ArithmeticError):
                 yield normal(part.put(from_tree(curve.tree(Variable(column), parameters))))
 
-    known = np.isfinite(part.target * part.roots**2) & (part.roots**2 > 0)
-    data = Dataset(view.columns[[column]], part.target, part.roots**2, ("x",))
+    known = np.isfinite(part.target * part.root_weights**2) & (part.root_weights**2 > 0)
+    data = Dataset(view.columns[[column]], part.target, part.root_weights**2, ("x",))
     return list(filter(None, forms(data.take(known)))) if known.any() else []

@@ -3,9 +3,9 @@
 import numpy as np
 
 from evoframe import Array, Count, Floats, Indices, Memory, Population, operator
-from evoframe_assembly.atoms import indices_in, packed
 from evoframe_assembly.forms import Block, columns_in, sums_in
-from evoframe_assembly.refining import dominators
+from evoframe_assembly.fragments.atoms import indices_in, packed
+from evoframe_assembly.refining.refiner import dominators
 from evoframe_assembly.regimes import Regime, regime
 from evoframe_assembly.representation import Forms
 
@@ -19,7 +19,7 @@ def least_explored(
 ) -> Indices:
     """Choose forms that are good for their size and have not been parents often."""
     visits = memory.setdefault("assembly.visits", np.zeros(_VISIT_SLOTS, np.uint16))
-    slots = np.array([genome.shape % _VISIT_SLOTS for genome in population.genomes])
+    slots = np.array([genome.skeleton % _VISIT_SLOTS for genome in population.genomes])
     sizes = _sizes(population.genomes)
     familiarity = np.log1p(visits[slots]) + np.log1p(dominators(population.genomes, costs[:, 0]))
     familiarity[~np.isfinite(costs[:, 0])] = 1e9
@@ -45,7 +45,7 @@ def least_explored(
 def best_for_size(rng: np.random.Generator, costs: Floats, count: int, *, population: Population) -> Indices:
     """Keep the forms that fewest others beat in both size and cost, each structure once."""
     order = costs[:, 0].argsort(kind="stable")
-    shapes = np.array([genome.shape for genome in population.genomes[order]])
+    shapes = np.array([genome.skeleton for genome in population.genomes[order]])
     first = np.sort(np.unique(shapes, return_index=True)[1])
     ranks = np.full(len(costs), np.inf)
     distinct = order[first]
@@ -68,7 +68,7 @@ def mhc_feedback(
     """Return the blocks of good forms, fitted numbers and all, to the MHC set, and favour their columns."""
     ranks = costs[:, 0].argsort(kind="stable").argsort()
     strengths = 1 / (3 + ranks) / (1 + dominators(genomes, costs[:, 0]))
-    usage = np.zeros(representation.bench.features)
+    usage = np.zeros(representation.context.features)
     found: dict[int, tuple[float, Block]] = {}
     for row in ranks.argsort():
         usage[list(columns_in(genomes[row].terms))] += strengths[row]
@@ -81,8 +81,8 @@ def mhc_feedback(
             if isinstance(f.base, Block)
         ]
         for base in blocks + indices_in(form):
-            strength, best = found.get(base.shape, (0.0, base))
-            found[base.shape] = strength + strengths[row] / base.size, best
+            strength, best = found.get(base.skeleton, (0.0, base))
+            found[base.skeleton] = strength + strengths[row] / base.size, best
     drawn = sorted(found.values(), key=lambda entry: -entry[0] * rng.exponential())[:size]
     memory["assembly.usage"], memory["assembly.mhc"] = usage, packed([fragment for _, fragment in drawn])
 

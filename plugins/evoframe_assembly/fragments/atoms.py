@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from evoframe import Array, Floats, Memory
+from evoframe_assembly.context import Context
 from evoframe_assembly.forms import GROUP, ONE, Block, Factor, Sum, Term, block, group, scaled, sums_in
-from evoframe_assembly.tuning import term_log_scale
-from evoframe_assembly.workbench import Workbench
+from evoframe_assembly.refining.layout import term_log_scale
 
 DRAWN = 24
 """Small expressions in each draw."""
@@ -18,37 +18,37 @@ _PEAK_SHARE = 0.15
 _ARITHMETIC = {"add", "sub", "mul", "div", "pow"}
 
 
-def relevance(bench: Workbench, memory: Memory, focus: Collection[int] = ()) -> Floats:
+def relevance(context: Context, memory: Memory, focus: Collection[int] = ()) -> Floats:
     """The chance of drawing each column. Those that good formulas use are likelier, and the `focus` most."""
-    chances = np.zeros(bench.features)
-    chances[bench.varying] = 1 / max(len(bench.varying), 1)
+    chances = np.zeros(context.features)
+    chances[context.varying] = 1 / max(len(context.varying), 1)
     if "assembly.usage" in memory:
         usage = memory["assembly.usage"]
         chances = 0.25 * chances + 0.75 * usage / max(usage.sum(), 1e-300)
     chances[list(focus)] += 10 / max(len(focus), 1)
-    return chances / chances.sum() if chances.any() else np.full(bench.features, 1 / bench.features)
+    return chances / chances.sum() if chances.any() else np.full(context.features, 1 / context.features)
 
 
-def small_expressions(rng: np.random.Generator, bench: Workbench, chances: Floats) -> list[Block]:
+def small_expressions(rng: np.random.Generator, context: Context, chances: Floats) -> list[Block]:
     """Such as `x - y`, `x - c`, `cos(x)` and `log(x)`."""
     functions = [
         name
         for name in ("sin", "cos", "cos", "log", "log", "sin", "tan", "tanh", "exp")
-        if name in bench.primitives
+        if name in context.primitives
     ]
-    wider = [p for p in bench.primitives if p.arity > 1 and p.name not in _ARITHMETIC]
+    wider = [p for p in context.primitives if p.arity > 1 and p.name not in _ARITHMETIC]
     found = []
     for kind, columns in zip(
         rng.random(DRAWN), rng.choice(len(chances), (DRAWN, 3), p=chances).tolist(), strict=True
     ):
         x, y, _ = singles = [Term(factors=(Factor(column),)) for column in columns]
-        offset = Term(-float(bench.data.columns[columns[0], rng.integers(bench.data.rows)]), True)
-        if kind < _PEAK_SHARE / bench.features:
-            found.append(_peak(rng, columns[0], bench))
+        offset = Term(-float(context.data.columns[columns[0], rng.integers(context.data.rows)]), True)
+        if kind < _PEAK_SHARE / context.features:
+            found.append(_peak(rng, columns[0], context))
         elif kind < 0.35 and functions:
             function = functions[rng.integers(len(functions))]
             found.append(
-                block(function, (x,) if function == "log" else _in_range(rng, function, (x,), bench))
+                block(function, (x,) if function == "log" else _in_range(rng, function, (x,), context))
             )
         elif kind < 0.5 or x == y:
             found.append(group(offset, x))
@@ -56,34 +56,34 @@ def small_expressions(rng: np.random.Generator, bench: Workbench, chances: Float
             primitive = wider[rng.integers(len(wider))]
             found.append(block(primitive.name, *[(single,) for single in singles[: primitive.arity]]))
         else:
-            ratio = float(np.exp(bench.log_scales[columns[0]] - bench.log_scales[columns[1]]))
+            ratio = float(np.exp(context.log_scales[columns[0]] - context.log_scales[columns[1]]))
             comparable = 0.1 < ratio < 10 and rng.random() < 0.7
             weight = (1.0 if comparable else ratio * rng.lognormal(0, 0.5)) * (
                 1 if rng.random() < 0.25 else -1
             )
             pair = x, Term(weight, not comparable, y.factors)
             found.append(
-                block("cos", _in_range(rng, "cos", pair, bench))
+                block("cos", _in_range(rng, "cos", pair, context))
                 if kind < 0.66 and "cos" in functions
                 else group(*pair)
             )
     return list(dict.fromkeys(found))
 
 
-def _peak(rng: np.random.Generator, column: int, bench: Workbench) -> Block:
+def _peak(rng: np.random.Generator, column: int, context: Context) -> Block:
     """`exp(-u)` or `1/(1 + u)` of a squared distance, likeliest from a row where the target stands out."""
-    x, y = bench.data.columns[column], bench.data.target
+    x, y = context.data.columns[column], context.data.target
     centre = x[np.argmax(np.abs(y - np.median(y)) * rng.random(len(y)))]
     width = np.ptp(x) * rng.lognormal(-2.2, 0.7)
     distance = (Factor(group(Term(-float(centre), True), Term(factors=(Factor(column),))), 2.0),)
-    if "exp" in bench.primitives and rng.random() < 0.6:
+    if "exp" in context.primitives and rng.random() < 0.6:
         return block("exp", (Term(-float(width**-2), True, distance),))
     return group(Term(factors=(Factor(group(ONE, Term(float(width**-2), True, distance)), -1.0),)))
 
 
-def _in_range(rng: np.random.Generator, function: str, terms: Sum, bench: Workbench) -> Sum:
+def _in_range(rng: np.random.Generator, function: str, terms: Sum, context: Context) -> Sum:
     """As it is if it may be a plain number or an angle in radians, or else scaled to the size of one."""
-    size = term_log_scale(terms[0], bench)
+    size = term_log_scale(terms[0], context)
     if function != "exp" and abs(size - 0.5) < 1.5 and rng.random() < 0.7:
         return terms
     scale = (

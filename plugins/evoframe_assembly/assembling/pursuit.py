@@ -16,15 +16,15 @@ def sparse_fits(
     columns: Floats,
     always: int,
     nats: Floats,
-    roots: Floats,
+    root_weights: Floats,
     depth: int,
     kinds: Indices | None = None,
 ) -> Iterator[tuple[list[int], list[float]]]:
     """Sets of the columns after the first `always`, with all their coefficients. Overwrites `columns`."""
-    target = target * roots
+    target = target * root_weights
     if not np.isfinite(target @ target):
         return
-    lengths = normalise(columns, roots, columns)
+    lengths = normalise(columns, root_weights, columns)
     for picked in [[], *pursue(target, columns[:always], columns[always:], nats, depth, BEAM, kinds)]:
         used = [*range(always), *(always + index for index in picked)]
         solution = np.linalg.lstsq(columns[used].T, target)[0]
@@ -107,18 +107,18 @@ def orthonormal(vectors: Floats) -> Floats:
 
 
 @kernel
-def normalise(values: Floats, roots: Floats, unit: Array) -> Floats:
-    """Write each row times `roots` at unit length, or zeros if it is not finite. Gives the lengths."""
+def normalise(values: Floats, root_weights: Floats, unit: Array) -> Floats:
+    """Write each row times `root_weights` at unit length, or zeros if it is not finite. Gives the lengths."""
     lengths = np.zeros(len(values))
     for index in range(len(values)):
         total = 0.0
-        for row in range(len(roots)):
-            total += (values[index, row] * roots[row]) ** 2
+        for row in range(len(root_weights)):
+            total += (values[index, row] * root_weights[row]) ** 2
         usable = 0 < total < np.inf
         lengths[index] = np.sqrt(total) if usable else 0.0
         scale = 1 / lengths[index]
-        for row in range(len(roots)):
-            unit[index, row] = values[index, row] * roots[row] * scale if usable else 0.0
+        for row in range(len(root_weights)):
+            unit[index, row] = values[index, row] * root_weights[row] * scale if usable else 0.0
     return lengths
 
 

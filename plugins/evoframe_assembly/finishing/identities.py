@@ -7,20 +7,20 @@ from contextlib import suppress
 import numpy as np
 
 from evoframe import Dataset, Floats
+from evoframe_assembly.assembling.pursuit import sparse_fits
+from evoframe_assembly.assembling.subproblems import values_of
+from evoframe_assembly.assembling.sums import monomials
+from evoframe_assembly.context import Context
+from evoframe_assembly.finishing.rewriting import expanded
 from evoframe_assembly.forms import Factor, Sum, Term, group, sums_in, with_sum
-from evoframe_assembly.parts import values_of
-from evoframe_assembly.pursuit import sparse_fits
-from evoframe_assembly.rewriting import expanded
-from evoframe_assembly.sums import monomials
-from evoframe_assembly.workbench import Workbench
 
 MOST_MONOMIALS, MOST_PICKED = 300, 6
 _ROUNDING = 1e-9
 
 
-def respellings(form: Sum, view: Dataset, bench: Workbench) -> Iterator[Sum]:
+def respellings(form: Sum, view: Dataset, context: Context) -> Iterator[Sum]:
     """The form with a sum, or each of its terms, as the shortest product or polynomial equal to it."""
-    speller = _Speller(view, bench)
+    speller = _Speller(view, context)
     for path, terms in sums_in(form):
         with suppress(ArithmeticError):
             spellings = [speller.product(terms), speller.polynomial(terms)]
@@ -30,17 +30,17 @@ def respellings(form: Sum, view: Dataset, bench: Workbench) -> Iterator[Sum]:
 
 
 class _Speller:
-    def __init__(self, view: Dataset, bench: Workbench) -> None:
-        self._view, self._bench = view, bench
-        self._positive = [column for column in bench.varying if bench.positive[column]]
+    def __init__(self, view: Dataset, context: Context) -> None:
+        self._view, self._context = view, context
+        self._positive = [column for column in context.varying if context.positive[column]]
         self._logs = np.vstack([np.ones(view.rows), np.log(view.columns[self._positive])])
-        self._products, self._monomials = monomials(view, bench.varying, MOST_MONOMIALS)
+        self._products, self._monomials = monomials(view, context.varying, MOST_MONOMIALS)
 
     def term_by_term(self, terms: Sum) -> Sum:
         return sum((self.product((term,)) or (term,) for term in terms), ())
 
     def product(self, terms: Sum) -> Sum:
-        values = values_of(terms, self._view, self._bench)
+        values = values_of(terms, self._view, self._context)
         sign = math.copysign(1, values[0])
         for picked, (scale, *powers) in _exact_fit(np.log(sign * values), self._logs):
             factors = (
@@ -51,7 +51,7 @@ class _Speller:
         return ()
 
     def polynomial(self, terms: Sum) -> Sum:
-        values = values_of(terms, self._view, self._bench)
+        values = values_of(terms, self._view, self._context)
         for picked, coefficients in _exact_fit(values, self._monomials):
             products = [(), *(self._products[1 + index] for index in picked)]
             entries = zip(coefficients, products, strict=True)

@@ -5,14 +5,14 @@ from contextlib import suppress
 import numpy as np
 
 from evoframe import Array, Clock, Count, Memory, operator
+from evoframe_assembly.context import at_work
+from evoframe_assembly.finishing.identities import respellings
+from evoframe_assembly.finishing.rewriting import rewrites, substituted
 from evoframe_assembly.forms import Sum, with_numbers
-from evoframe_assembly.identities import respellings
 from evoframe_assembly.normalising import normal
-from evoframe_assembly.refining import Refinery
-from evoframe_assembly.relaxing import Freedom, relaxed
+from evoframe_assembly.refining.refiner import Refiner
+from evoframe_assembly.refining.relaxing import Freedom, relaxed
 from evoframe_assembly.representation import Forms, to_genomes
-from evoframe_assembly.rewriting import rewrites, substituted
-from evoframe_assembly.workbench import at_work
 
 
 @operator("breed", suits="forms")
@@ -27,9 +27,9 @@ def simplify(
     rounds: Count = 8,
 ) -> Array:
     """Drop, regroup and snap, for as long as the description gets shorter."""
-    problem = representation.bench.problem
-    bench = representation.bench.under_best(memory)
-    refinery = Refinery(rng, bench, memory, clock)
+    problem = representation.context.problem
+    context = representation.context.under_best(memory)
+    refiner = Refiner(rng, context, memory, clock)
 
     def lengths(forms: list[Sum]) -> Array:
         return problem.scores(representation.decode(to_genomes(forms), memory))
@@ -40,8 +40,8 @@ def simplify(
         for _ in range(rounds):
             forms = []
             # An exact form ends the search, so nothing else would look for a shorter one.
-            others = respellings(best, bench.view(rng, 64), bench) if problem.solved(memory) else ()
-            for form in (*rewrites(best), substituted(best, bench.recounted), *others):
+            others = respellings(best, context.view(rng, 64), context) if problem.solved(memory) else ()
+            for form in (*rewrites(best), substituted(best, context.recounted), *others):
                 with suppress(ArithmeticError):
                     # Rounded, so that blocks which differ only in their last digits merge.
                     form = normal(
@@ -50,8 +50,8 @@ def simplify(
                             lambda value, free: (float(f"{value:.11g}") if free else value, free),
                         )
                     )
-                    forms.append(relaxed(form, Freedom.COEFFICIENTS, bench))
-            forms = refinery.polish(refinery.about_as_good(forms, best))
+                    forms.append(relaxed(form, Freedom.COEFFICIENTS, context))
+            forms = refiner.polish(refiner.about_as_good(forms, best))
             forms += [with_numbers(form, _as_decimal) for form in (*forms, best)]
             if not (found := lengths(forms)).min() < shortest - 1e-6:
                 break

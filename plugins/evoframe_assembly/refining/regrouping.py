@@ -1,27 +1,27 @@
 """Moves factors into or out of brackets where that shortens a form: `c/sqrt(c^2 - v^2)`, `m*a + m*b`."""
 
+from evoframe_assembly.context import Context
 from evoframe_assembly.forms import GROUP, Block, Factor, Sum, Term, block, group
-from evoframe_assembly.workbench import Workbench
 
 
-def regrouped(terms: Sum, bench: Workbench) -> Sum:
+def regrouped(terms: Sum, context: Context) -> Sum:
     """An equal form, not yet normalised; `terms` itself if there is nothing to gain."""
     wrapped = Term(factors=(Factor(group(*terms)),)) if len(terms) > 1 else terms[0]
-    result = _regrouped_term(wrapped, bench)
+    result = _regrouped_term(wrapped, context)
     return terms if result is wrapped else (result,)
 
 
-def _regrouped_term(term: Term, bench: Workbench) -> Term:
+def _regrouped_term(term: Term, context: Context) -> Term:
     outer = {factor.base: factor for factor in term.factors}
     changed = False
     for base, power, free in term.factors:
         if not isinstance(base, Block) or outer.get(base) != (base, power, free):
             continue
         if base.function == GROUP:
-            inside = [_regrouped_term(inner, bench) for inner in base.terms]
-            arguments = [tuple(inside if free else _exchange(outer, inside, power, bench))]
+            inside = [_regrouped_term(inner, context) for inner in base.terms]
+            arguments = [tuple(inside if free else _exchange(outer, inside, power, context))]
         else:
-            arguments = [regrouped(argument, bench) for argument in base.arguments]
+            arguments = [regrouped(argument, context) for argument in base.arguments]
         if tuple(arguments) != base.arguments:
             del outer[base]
             new = block(base.function, *arguments)
@@ -31,13 +31,13 @@ def _regrouped_term(term: Term, bench: Workbench) -> Term:
 
 
 def _exchange(
-    outer: dict[int | Block, Factor], terms: list[Term], power: float, bench: Workbench
+    outer: dict[int | Block, Factor], terms: list[Term], power: float, context: Context
 ) -> list[Term]:
     """Shift each base between a group's terms and the `outer` factors, which are changed in place."""
     inner = [{factor.base: factor for factor in term.factors} for term in terms]
     for base in dict.fromkeys(base for factors in inner for base in factors):
         holders = [factors.get(base, Factor(base, 0.0)) for factors in (outer, *inner)]
-        positive = isinstance(base, int) and bench.positive[base]
+        positive = isinstance(base, int) and context.positive[base]
         if any(factor.free for factor in holders) or not (positive or float(power).is_integer()):
             continue
         outside, *inside = (factor.power for factor in holders)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from enum import IntEnum
 
+from evoframe_assembly.context import Context
 from evoframe_assembly.forms import GROUP, Block, Factor, Sum, Term, block, columns_in
-from evoframe_assembly.workbench import Workbench
 
 MOST_POWERS = 36
 """Past this many fitted powers a fit is slow, and seldom finds its way."""
@@ -18,16 +18,16 @@ class Freedom(IntEnum):
     """Each term also gets every column of the form, at the power 0."""
 
 
-def relaxed(terms: Sum, freedom: Freedom, bench: Workbench) -> Sum:
+def relaxed(terms: Sum, freedom: Freedom, context: Context) -> Sum:
     """Terms and factors keep their places, so a path into the form also leads into its relaxed copy."""
     if freedom == Freedom.NONE:
         return terms
     columns = (
-        [c for c in sorted(columns_in(terms)) if bench.positive[c]] if freedom == Freedom.NEW_POWERS else []
+        [c for c in sorted(columns_in(terms)) if context.positive[c]] if freedom == Freedom.NEW_POWERS else []
     )
     if len(columns) * _count_terms(terms) > MOST_POWERS:
         columns = []
-    return _relaxed(terms, freedom >= Freedom.POWERS, columns, bench.positive, hold_first=False)
+    return _relaxed(terms, freedom >= Freedom.POWERS, columns, context.positive, hold_first=False)
 
 
 def _relaxed(terms: Sum, powers: bool, columns: Sequence[int], positive: list[bool], hold_first: bool) -> Sum:

@@ -29,7 +29,7 @@ LOG_OF_ZERO = -1e4
 """Finite, so that a fitted power of 0 has a slope."""
 
 
-class Workbench:
+class Context:
     floor: float
     baseline: float
     """The loss of an exact form, and that of a constant; known once it is `under` some noise."""
@@ -82,34 +82,35 @@ class Workbench:
             tree, lambda leaf: self._spelt[leaf.column] if isinstance(leaf, Variable) else leaf
         )
 
-    def under(self, noise: Noise, guide: Floats | None = None) -> "Workbench":
+    def under(self, noise: Noise, guide: Floats | None = None) -> "Context":
         """For fitting under that noise: on its ordinary rows, weighted to suit formulas near the guide."""
-        bench, y = copy(self), self.data.target
-        weights, bench.loss = noise.loss.never_negative(y).folded(y, y if guide is None else guide)
-        bench.data, bench.is_even = (
+        context, y = copy(self), self.data.target
+        weights, context.loss = noise.loss.never_negative(y).folded(y, y if guide is None else guide)
+        context.data, context.is_even = (
             replace(self.data, weights=self.data.weights * weights),
             not np.ptp(weights),
         )
         errors = self.problem.objective.likelihood.tolerances
         if not noise.ordinary.all():
-            bench.data, errors = bench.data.take(noise.ordinary), errors[noise.ordinary]
-        y, weights = bench.data.target, bench.data.weights
-        bench.floor = max(
-            float(np.average(errors**2, weights=weights)), float(bench.loss.mean(y, y + errors, weights))
+            context.data, errors = context.data.take(noise.ordinary), errors[noise.ordinary]
+        y, weights = context.data.target, context.data.weights
+        context.floor = max(
+            float(np.average(errors**2, weights=weights)), float(context.loss.mean(y, y + errors, weights))
         )
-        bench.baseline = max(
-            float(bench.loss.mean(y, np.full(len(y), np.average(y, weights=weights)), weights)), bench.floor
+        context.baseline = max(
+            float(context.loss.mean(y, np.full(len(y), np.average(y, weights=weights)), weights)),
+            context.floor,
         )
-        return bench
+        return context
 
-    def under_best(self, memory: Memory, outliers: bool = False) -> "Workbench":
+    def under_best(self, memory: Memory, outliers: bool = False) -> "Context":
         """Under the best formula's noise; with its `outliers` too, if asked."""
         problem, best = self.problem, Archive(memory).best
         noise = problem.noise(memory)
         guide = evaluate(best, problem.data.columns, self.primitives)[0] if len(best) else None
         return self.under(noise._replace(ordinary=noise.ordinary | outliers), guide)
 
-    def under_only(self, loss: Loss) -> "Workbench":
+    def under_only(self, loss: Loss) -> "Context":
         """Under the noise that a loss suits, on all rows."""
         return self.under(Noise.throughout(self.data, loss))
 

@@ -7,18 +7,18 @@ import numpy as np
 
 from evoframe import Dataset, Floats
 from evoframe.formula import evaluate, sensitivities
+from evoframe_assembly.context import Context
 from evoframe_assembly.forms import Factor, Sum, Term, columns_in, group, with_sum
-from evoframe_assembly.tuning import Layout, Site, to_programs
-from evoframe_assembly.workbench import Workbench
+from evoframe_assembly.refining.layout import Layout, Site, to_programs
 
 CUTS = 2
 
 
-class Part(NamedTuple):
+class Subproblem(NamedTuple):
     target: Floats
     smooth: Floats
     """The target as far as a form explains it: without its noise, for taking logarithms and the like."""
-    roots: Floats
+    root_weights: Floats
     """How much an error in each row matters to the whole."""
     old: Sum
     """What the part is now."""
@@ -33,35 +33,35 @@ class _Cut(NamedTuple):
     old: Sum
 
 
-def whole(view: Dataset, guide: Sum, bench: Workbench) -> Part:
+def whole(view: Dataset, guide: Sum, context: Context) -> Subproblem:
     """The target itself. A `guide` tells which rows are outliers, and stands in where noise would mislead."""
     if not guide:
-        return Part(view.target, view.target, np.sqrt(view.weights), (), lambda form: form)
-    smooth = values_of(guide, view, bench)
-    weights = view.weights * bench.loss.weights(view.target, smooth)
-    return Part(view.target, smooth, np.sqrt(weights), (), lambda form: form)
+        return Subproblem(view.target, view.target, np.sqrt(view.weights), (), lambda form: form)
+    smooth = values_of(guide, view, context)
+    weights = view.weights * context.loss.weights(view.target, smooth)
+    return Subproblem(view.target, smooth, np.sqrt(weights), (), lambda form: form)
 
 
-def added_to(form: Sum, view: Dataset, bench: Workbench) -> Part:
+def added_to(form: Sum, view: Dataset, context: Context) -> Subproblem:
     """A further term: the form's residuals."""
-    part = whole(view, form, bench)
+    part = whole(view, form, context)
     residuals = view.target - part.smooth
-    return Part(residuals, residuals, part.roots, (), lambda new: (*form, *new))
+    return Subproblem(residuals, residuals, part.root_weights, (), lambda new: (*form, *new))
 
 
-def values_of(form: Sum, view: Dataset, bench: Workbench) -> Floats:
-    values: Floats = evaluate(to_programs([Layout(form, bench)]), view.columns, bench.primitives)[0]
+def values_of(form: Sum, view: Dataset, context: Context) -> Floats:
+    values: Floats = evaluate(to_programs([Layout(form, context)]), view.columns, context.primitives)[0]
     return values
 
 
-def part_of(rng: np.random.Generator, form: Sum, view: Dataset, bench: Workbench, noisy: bool) -> Part:
+def part_of(rng: np.random.Generator, form: Sum, view: Dataset, context: Context, noisy: bool) -> Subproblem:
     """Some terms of one of the form's sums, or some factors of one of its terms."""
-    layout = Layout(form, bench)
-    values, slopes = sensitivities(to_programs([layout]), 0, view.columns, bench.primitives)
+    layout = Layout(form, context)
+    values, slopes = sensitivities(to_programs([layout]), 0, view.columns, context.primitives)
     cuts = [_cut(rng, layout) for _ in range(CUTS)]
     site, taken, kept, old = max(cuts, key=lambda cut: _strain(cut.old))
     others = tuple(term for index, term in enumerate(site.terms) if index not in taken)
-    multiplier = values_of((Term(factors=kept),), view, bench)
+    multiplier = values_of((Term(factors=kept),), view, context)
     present = values[[site.term_nodes[index] for index in taken]].sum(axis=0)
 
     correction = (view.target - values[0]) / slopes[site.node]
@@ -69,15 +69,17 @@ def part_of(rng: np.random.Generator, form: Sum, view: Dataset, bench: Workbench
         reach = np.abs(values[site.node]).mean()
         correction = correction.clip(-reach, reach)
     target = (present + correction) / multiplier
-    weights = view.weights * bench.loss.weights(view.target, values[0])
-    roots = np.sqrt(weights) * np.abs(slopes[site.node] * multiplier)
+    weights = view.weights * context.loss.weights(view.target, values[0])
+    root_weights = np.sqrt(weights) * np.abs(slopes[site.node] * multiplier)
 
     def put(new: Sum) -> Sum:
         return with_sum(form, site.path, (*others, Term(factors=(*kept, Factor(group(*new))))))
 
-    known = np.isfinite(target * roots)
-    target, smooth, roots = np.where(known, [target, present / multiplier if noisy else target, roots], 0)
-    return Part(target, smooth, roots, old, put)
+    known = np.isfinite(target * root_weights)
+    target, smooth, root_weights = np.where(
+        known, [target, present / multiplier if noisy else target, root_weights], 0
+    )
+    return Subproblem(target, smooth, root_weights, old, put)
 
 
 def _cut(rng: np.random.Generator, layout: Layout) -> _Cut:

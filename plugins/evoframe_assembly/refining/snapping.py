@@ -8,10 +8,10 @@ import numpy as np
 
 from evoframe import Dataset, Floats, Mask, inner, kernel
 from evoframe.formula import Prior, jacobian, simple_numbers
+from evoframe_assembly.context import Context
 from evoframe_assembly.forms import Sum, group
 from evoframe_assembly.normalising import normal
-from evoframe_assembly.tuning import Fit, Slot
-from evoframe_assembly.workbench import Workbench
+from evoframe_assembly.refining.layout import FittedForm, Slot
 
 HIGHEST_POWER, RAREST_FRACTION_NATS = 14, 4.0
 _COARSE_ROWS, _COARSE_POWER_ERROR = 20, 0.03
@@ -19,17 +19,17 @@ _POWER, _COEFFICIENT, _SCALE = range(3)
 """What a slot holds. A scale is the coefficient of a term with fitted powers: it can only vanish."""
 
 
-def snapped(fit: Fit, bench: Workbench, data: Dataset, coarse: bool, noisy: bool = False) -> Sum:
+def snapped(fit: FittedForm, context: Context, data: Dataset, coarse: bool, noisy: bool = False) -> Sum:
     """The form with the snaps that shorten its description; empty if there are none.
 
     A `coarse` snap suits a form that is still wrong: its errors are not noise, and say little about digits.
     On `noisy` data a coefficient is a measurement, and moves by two standard errors at most.
     """
-    prior, slots = bench.problem.objective.prior, fit.layout.slots
+    prior, slots = context.problem.objective.prior, fit.layout.slots
     if not slots:
         return ()
-    predictions, slopes = jacobian(*fit.program, data.columns, bench.primitives)
-    weights = data.weights * bench.loss.weights(data.target, predictions)
+    predictions, slopes = jacobian(*fit.program, data.columns, context.primitives)
+    weights = data.weights * context.loss.weights(data.target, predictions)
     spare = max(data.rows - len(slots), 1)
     rounding = 1e-26 * (weights @ data.target**2) / data.rows
     doubt = max(1.0, data.rows / _COARSE_ROWS) if coarse else 1.0
@@ -40,7 +40,7 @@ def snapped(fit: Fit, bench: Workbench, data: Dataset, coarse: bool, noisy: bool
         return ()
     values, exact = np.array(fit.values), np.zeros(len(slots), np.bool_)
     kinds, dropped = np.array([_stakes(slot, prior) for slot in slots]).T.copy()
-    constant = bench.constant_nats(fit.loss, data.rows / doubt)
+    constant = context.constant_nats(fit.loss, data.rows / doubt)
     prices = constant, constant + prior.weights.fitted_power
     reach, slack = 4 / doubt if noisy else math.inf, _COARSE_POWER_ERROR**2 * coarse
     _snap(

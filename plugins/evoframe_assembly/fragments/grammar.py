@@ -1,4 +1,4 @@
-"""Draws fragments as rows of numbers: `shape(c * a^p * b^q ...)` over a few atoms."""
+"""Draws fragments as rows of numbers: `bend(c * a^p * b^q ...)` over a few atoms."""
 
 import math
 
@@ -13,10 +13,10 @@ from evoframe.formula import (
     chain,
     replace_leaves,
 )
+from evoframe_assembly.context import Context
 from evoframe_assembly.forms import Factor, Term
-from evoframe_assembly.shapes import Shape, shapes_for
+from evoframe_assembly.fragments.bends import Bend, bends_for
 from evoframe_assembly.trees import to_tree
-from evoframe_assembly.workbench import Workbench
 
 WIDTH = 4
 """The most atoms in one fragment."""
@@ -30,25 +30,25 @@ _ROUND_COEFFICIENTS = np.array([1, 1, 1, 1, 1, 1, 2, 0.5, 2 * math.pi, 0.5 / mat
 
 
 class Grammar:
-    """The shapes as programs with blanks for the coefficient and the atoms."""
+    """The bends as programs with blanks for the coefficient and the atoms."""
 
-    def __init__(self, bench: Workbench) -> None:
-        self.bench = bench
-        self.shapes: list[Shape] = shapes_for(bench.primitives)
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.bends: list[Bend] = bends_for(context.primitives)
         product = call("mul", Constant(1.0), chain("mul", [Variable(0)] * WIDTH))
         trees = [
-            to_tree((Term(factors=(s.build(Term(factors=(Factor(0),))),)),), bench.primitives)
-            for s in self.shapes
+            to_tree((Term(factors=(s.build(Term(factors=(Factor(0),))),)),), context.primitives)
+            for s in self.bends
         ]
         trees = [
             replace_leaves(tree, lambda leaf: product if isinstance(leaf, Variable) else leaf)
             for tree in trees
         ]
-        self.templates = Programs.from_trees(trees, bench.primitives)
+        self.templates = Programs.from_trees(trees, context.primitives)
         self.weights, self.nats, self.negative = np.array(
-            [(s.weight, s.nats, s.negative) for s in self.shapes]
+            [(s.weight, s.nats, s.negative) for s in self.bends]
         ).T
-        self.log_sizes = np.log([shape.sizes for shape in self.shapes])
+        self.log_sizes = np.log([bend.sizes for bend in self.bends])
 
 
 def draw(
@@ -59,11 +59,11 @@ def draw(
     size: int,
     plain: float,
 ) -> tuple[Indices, Indices, Floats, Array]:
-    """Distinct fragments: rows of the power table, shapes, coefficients, and which of those are fitted."""
-    units = grammar.bench.problem.knowledge.units
+    """Distinct fragments: rows of the power table, bends, coefficients, and which of those are fitted."""
+    units = grammar.context.problem.knowledge.units
     strict = units is not None and units.dimensionless_constants
     blank, count = len(entry_nats) - 1, (4 if strict else 2) * size
-    # Each draw has its own taste for high powers and for shapes, so that no kind always crowds out another.
+    # Each draw has its own taste for high powers and for bends, so that no kind always crowds out another.
     chances = np.exp(-entry_nats[:-1]).reshape(-1, len(POWERS))
     chances = (chances * (POWER_CHANCES / POWER_CHANCES[0]) ** rng.choice([0, 0, 0.5, 2])).ravel() + 1e-300
     entries = _choices(rng, chances, count * WIDTH).reshape(count, WIDTH)
@@ -74,41 +74,41 @@ def draw(
     picked = _choices(rng, chances[:: len(POWERS)], patterns.size).reshape(patterns.shape)
     drawn = np.where(patterns < 0, blank, picked * len(POWERS) + patterns)
     entries[ratios] = np.where(np.isfinite(entry_nats[drawn]), drawn, blank)
-    shapes = _choices(rng, grammar.weights * rng.gamma(0.6, size=len(grammar.weights)) + 1e-300, count) * (
+    bends = _choices(rng, grammar.weights * rng.gamma(0.6, size=len(grammar.weights)) + 1e-300, count) * (
         rng.random(count) >= plain
     )
     # Each atom alone is always on offer.
     singles = np.arange(0, blank, len(POWERS))[: count // 4]
-    entries[: len(singles)], shapes[: len(singles)] = blank, 0
+    entries[: len(singles)], bends[: len(singles)] = blank, 0
     entries[: len(singles), 0] = singles
     entries.sort(axis=1)
     atoms = entries // len(POWERS)
     entries[:, 1:][atoms[:, 1:] == atoms[:, :-1]] = blank
 
-    log_size, (low, high) = log_scales[entries].sum(axis=1), grammar.log_sizes[shapes].T
+    log_size, (low, high) = log_scales[entries].sum(axis=1), grammar.log_sizes[bends].T
     rounded = rng.choice(_ROUND_COEFFICIENTS, count)
     shows = np.abs(log_size + np.log(rounded) - (low + high) / 2) < (high - low) / 2 + 1
-    # Only a fitted constant can cancel the unit of what goes into a shape.
-    has_unit = (shapes > 0) & _have_units(entries, blank, grammar.bench)
-    free = (shapes > 0) & (has_unit | ~(shows & (rng.random(count) < 0.6)))
+    # Only a fitted constant can cancel the unit of what goes into a bend.
+    has_unit = (bends > 0) & _have_units(entries, blank, grammar.context)
+    free = (bends > 0) & (has_unit | ~(shows & (rng.random(count) < 0.6)))
     coefficients = np.where(
-        free, np.exp(rng.uniform(low, high) - log_size), np.where(shapes > 0, rounded, 1.0)
+        free, np.exp(rng.uniform(low, high) - log_size), np.where(bends > 0, rounded, 1.0)
     )
-    coefficients[rng.random(count) < grammar.negative[shapes]] *= -1
+    coefficients[rng.random(count) < grammar.negative[bends]] *= -1
 
-    keys = (entries @ (blank + 1) ** np.arange(WIDTH)) * 31 + shapes + coefficients.view(np.int64)
+    keys = (entries @ (blank + 1) ** np.arange(WIDTH)) * 31 + bends + coefficients.view(np.int64)
     kept = np.sort(np.unique(keys, return_index=True)[1])
     kept = (kept[~has_unit[kept]] if strict else kept)[:size]
-    return entries[kept], shapes[kept], coefficients[kept], free[kept]
+    return entries[kept], bends[kept], coefficients[kept], free[kept]
 
 
-def _have_units(entries: Indices, blank: int, bench: Workbench) -> Mask:
+def _have_units(entries: Indices, blank: int, context: Context) -> Mask:
     """Which products are known to have a unit. That of an atom which is not a column is unknown."""
-    if (units := bench.problem.knowledge.units) is None:
+    if (units := context.problem.knowledge.units) is None:
         return np.zeros(len(entries), np.bool_)
     atoms, powers = np.divmod(entries, len(POWERS))
-    dimensions = np.full((atoms.max() + bench.features, units.columns.shape[1]), np.nan)
-    dimensions[: bench.features] = units.columns[bench.sources]
+    dimensions = np.full((atoms.max() + context.features, units.columns.shape[1]), np.nan)
+    dimensions[: context.features] = units.columns[context.sources]
     used = entries != blank
     exponents = np.where(used[:, :, None], dimensions[atoms] * POWERS[powers][:, :, None], 0).sum(axis=1)
     known: Mask = (np.abs(exponents) > 1e-9).any(axis=1)

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from evoframe import Dataset, Floats, Mask
+from evoframe_assembly.assembling.pursuit import normalise, sparse_fits
+from evoframe_assembly.assembling.subproblems import Subproblem
+from evoframe_assembly.context import Context
 from evoframe_assembly.forms import ONE, Factor, Sum, Term, block, group
-from evoframe_assembly.library import Library
-from evoframe_assembly.parts import Part
-from evoframe_assembly.pursuit import normalise, sparse_fits
-from evoframe_assembly.workbench import Workbench
+from evoframe_assembly.fragments.library import Library
 
 RATIO_SHARE = 0.3
 
@@ -57,27 +57,27 @@ TRANSFORMS = (
 
 
 def as_sums(
-    rng: np.random.Generator, part: Part, library: Library, depth: int, bench: Workbench
+    rng: np.random.Generator, part: Subproblem, library: Library, depth: int, context: Context
 ) -> Iterator[Sum]:
     """Sums or ratios of fragments, for the target or for a function of it that is drawn at random."""
     sign = -1.0 if np.median(part.target) < 0 else 1.0
     target = sign * part.smooth
-    options = [t for t in TRANSFORMS if t.needs in bench.primitives and t.covers(target).mean() > 0.9]
+    options = [t for t in TRANSFORMS if t.needs in context.primitives and t.covers(target).mean() > 0.9]
     if not options:
         return
     weights = np.array([transform.weight for transform in options])
     transform = options[rng.choice(len(options), p=weights / weights.sum())]
     smooth, slope = transform.apply(target), transform.slope(target)
-    roots = part.roots / np.maximum(np.abs(slope), 0.1 * np.quantile(np.abs(slope), 0.2))
-    arrays = np.array([smooth + slope * (sign * part.target - target), smooth, roots])
-    transformed, smooth, roots = np.where(
+    root_weights = part.root_weights / np.maximum(np.abs(slope), 0.1 * np.quantile(np.abs(slope), 0.2))
+    arrays = np.array([smooth + slope * (sign * part.target - target), smooth, root_weights])
+    transformed, smooth, root_weights = np.where(
         transform.covers(target) & np.isfinite(arrays).all(axis=0), arrays, 0
     )
-    as_ratio = rng.random() < RATIO_SHARE and "div" in bench.primitives
+    as_ratio = rng.random() < RATIO_SHARE and "div" in context.primitives
     for terms in (
-        _as_ratio(transformed, smooth, library, roots, depth)
+        _as_ratio(transformed, smooth, library, root_weights, depth)
         if as_ratio
-        else _as_terms(transformed, library, roots, depth)
+        else _as_terms(transformed, library, root_weights, depth)
     ):
         yield part.put((Term(sign, True, (transform.undo(terms),)),))
 
@@ -89,12 +89,12 @@ def monomials(view: Dataset, columns: list[int], most: float) -> tuple[list[tupl
     return products, np.array([view.columns[list(product)].prod(axis=0) for product in products])
 
 
-def as_polynomial(part: Part, view: Dataset, columns: list[int], bench: Workbench) -> Iterator[Sum]:
+def as_polynomial(part: Subproblem, view: Dataset, columns: list[int], context: Context) -> Iterator[Sum]:
     """Whether the target or a function of it is exactly a polynomial, however many terms that takes."""
     products, values = monomials(view, columns, 0.7 * view.rows)
     lengths = normalise(values, np.ones(view.rows), values)
     sign = -1.0 if np.median(part.target) < 0 else 1.0
-    options = _covering(sign * part.target, bench)
+    options = _covering(sign * part.target, context)
     targets = np.array([transform.apply(sign * part.target) for transform in options]).reshape(-1, view.rows)
     sizes = normalise(targets, np.ones(view.rows), targets)
     solutions = np.linalg.lstsq(values.T, targets.T)[0].T
@@ -110,20 +110,22 @@ def as_polynomial(part: Part, view: Dataset, columns: list[int], bench: Workbenc
             yield part.put((Term(sign, True, (transform.undo(tuple(terms)),)),))
 
 
-def _as_terms(target: Floats, library: Library, roots: Floats, depth: int) -> Iterator[Sum]:
+def _as_terms(target: Floats, library: Library, root_weights: Floats, depth: int) -> Iterator[Sum]:
     columns = np.vstack([np.ones(len(target)), library.values])
-    for picked, (offset, *coefficients) in sparse_fits(target, columns, 1, library.nats, roots, depth):
+    for picked, (offset, *coefficients) in sparse_fits(target, columns, 1, library.nats, root_weights, depth):
         yield (
             Term(offset, True),
             *(Term(c, True, library.factors(i)) for i, c in zip(picked, coefficients, strict=True)),
         )
 
 
-def _as_ratio(target: Floats, smooth: Floats, library: Library, roots: Floats, depth: int) -> Iterator[Sum]:
+def _as_ratio(
+    target: Floats, smooth: Floats, library: Library, root_weights: Floats, depth: int
+) -> Iterator[Sum]:
     """`y = P/(1 + Q)` is linear as `y = P - y*Q`."""
     count, nats = len(library.nats), np.tile(library.nats, 2)
     columns = np.vstack([np.ones(len(target)), library.values, -smooth * library.values])
-    for picked, (offset, *coefficients) in sparse_fits(target, columns, 1, nats, roots, depth):
+    for picked, (offset, *coefficients) in sparse_fits(target, columns, 1, nats, root_weights, depth):
         above, below = [Term(offset, True)], [ONE]
         for index, coefficient in zip(picked, coefficients, strict=True):
             (above if index < count else below).append(
@@ -132,25 +134,27 @@ def _as_ratio(target: Floats, smooth: Floats, library: Library, roots: Floats, d
         yield (Term(1.0, True, (Factor(group(*above)), Factor(group(*below), -1.0))),)
 
 
-def as_straightened(view: Dataset, bench: Workbench) -> Iterator[Sum]:
+def as_straightened(view: Dataset, context: Context) -> Iterator[Sum]:
     """Lines through a function of the target, plotted against one column, its reciprocal or its logarithm."""
     axes = []
-    for column in bench.varying:
+    for column in context.varying:
         x = view.columns[column]
         axes += [(Factor(column), x), (Factor(column, -1.0), 1 / x)]
         axes += [(Factor(block("log", (Term(factors=(Factor(column),)),))), np.log(x))]
-    for transform in _covering(view.target, bench):
-        roots = np.sqrt(view.weights) / np.abs(transform.slope(view.target))
+    for transform in _covering(view.target, context):
+        root_weights = np.sqrt(view.weights) / np.abs(transform.slope(view.target))
         for factor, x in axes:
             if np.isfinite(x).all():
                 both = np.vstack([np.ones(view.rows), x])
-                for _, (offset, slope) in sparse_fits(transform.apply(view.target), both, 2, x[:0], roots, 0):
+                for _, (offset, slope) in sparse_fits(
+                    transform.apply(view.target), both, 2, x[:0], root_weights, 0
+                ):
                     line = Term(offset, True), Term(slope, True, (factor,))
                     yield (Term(1.0, True, (transform.undo(line),)),)
 
 
-def _covering(target: Floats, bench: Workbench) -> list[Transform]:
-    return [t for t in TRANSFORMS if t.needs in bench.primitives and t.covers(target).all()]
+def _covering(target: Floats, context: Context) -> list[Transform]:
+    return [t for t in TRANSFORMS if t.needs in context.primitives and t.covers(target).all()]
 
 
 def as_linear(view: Dataset, depth: int) -> Iterator[Sum]:

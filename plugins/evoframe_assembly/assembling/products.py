@@ -6,17 +6,17 @@ from collections.abc import Iterator
 import numpy as np
 
 from evoframe import Dataset, Floats
+from evoframe_assembly.assembling.pursuit import sparse_fits
+from evoframe_assembly.assembling.subproblems import Subproblem
 from evoframe_assembly.forms import Block, Factor, Sum, Term, group
-from evoframe_assembly.library import Library
-from evoframe_assembly.parts import Part
-from evoframe_assembly.pursuit import sparse_fits
+from evoframe_assembly.fragments.library import Library
 
 ROUNDED = 12
 _ROUND_POWERS = np.array([1, -1, 0.5, -0.5, 2, -2, -4])
 
 
 def as_factors(
-    part: Part, view: Dataset, columns: list[int], library: Library, by_size: bool, depth: int
+    part: Subproblem, view: Dataset, columns: list[int], library: Library, by_size: bool, depth: int
 ) -> Iterator[Sum]:
     """Regress `log|y|` on the logarithms of the columns, which makes their powers free, and of fragments.
 
@@ -24,16 +24,20 @@ def as_factors(
     """
     sizes = np.abs(part.smooth)
     by_size = by_size or (part.smooth != part.target).any()
-    roots: Floats = part.roots * sizes if by_size else np.sign(part.roots * sizes)
-    bases: list[int | Block] = [c for c in columns if view.columns[c, roots > 0].all()]
+    root_weights: Floats = part.root_weights * sizes if by_size else np.sign(part.root_weights * sizes)
+    bases: list[int | Block] = [c for c in columns if view.columns[c, root_weights > 0].all()]
     bent, always = np.flatnonzero(library.bent), len(bases)
     values = np.vstack([*(view.columns[c] for c in bases if isinstance(c, int)), library.values[bent]])
     logs = np.log(np.abs(np.vstack([sizes, np.full(view.rows, math.e), values])))
     logs[0] += part.target / part.smooth - 1
-    logs[:, roots == 0] = 0
-    rounded = list(_rounded_fits(logs[0], logs[1:], 1 + always, library.nats[bent], roots)) if by_size else []
+    logs[:, root_weights == 0] = 0
+    rounded = (
+        list(_rounded_fits(logs[0], logs[1:], 1 + always, library.nats[bent], root_weights))
+        if by_size
+        else []
+    )
     fitted = sparse_fits(
-        logs[0], logs[1:], 1 + always, library.nats[bent], roots, depth, library.shapes[bent]
+        logs[0], logs[1:], 1 + always, library.nats[bent], root_weights, depth, library.bends[bent]
     )
     for exact, (picked, (scale, *powers)) in [
         *((True, fit) for fit in rounded),
@@ -45,7 +49,7 @@ def as_factors(
         odd = np.array(
             [f.power % 2 == 1 and f.base == base for f, base in zip(factors, chosen, strict=True)], bool
         )
-        sign = -1.0 if np.sign(values[rows][odd]).prod(axis=0) @ (part.target * roots) < 0 else 1.0
+        sign = -1.0 if np.sign(values[rows][odd]).prod(axis=0) @ (part.target * root_weights) < 0 else 1.0
         yield part.put((Term(sign * float(np.exp(scale)), True, factors),))
 
 
@@ -58,15 +62,15 @@ def _factor(base: int | Block, values: Floats, power: float, exact: bool) -> Fac
 
 
 def _rounded_fits(
-    target: Floats, columns: Floats, always: int, nats: Floats, roots: Floats
+    target: Floats, columns: Floats, always: int, nats: Floats, root_weights: Floats
 ) -> Iterator[tuple[list[int], list[float]]]:
     """Single columns at round powers, ranked by their fit once the first `always` are rounded too.
 
     Under noise, fitted powers can stand in for most fragments; only with round ones does the truth stand out.
     """
-    base, target = columns[:always] * roots, target * roots
+    base, target = columns[:always] * root_weights, target * root_weights
     usable = np.flatnonzero(np.isfinite(columns[always:].sum(axis=1)))
-    others = columns[always + usable] * roots
+    others = columns[always + usable] * root_weights
     if not np.isfinite(target @ target) or not len(usable):
         return
     inverse = np.linalg.pinv(base)

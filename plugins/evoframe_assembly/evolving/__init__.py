@@ -1,0 +1,1 @@
+"""Guesses made by changing good forms, and the choice of those forms."""

@@ -1,0 +1,1 @@
+"""The last stage: the shortest spelling of the best form."""

@@ -1,0 +1,1 @@
+"""The pieces that steps try in a form, drawn by the thousand."""

@@ -1,0 +1,1 @@
+"""From many guesses to a few forms with fitted and exact numbers."""
