@@ -21,7 +21,7 @@ def print_answer(model: Model, result: Result, data: Dataset, whole_front: bool)
     paragraphs = (
         *model.legend(),
         model.doubt,
-        "   ".join(figures).replace("²", "2"),
+        _side_by_side(figures, width).replace("²", "2"),
         *model.remarks(),
         findings.outlook(result),
     )
@@ -37,6 +37,14 @@ def print_answer(model: Model, result: Result, data: Dataset, whole_front: bool)
         print_table(headings, shown)
         if shown != whole:
             click.echo(f"--front prints all {len(whole)} in full.")
+
+
+def _side_by_side(items: list[str], width: int) -> str:
+    lines = items[:1]
+    for item in items[1:]:
+        joined = f"{lines[-1]}   {item}"
+        lines[-1:] = [joined] if len(joined) <= width else [lines[-1], item]
+    return "\n".join(lines)
 
 
 def _around_the_chosen(headings: list[str], rows: list[list[str]], width: int) -> list[list[str]]:

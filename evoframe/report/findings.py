@@ -36,7 +36,7 @@ def outlook(result: Result) -> str:
     if result.reason == "target":
         return "The search stopped at its target; without one, more time may help."
     if result.reason != "stagnation" and _was_improving(result):
-        return "The search was still improving when it stopped, so more time (--max-time) is likely to help."
+        return "The search was still improving, so more time (--max-time) is likely to help."
     return "The search had stopped improving, so more time is unlikely to help."
 
 

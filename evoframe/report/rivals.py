@@ -49,7 +49,7 @@ def rival_charts(fit: Fit, model: FormulaModel) -> tuple[Chart, Chart]:
 
     compare, sign, _ = charts.comparison(up)
     noise = compare(Fit(model.formula, data).interval(table), curves[0])
-    window = charts.window(np.r_[np.median(noise, axis=1), compare(there[:2], there[0])], up)
+    window = charts.window(np.r_[np.median(noise, axis=1), compare(there, there[0])], up)
     series = [*charts.interval_band(grid, *noise.clip(*window)), *lines(compare(curves, curves[0]), window)]
     return together, Chart(
         "By how much", across, Axis(f"rival {sign} chosen", up.log), series, together.caption

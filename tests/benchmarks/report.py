@@ -14,9 +14,9 @@ if __name__ == "__main__":
     data = read_table(sys.argv[1]).dataset()
     result = run("ifda-tuned", data, seed=0, overrides={"stop.generations": 100})
     with tempfile.TemporaryDirectory() as folder:
-        started = time.perf_counter()
+        started = time.process_time()
         from evoframe.report import write_report
 
         write_report(page := Path(folder, "report.html"), result, data)
-        seconds, kilobytes = time.perf_counter() - started, page.stat().st_size / 1000
-    print(f"{data.rows:,} rows, {len(result.model.front)} formulas: {seconds:.2f} s, {kilobytes:.0f} kB")
+        seconds, kilobytes = time.process_time() - started, page.stat().st_size / 1000
+    print(f"{data.rows:,} rows, {len(result.model.front)} formulas: {seconds:.2f} CPU s, {kilobytes:.0f} kB")

@@ -156,7 +156,8 @@ class FormulaModel(Model):
     def yardsticks(self, data: Dataset) -> dict[str, float]:
         formula, figures = self.formula, dict[str, float]()
         if self.loss_name != "squared" or formula.loss is None:
-            figures = super().yardsticks(data.take(~self.are_set_aside(data)) if self.set_aside else data)
+            ordinary = data.take(~self.are_set_aside(data)) if self.set_aside else data
+            figures["Typical error"] = super().yardsticks(ordinary)["Typical error"]
         names, power = _LOSS_NAMES.get(self.loss_name, (("Loss", "Held-out loss", "Validation loss"), 1))
         losses = zip(names, (formula.loss, formula.held_out, formula.validation), strict=True)
         figures |= {name: loss**power for name, loss in losses if loss is not None}
