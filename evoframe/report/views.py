@@ -75,7 +75,9 @@ class Equation:
     @property
     def with_numbers(self) -> list[equation.Layout]:
         left, *names = self._bare
-        return equation.layouts(left, self.formula.displayed, names, self.formula.primitives, "ABCDFGH")
+        constants = {constant.name for constant in self.formula.constants}
+        letters = "".join(letter for letter in "ABCDFGH" if letter not in constants) or "Z"
+        return equation.layouts(left, self.formula.displayed, names, self.formula.primitives, letters)
 
     @property
     def with_names(self) -> list[equation.Layout]:
