@@ -7,6 +7,7 @@ from .compiling import inner as inner
 from .compiling import kernel as kernel
 from .dataset import Dataset as Dataset
 from .encodings import Encodings as Encodings
+from .encodings import Labels as Labels
 from .encodings import encodings_from_json as encodings_from_json
 from .encodings import encodings_to_json as encodings_to_json
 from .engine.asking import AskTell as AskTell
@@ -30,6 +31,7 @@ from .errors import PluginError as PluginError
 from .errors import RecipeError as RecipeError
 from .estimators.base import RecipeEstimator as RecipeEstimator
 from .estimators.formula import FormulaRegressor as FormulaRegressor
+from .estimators.rates import ODERegressor as ODERegressor
 from .experiments.comparison import Comparison as Comparison
 from .experiments.design import Case as Case
 from .experiments.runner import compare as compare

@@ -58,14 +58,34 @@ def has_columns(X: Any, names: Sequence[str]) -> bool:
 
 
 def input_rows(
-    X: Any, names: Sequence[str], needed: Collection[str] | None = None, encodings: Encodings | None = None
+    X: Any,
+    names: Sequence[str],
+    needed: Collection[str] | None = None,
+    encodings: Encodings | None = None,
+    optional: Collection[str] = (),
 ) -> Floats:
-    """Shape `(rows, names)`. Whatever has labels is matched by them, and may lack the names not `needed`."""
+    """Shape `(rows, names)`. Whatever has labels is matched by them, and may lack the names not `needed`.
+
+    The `optional` ones are read if X has them, and are otherwise NaN. An array has all of them or none.
+    """
     if _labels(_first_row(X)):
-        return np.concatenate([input_rows(row, names, needed, encodings) for row in X])
-    if (labels := _labels(X)) and not _is_the_only_column(X, labels, names):
+        return np.concatenate([input_rows(row, names, needed, encodings, optional) for row in X])
+    labels = _labels(X)
+    if optional and (labels or np.shape(X)[1:] != (len(names),)):
+        present = [name for name in names if name not in optional or name in labels]
+        wanted = [name for name in present if name in optional or needed is None or name in needed]
+        rows = input_rows(X, present, wanted, encodings)
+        table = np.full((len(rows), len(names)), np.nan)
+        table[:, [list(names).index(name) for name in present]] = rows
+        return table
+    if labels and not _is_the_only_column(X, labels, names):
         return _matched(X, labels, names, names if needed is None else needed, encodings or {})
-    if encodings and len(names) == 1 and (hasattr(X, "to_frame") or holds_times(np.ravel(X))):
+    if (
+        encodings
+        and len(names) == 1
+        and names[0] in encodings
+        and (hasattr(X, "to_frame") or holds_times(np.ravel(X)))
+    ):
         return encodings[names[0]].encode(X, _place(names[0]))[:, None]
     table = as_numbers(X, "X")
     if table.ndim < 2:

@@ -45,12 +45,16 @@ class Dataset:
         names: Sequence[str] | None = None,
         target_name: str | Sequence[str] = "y",
         row_numbers: Indices | None = None,
+        gaps: bool = False,
     ) -> "Dataset":
-        """Check a table of shape `(rows, features)`. Rows of weight 0 or with a masked value are left out."""
+        """Check a table of shape `(rows, features)`. Rows of weight 0 or with a masked value are left out.
+
+        With `gaps`, NaN stays in X and y for a missing value, as in a time course. Few problems take that.
+        """
         X = input_rows(X, names) if names is not None and has_columns(X, names) else X
         kept = unmasked_rows(X, y, weights)
         X, y, weights, row_numbers = (take_rows(values, kept) for values in (X, y, weights, row_numbers))
-        table, target = _finite(X, "X"), _finite(y, "y")
+        table, target = _finite(X, "X", gaps), _finite(y, "y", gaps)
         table = table[:, None] if table.ndim == 1 else table
         if table.ndim != 2 or target.ndim not in (1, 2) or len(table) != len(target):
             raise DataError(f"X has shape {table.shape} and y {target.shape}; they need the same rows")
@@ -136,9 +140,9 @@ def _transposed(table: Floats) -> Floats:
     return columns
 
 
-def _finite(values: ArrayLike, what: str) -> Floats:
+def _finite(values: ArrayLike, what: str, gaps: bool = False) -> Floats:
     numbers = as_numbers(values, what)
-    if not np.isfinite(numbers).all():
-        row = np.argwhere(~np.isfinite(np.atleast_1d(numbers)))[0, 0]
-        raise DataError(f"{what} must be finite, but row {row} holds NaN or infinity")
+    if (faults := np.isinf(numbers) if gaps else ~np.isfinite(numbers)).any():
+        row = np.argwhere(np.atleast_1d(faults))[0, 0]
+        raise DataError(f"{what} must be finite, but row {row} holds {'NaN or ' * (not gaps)}infinity")
     return numbers

@@ -16,7 +16,7 @@ DAY = 86_400
 DATE_ORDERS = ("dmy", "mdy")
 _EPOCH = date(1970, 1, 1)
 _LONGEST = 60
-_ABSENT = ("", "None", "nan", "NaT", "<NA>")
+ABSENT = ("", "None", "nan", "NaT", "<NA>")
 _CLOCK = re.compile(
     r"(?:^|[T ,]+)(?P<hours>\d+):(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-5]\d))?(?:[.,](?P<fraction>\d+))?"
     r" ?(?:(?P<half>[ap])\.?m\.?)? ?(?P<utc>Z|UTC|GMT)?"
@@ -81,7 +81,7 @@ def holds_times(values: Any) -> bool:
     cells = np.ravel(values)
     if cells.dtype.kind not in "OU":
         return cells.dtype.kind in "Mm"
-    return parse_time(next((text for text in map(str, cells) if text not in _ABSENT), "")) is not None
+    return parse_time(next((text for text in map(str, cells) if text not in ABSENT), "")) is not None
 
 
 def read_times(
@@ -102,7 +102,7 @@ def read_times(
 
     readings, first = np.full((len(cells), 2), np.nan), None
     for index, text in enumerate(map(str, cells)):
-        if text not in _ABSENT:
+        if text not in ABSENT:
             if (time := parse_time(text.strip())) is None:
                 raise refusal(index, "is not a date or a time; correct the cell, or empty it")
             first = first or time

@@ -1,7 +1,7 @@
 """How a column that holds no numbers becomes numbers. A model keeps these, to read new rows alike."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime, timedelta, timezone
 from typing import Any, ClassVar, Self, TypeAlias
@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self, TypeAlias
 import numpy as np
 
 from evoframe.arrays import Floats
-from evoframe.dates import DAY, Times, read_times
+from evoframe.dates import ABSENT, DAY, Times, read_times
 from evoframe.errors import DataError
 
 _UNITS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": DAY, "years": int(365.25 * DAY)}
@@ -136,7 +136,42 @@ class Elapsed(Encoding):
         return moment.replace(tzinfo=None) if self.offset is None else moment
 
 
-_KINDS: dict[str, type[Encoding]] = {kind.kind: kind for kind in (Elapsed,)}
+@dataclass(frozen=True)
+class Labels(Encoding):
+    """Words that name groups of rows, as their places in `names`. Other words count on from there."""
+
+    kind = "labels"
+
+    names: Sequence[str]
+
+    @classmethod
+    def of(cls, values: Any) -> Self:
+        return cls([name for name in dict.fromkeys(_words(values)) if name])
+
+    def encode(self, values: Any, place: Callable[[int], str]) -> Floats:
+        codes = {name: code for code, name in enumerate(self.names)}
+        return np.array(
+            [codes.setdefault(w, len(codes)) if w else np.nan for w in _words(values)], np.float64
+        )
+
+    @property
+    def meaning(self) -> str:
+        return f"a place among {len(self.names):,} labels"
+
+    def in_python(self, column: str) -> str:
+        return f"np.array([{list(self.names)!r}.index(str(label)) for label in {column}])"
+
+    def in_spreadsheet(self, cell: str) -> str:
+        listed = ", ".join('"' + name.replace('"', '""') + '"' for name in self.names)
+        return f"(MATCH({cell}, {{{listed}}}, 0) - 1)"
+
+
+def _words(values: Any) -> list[str]:
+    """Empty where a value is missing."""
+    return ["" if (word := str(value)) in ABSENT else word for value in np.ravel(np.array(values, object))]
+
+
+_KINDS: dict[str, type[Encoding]] = {kind.kind: kind for kind in (Elapsed, Labels)}
 
 
 def encodings_to_json(encodings: Encodings) -> dict[str, Any]:

@@ -32,7 +32,10 @@ def export(saved: Path, format: str, size: int | None, digits: int | None) -> No
             f"{saved} holds several targets; export each from its folder, as {saved / 'target-1'}"
         )
     if not isinstance(model, FormulaModel):
-        raise EvoframeError(f"{saved} holds a {model.name}, and only formulas can be exported")
+        if size is not None:
+            raise EvoframeError(f"--size chooses from a front of formulas, and {saved} holds none")
+        click.echo(model.export(format, digits).rstrip("\n"))
+        return
     formula = model.formula if size is None else _of_size(model.front, size)
     click.echo(formula.export(format, digits).rstrip("\n"))
     if digits and digits < formula.digits and rounded(formula.tree, digits) != formula.displayed:

@@ -63,11 +63,16 @@ def fit(
     from evoframe.cli.reading_line import reading_line
     from evoframe.engine.checkpoints.folder import RunFolder
     from evoframe.formula.search.runs import recipe_for, run_each
+    from evoframe.recipe.resolve import load_recipe
     from evoframe.saving import load_model
 
     with users_code():
-        checked = recipe_for(recipe, known, overrides, max_time)
+        checked = recipe_for(recipe, known | {"time": roles.time}, overrides, max_time)
     data = roles.dataset(read_table(file, reading))
+    if roles.time:  # under the names that the table gives them
+        checked = load_recipe(
+            checked, {"problem.time": data.names[0], "problem.group": roles.group and data.names[1]}
+        )
     note(reading_line(data, checked))
     if data.caution:
         note(data.caution)

@@ -17,11 +17,11 @@ def _split(ctx: click.Context, option: click.Parameter, texts: tuple[str, ...]) 
     return [name.strip() for text in texts for name in text.split(",") if name.strip()] if texts else None
 
 
-def _pairs(ctx: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> dict[str, str] | None:
-    pairs = [text.rpartition("=") for text in texts]
-    if stray := [value for name, _, value in pairs if not name]:
+def pairs(ctx: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> dict[str, str] | None:
+    parts = [text.rpartition("=") for text in texts]
+    if stray := [value for name, _, value in parts if not name]:
         raise click.BadParameter(f"expected {option.metavar}, not {stray[0]!r}")
-    return {name.strip(): value.strip() for name, _, value in pairs} or None
+    return {name.strip(): value.strip() for name, _, value in parts} or None
 
 
 def _many(
@@ -36,14 +36,17 @@ _OPTIONS = {
     "loss": click.option(
         "--loss", metavar="NAME", help="auto, squared, absolute, huber, relative, poisson or MODULE:FUNCTION."
     ),
-    "units": _many("--unit", "units", "COLUMN=UNIT", _pairs, "A column's unit, such as speed=m/s."),
+    "units": _many("--unit", "units", "COLUMN=UNIT", pairs, "A column's unit, such as speed=m/s."),
     "dimensionless_constants": click.option(
         "--dimensionless-constants", is_flag=True, default=None, help="Let no constant carry a unit."
     ),
     "primitives": _many("--primitives", "primitives", "A,B", _split, "Use only these functions."),
-    "costs": _many("--cost", "costs", "PRIMITIVE=N", _pairs, "What a function counts for.  [default: 1]"),
+    "costs": _many("--cost", "costs", "PRIMITIVE=N", pairs, "What a function counts for.  [default: 1]"),
     "max_size": click.option("--max-size", type=int, metavar="N", help="The largest formula to allow."),
-    "nesting": _many("--nesting", "nesting", "OUTER.INNER=N", _pairs, "How deep INNER may lie within OUTER."),
+    "nesting": _many("--nesting", "nesting", "OUTER.INNER=N", pairs, "How deep INNER may lie within OUTER."),
+    "order": click.option(
+        "--order", type=click.IntRange(1, 2), metavar="1|2", help="With --time: the order of the equations."
+    ),
     "required": _many("--require", "required", "COLUMN", _listed, "A column that the formula must use."),
 }
 

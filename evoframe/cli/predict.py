@@ -8,7 +8,7 @@ import click
 import numpy as np
 
 from evoframe.arrays import Array
-from evoframe.cli import options, table_options
+from evoframe.cli import knowledge_options, options, table_options
 from evoframe.cli.terminal import note
 from evoframe.errors import DataError, EvoframeError
 from evoframe.parts.problem import Model
@@ -30,10 +30,23 @@ from evoframe.tables.table import count_rows
     metavar="LEVEL",
     help="Add the bounds of a formula's prediction interval, such as 0.95.",
 )
+@click.option(
+    "--start",
+    multiple=True,
+    metavar="STATE=VALUE",
+    callback=knowledge_options.pairs,
+    help="For differential equations: a state at the earliest time. May be repeated.",
+)
 @options.overwrite
 @table_options.reading
 def predict(
-    saved: Path, file: str, out: Path | None, level: float | None, overwrite: bool, reading: Reading
+    saved: Path,
+    file: str,
+    out: Path | None,
+    level: float | None,
+    start: dict[str, str] | None,
+    overwrite: bool,
+    reading: Reading,
 ) -> None:
     """Apply the model saved in DIR to the table in FILE, and print CSV.
 
@@ -42,6 +55,8 @@ def predict(
     if out and is_taken(out) and not overwrite:
         raise EvoframeError(f"{out} exists already; choose another --out, or pass --overwrite")
     model, table = load_model(saved), read_table(file, reading)
+    if start:
+        model = model.starting_from({name: click.FLOAT(value) for name, value in start.items()})
     values = _predictions(model, table, level)
     headings = _headings(model, values.shape[1] // (3 if level else 1))
     headings += [f"{name} {bound}" for bound in ("lower", "upper") for name in headings if level]
@@ -58,13 +73,14 @@ def _predictions(model: Model, table: Table, level: float | None) -> Array:
     needed = [model.names.index(name) for name in model.needed_names]
     with table_options.reported(table):
         table.require(model.needed_names)
-        X[:, needed] = table.matrix(model.needed_names, model.encodings)
+        read = [*model.needed_names, *(name for name in model.optional_names if name in table.names)]
+        X[:, [model.names.index(name) for name in read]] = table.matrix(read, model.encodings)
     for column in set(range(len(model.names))).difference(needed) if level else ():
         with suppress(DataError):  # a rival formula may use it
             table.require([model.names[column]])
             X[:, [column]] = table.matrix([model.names[column]], model.encodings)
     incomplete = np.isnan(X[:, needed]).any(axis=1)
-    X[incomplete] = 0
+    X[incomplete] = 0 if incomplete.all() else X[incomplete.argmin()]  # a row twice changes no other's value
     if (outside := model.outside(X) & ~incomplete).any():
         note(f"Outside the range that was fitted: {count_rows(table.row_numbers[outside])}.")
     values = np.reshape(model.predict(X), (len(X), -1))

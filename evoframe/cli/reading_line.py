@@ -10,12 +10,20 @@ _MOST_LISTED = 12
 
 def reading_line(data: Dataset, recipe: Recipe) -> str:
     """Such as `Read 8 rows. Target: T [Nm] in newton*meter. Inputs: F, r.`"""
-    units = recipe.table.get("problem", {}).get("units", True) if fits_formulas(recipe) else False
+    problem = recipe.table.get("problem", {})
+    units = problem.get("units", True) if fits_formulas(recipe) or "time" in problem else False
     columns = as_understood([*data.names, *(data.target_names or [data.target_name])], units)
     inputs, targets = columns[: len(data.names)], columns[len(data.names) :]
     for name, encoding in data.encodings.items():
         inputs[data.names.index(name)] = f"{name} {encoding.meaning}"
     rows = "1 row" if data.rows == 1 else f"{data.rows:,} rows"
+    if "time" in problem:
+        runs, driving = (
+            data.names[1 : 1 + bool(problem.get("group"))],
+            inputs[1 + bool(problem.get("group")) :],
+        )
+        roles = {"Time": inputs[:1], "Group": list(runs), "State": targets, "Input": driving}
+        return " ".join([f"Read {rows}.", *(_listed(role, names) for role, names in roles.items() if names)])
     return f"Read {rows}. {_listed('Target', targets)} {_listed('Input', inputs)}"
 
 

@@ -25,12 +25,24 @@ class Roles:
     ignore: Sequence[str]
     weights: str | None
     sigma: str | None
+    time: str | None
+    group: str | None
+    inputs: Sequence[str]
+
+    def __post_init__(self) -> None:
+        if not self.time and (self.group or self.inputs):
+            raise click.UsageError(
+                f"{'--group' if self.group else '--input'} is for time courses; give --time too"
+            )
 
     def dataset(self, table: Table, encodings: Encodings | None = None) -> Dataset:
         """Choose the columns, and tell the user of all that was left out."""
         with reported(table):
             lists = (_names(given, table) for given in (self.target, self.features, self.ignore))
             target, features, ignore = lists
+            if self.time:
+                inputs = [*features, *_names(self.inputs, table)]
+                return table.courses(self.time, self.group, target, inputs, ignore, self.weights, self.sigma)
             return table.dataset(target, features, ignore, self.weights, self.sigma, encodings)
 
 
@@ -76,6 +88,9 @@ roles = gathered(
     click.option("--ignore", multiple=True, metavar="A,B", help="Leave these columns out."),
     click.option("--weights", metavar="COLUMN", help="A column with the weight of each row."),
     click.option("--sigma", metavar="COLUMN", help="A column with the target's standard deviations."),
+    click.option("--time", metavar="COLUMN", help="Find differential equations for the other columns."),
+    click.option("--group", metavar="COLUMN", help="With --time: a column that tells several runs apart."),
+    click.option("--input", "inputs", multiple=True, metavar="A,B", help="With --time: driving inputs."),
 )
 reading = gathered(
     "reading",

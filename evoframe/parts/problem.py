@@ -1,6 +1,7 @@
 """Problems hold what is being solved; models are what a run on data leaves behind."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, ClassVar, Self
 
@@ -48,6 +49,19 @@ class Model(ABC):
         return self.names
 
     @property
+    def optional_names(self) -> tuple[str, ...]:
+        """The input columns that predictions use if a table has them. Otherwise they are NaN."""
+        return ()
+
+    def starting_from(self, start: Mapping[str, float]) -> Self:
+        """For a model of a course over time: a copy that predicts from these states."""
+        raise EvoframeError(f"a {self.name} takes no start; that is for differential equations")
+
+    def export(self, format: str, digits: int | None = None) -> str:
+        """The whole model as code or LaTeX, with every digit unless told."""
+        raise EvoframeError(f"a {self.name} cannot be exported; only formulas and differential equations can")
+
+    @property
     def doubt(self) -> str:
         """Why the model should not be trusted, in a sentence; empty if there is no such reason."""
         return ""
@@ -85,7 +99,7 @@ class Model(ABC):
 
     def input_rows(self, X: Any) -> Floats:
         """For `predict`: an array, a frame or a labelled row as numbers, in the order of `names`."""
-        return input_rows(X, self.names, self.needed_names, self.encodings)
+        return input_rows(X, self.names, self.needed_names, self.encodings, self.optional_names)
 
     def overview(self) -> list[dict[str, str]]:
         """The rows of a table of alternatives, for people. A `*` in the first column marks the chosen one."""

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -10,7 +11,7 @@ import numpy as np
 
 from evoframe.arrays import Mask
 from evoframe.dataset import Dataset
-from evoframe.errors import FormulaError
+from evoframe.errors import EvoframeError, FormulaError
 from evoframe.formula.exports import excel
 from evoframe.formula.knowledge.headers import split_header
 from evoframe.formula.results.display import with_names
@@ -143,6 +144,13 @@ class View:
     @cached_property
     def equations(self) -> list[Equation]:
         return [Equation(*pair, self.is_chosen) for pair in self.model.equations().items()]
+
+    @property
+    def module(self) -> str:
+        """Python for the whole of a model of several equations; empty if it has none."""
+        with suppress(EvoframeError):
+            return self.model.export("python").strip()
+        return ""
 
     @property
     def yardsticks(self) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from evoframe.tables.cells import EITHER_WAY, PLAIN, UNCALCULATED, Form, Notatio
 
 _CERTAINLY_TEXT = 1000
 """After this many words and no number, the rest of a column is not looked at."""
+MOST_LABELS = 10_000
 _SAMPLED_WORDS = 20
 _KEPT_CELLS = 1000
 """Of the cells that hold no number: more than can belong to summaries."""
@@ -52,7 +54,8 @@ class Column:
         """Its cell in the header, which lacks the unit if that has a row of its own."""
         self.numbers = self.words = 0
         self.texts: list[str] = []
-        """Every cell as it is written, if the first words are dates or times."""
+        """Every cell as it is written, if the words are dates or times, or few enough to be labels."""
+        self._labels: dict[str, str] = {}
         self._is_time: bool | None = None
         self.unread: list[Cell] = []
         self.limit: Cell | None = None
@@ -97,6 +100,15 @@ class Column:
                 f"{self._place(odd)} is {second}, but {usual} is {first}; write the whole column in one way"
             )
         return self.values
+
+    def labels(self) -> list[str]:
+        """Each cell as the name of a group of rows; empty where it is missing."""
+        if len(self._labels) > MOST_LABELS:
+            raise DataError(f"{self.name!r} has more than the limit of {MOST_LABELS:,} labels; number them")
+        cells = zip_longest(self.values.tolist(), self.texts, fillvalue="")
+        return [
+            f"{value:.15g}" if value == value else "" if is_missing(text) else text for value, text in cells
+        ]
 
     def _place(self, cell: Cell) -> str:
         return f"row {cell.row}, column {self.name!r}: {cell.text[:60]!r}"
@@ -147,6 +159,8 @@ class Column:
             self.texts = [""] * sum(map(len, self._blocks))
         if self._is_time:
             self.texts += [str(cell).strip() for cell in cells]
+        elif self.words and len(self._labels) <= MOST_LABELS:
+            self.texts += [self._labels.setdefault(text, text) for text in map(str.strip, map(str, cells))]
         self._blocks.append(values)
         self.numbers += int(np.isfinite(values).sum())
 

@@ -10,7 +10,7 @@ from evoframe.arrays import Floats, Indices
 from evoframe.containers import require_columns
 from evoframe.dataset import Dataset
 from evoframe.dates import Times, parse_time, read_times
-from evoframe.encodings import Elapsed, Encodings
+from evoframe.encodings import Elapsed, Encoding, Encodings, Labels
 from evoframe.errors import DataError, unknown
 from evoframe.tables.cells import PERCENT, TRUTH, Form, is_missing
 from evoframe.tables.column import Column
@@ -81,7 +81,9 @@ class Table:
         values = np.empty((len(columns), len(self.row_numbers)))
         for row, name, column in zip(values, names, columns, strict=True):
             if encodings and name in encodings:
-                row[:] = encodings[name].encode(self._times(column), partial(self._place, column))
+                is_labelled = isinstance(encodings[name], Labels)
+                cells = column.labels()[: len(row)] if is_labelled else self._times(column)
+                row[:] = encodings[name].encode(cells, partial(self._place, column))
             else:
                 row[:] = column.checked_values()[: len(row)]
         for form, meaning in _READ_AS.items():
@@ -126,6 +128,48 @@ class Table:
             self.notes.append(f"Left out {count_rows(numbers[row_weights == 0])} of weight 0.")
         data = Dataset.of(X, y, row_weights, used[: len(chosen)], [c.name for c in targets], numbers)
         return replace(data, cells=self._first_cells(), encodings=encodings)
+
+    def courses(
+        self,
+        time: str,
+        group: str | None = None,
+        states: Sequence[str] = (),
+        inputs: Sequence[str] = (),
+        ignore: Sequence[str] = (),
+        weights: str | None = None,
+        sigma: str | None = None,
+    ) -> Dataset:
+        """Time courses: the time, any group and the inputs, in that order, with the states as targets.
+
+        By default the states are all other columns of numbers. A missing state or input stays, as NaN.
+        """
+        if weights and sigma:
+            raise DataError("give a column of weights or one of standard deviations, not both")
+        keys, weighting = (
+            [self.column(name) for name in pair if name] for pair in ((time, group), (weights, sigma))
+        )
+        chosen, targets = [*keys, *map(self.column, inputs)], [self.column(name) for name in states]
+        free = _without(
+            self.columns, self._distinct([*chosen, *targets, *weighting, *map(self.column, ignore)])
+        )
+        if not targets:
+            if times := [repr(column.name) for column in free if column.holds_times]:
+                self.notes.append(f"Left out the dates or times in {', '.join(times)}.")
+            targets = self._default_features([column for column in free if not column.holds_times], keys[0])
+        encodings: dict[str, Encoding] = {c.name: Labels.of(c.labels()) for c in keys[1:] if c.words}
+        if keys[0].holds_times:
+            encodings[keys[0].name] = Elapsed.of(self._times(keys[0]))
+
+        used = [column.name for column in chosen + targets + weighting]
+        values, numbers = self._complete_rows(
+            used, encodings, [c.name for c in chosen[len(keys) :] + targets]
+        )
+        X, y, scale = np.split(values, [len(chosen), len(chosen) + len(targets)], axis=1)
+        row_weights = _weights(scale[:, 0], numbers, used[-1], bool(sigma)) if weighting else None
+        data = Dataset.of(
+            X, y, row_weights, used[: len(chosen)], [c.name for c in targets], numbers, gaps=True
+        )
+        return replace(data, encodings=encodings)
 
     def _times(self, column: Column) -> Times:
         if column not in self._read_times:
@@ -197,13 +241,16 @@ class Table:
         self.notes += [f"The column {obstacle}." for obstacle in obstacles[:1]]
         return usable
 
-    def _complete_rows(self, names: list[str], encodings: Encodings) -> tuple[Floats, Indices]:
+    def _complete_rows(
+        self, names: list[str], encodings: Encodings, may_lack: Sequence[str] = ()
+    ) -> tuple[Floats, Indices]:
         values, numbers = self.matrix(names, encodings), self.row_numbers
         if self.summary_rows:
             self.notes.append(f"Left out {count_rows(self.summary_rows)} of totals or statistics.")
             are_data = ~np.isin(numbers, self.summary_rows)
             values, numbers = values[are_data], numbers[are_data]
         gaps = np.isnan(values)
+        gaps[:, [names.index(name) for name in may_lack]] = False
         incomplete = gaps.any(axis=1)
         if not incomplete.any():
             return values, numbers

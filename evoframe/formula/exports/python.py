@@ -33,27 +33,30 @@ def _numbers(frame):
 '''
 
 
-def _identifiers(names: Sequence[str]) -> list[str]:
-    """A column keeps its name if that is safe as a variable; otherwise it is read in place."""
+def python_identifiers(names: Sequence[str], sources: Sequence[str], reserved: Sequence[str]) -> list[str]:
+    """A column keeps its name if that is safe as a variable; otherwise its source stands in for it."""
 
     def is_safe(name: str) -> bool:
         is_plain = name.isascii() and name.isidentifier() and not name.startswith("_")
-        return (
-            is_plain
-            and not keyword.iskeyword(name)
-            and name not in ("np", "X", "float", "hasattr", "COLUMNS", "ValueError")
-        )
+        return is_plain and not keyword.iskeyword(name) and name not in ("np", *reserved)
 
-    return [name if is_safe(name) else f"X[:, {column}]" for column, name in enumerate(names)]
+    return [name if is_safe(name) else source for name, source in zip(names, sources, strict=True)]
 
 
-_PYTHON = Notation("python", _identifiers, floating_point, pi="np.pi", power="{0}**{1}", function=None)
+_RESERVED = ("X", "float", "hasattr", "COLUMNS", "ValueError")
+_PYTHON = Notation("python", list, floating_point, pi="np.pi", power="{0}**{1}", function=None)
+
+
+def python_expression(tree: Tree, variables: Sequence[str], primitives: PrimitiveSet) -> str:
+    """`variables` are Python already, as `python_identifiers` gives them."""
+    return write(tree, variables, primitives, _PYTHON)
 
 
 def export(
     tree: Tree, names: Sequence[str], primitives: PrimitiveSet, encoded: Mapping[int, Encoding]
 ) -> str:
-    value, used, identifiers = write(tree, names, primitives, _PYTHON), columns_in(tree), _identifiers(names)
+    variables = python_identifiers(names, [f"X[:, {column}]" for column in range(len(names))], _RESERVED)
+    value, used = python_expression(tree, variables, primitives), columns_in(tree)
     lines = [
         f"    # {names[i]!r} is {encoding.meaning}.\n    X[{i}] = {encoding.in_python(f'X[{i}]')}\n"
         for i, encoding in encoded.items()
@@ -62,6 +65,6 @@ def export(
         encoder=_ENCODER.format(lines="".join(lines), encoded=list(encoded)) if lines else "",
         frame="_numbers(X)" if lines else "X[COLUMNS]",
         columns=", ".join(map(repr, names)),
-        variables="".join(f"    {names[i]} = X[:, {i}]\n" for i in used if identifiers[i] == names[i]),
+        variables="".join(f"    {names[i]} = X[:, {i}]\n" for i in used if variables[i] == names[i]),
         value=value if used else f"np.full(len(X), {value})",
     )

@@ -15,6 +15,7 @@ GREEK = {
     for letter in "αβγδεζηθικλμνξρστυφχψω"  # without pi, which would read as the number
 }
 GREEK |= {name.title(): letter.upper() for name, letter in GREEK.items() if letter in "γδθλξσφψω"}
+_DERIVATIVE = re.compile(r"d(\w|\(.+\))/d(\w|\(.+\))")
 _SYMBOL = re.compile(rf"({'|'.join(GREEK)}|[A-Za-z{''.join(GREEK.values())}])(?:_([A-Za-z0-9]+)|([0-9]+))?")
 
 
@@ -33,6 +34,8 @@ def variables(
 
 def _unmistakable(name: str) -> str:
     """A column called `a-b` must not read as part of the formula. A unit such as `[m/s]` would not."""
+    if _DERIVATIVE.fullmatch(name):
+        return name
     return f"({name})" if re.search(r"[-+*/^=]", re.sub(r"\[.*?\]|\(.*?\)", "", name)) else name
 
 

@@ -196,8 +196,6 @@ class FormulaModel(Model):
         return {self.target_name: self.formula}
 
     def to_json(self) -> dict[str, Any]:
-        formulas = *self.front, *self.rivals, *self.hints.values()
-        own = {name for formula in formulas for name in primitives_in(formula.tree)} - OPCODES.keys()
         return {
             "target": self.target_name,
             "chosen": self.chosen,
@@ -208,7 +206,7 @@ class FormulaModel(Model):
             "rivals": [rival.to_json() for rival in self.rivals],
             "hints": {text: hint.to_json() for text, hint in self.hints.items()},
             **{key: getattr(self, key) for key in _PLAIN},
-            "plugins": {name: self._plugin_of(name) for name in sorted(own)},
+            "plugins": primitive_plugins([*self.front, *self.rivals, *self.hints.values()]),
         }
 
     @classmethod
@@ -218,7 +216,7 @@ class FormulaModel(Model):
             case {"target": str(target), "chosen": int(chosen), "front": list(front)} if (
                 0 <= chosen < len(front)
             ):
-                known = _gathered(saved.get("plugins", {}), primitives)
+                known = saved_primitives(saved.get("plugins", {}), primitives)
                 baseline = Formula.from_json(saved["baseline"]) if saved.get("baseline") else None
                 formulas = [Formula.from_json(member, known) for member in front]
                 loss = str(saved.get("loss", "squared")), str(saved.get("loss_note", ""))
@@ -234,11 +232,6 @@ class FormulaModel(Model):
                 return cls(formulas, chosen, target, baseline, *loss, rivals=rivals, hints=hints, **plain)
         raise DataError("the saved model is damaged: it needs a target, a front and the chosen member")
 
-    def _plugin_of(self, name: str) -> str | None:
-        shelf = registry().primitives
-        is_installed = name in shelf and shelf[name].value is self.formula.primitives[name].value
-        return shelf.plugin_of[name] if is_installed else None
-
 
 def _member(formula: Formula) -> dict[str, Any]:
     keys = ("size", "loss", "r2", "held_out", "validation", "score", "probability", "template")
@@ -246,7 +239,17 @@ def _member(formula: Formula) -> dict[str, Any]:
     return {"formula": formula.text, **{key: getattr(formula, key) for key in keys}, "constants": constants}
 
 
-def _gathered(plugins: dict[str, str | None], given: Sequence[PrimitiveSource]) -> PrimitiveSet:
+def primitive_plugins(formulas: Sequence[Formula]) -> dict[str, str | None]:
+    """For saving: the plugin of each primitive that is not built in; None if it was passed to the fit."""
+    own = {name: formula.primitives[name] for formula in formulas for name in primitives_in(formula.tree)}
+    shelf = registry().primitives
+    return {
+        name: shelf.plugin_of[name] if name in shelf and shelf[name].value is own[name].value else None
+        for name in sorted(own.keys() - OPCODES.keys())
+    }
+
+
+def saved_primitives(plugins: dict[str, str | None], given: Sequence[PrimitiveSource]) -> PrimitiveSet:
     """The given primitives and the installed ones. A namesake from elsewhere may be another function."""
     shelf, own = registry().primitives, {p.name: p for p in map(as_primitive, given)}
     for name, plugin in plugins.items():

@@ -29,8 +29,10 @@ def recipe_for(
 ) -> Recipe:
     """The recipe with what the user knows, by key of `[problem]`. None stands for nothing known."""
     problem = {key: value for key, value in known.items() if value is not None}
-    if "formula" in problem and source == "default":
-        source = "given-formula"
+    if "time" in problem and source == "default":
+        source = "rates"
+    if "formula" in problem and source in ("default", "rates"):
+        source = "given-formula" if source == "default" else "given-rates"
         keys = parameters(load_recipe(source).problem.part)
         if stray := [key for key, value in problem.items() if value and key not in keys]:
             raise RecipeError(f"{stray[0]}: that is for a search, and a given formula is fitted as it stands")

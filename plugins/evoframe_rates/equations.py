@@ -1,0 +1,222 @@
+"""A rate is a sum of terms, each of which begins with its coefficient.
+
+Fitted constants of the same size are one parameter. That is how equations share a rate constant.
+"""
+
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
+
+import numpy as np
+
+from evoframe import Floats, Mask
+from evoframe.formula import (
+    CONSTANT,
+    VARIABLE,
+    Call,
+    Constant,
+    PrimitiveSet,
+    Programs,
+    Tree,
+    Variable,
+    call,
+    chain,
+    exactly,
+    replace_leaves,
+    sensitivities,
+    walk,
+)
+
+Rates = tuple[Tree, ...]
+ZERO, ONE = exactly(0), exactly(1)
+
+
+def terms_of(rate: Tree) -> list[Tree]:
+    """The terms of any formula, each with its sign in its coefficient."""
+    match rate:
+        case Call("add", (left, right)):
+            return [*terms_of(left), *terms_of(right)]
+        case Call("sub", (left, right)):
+            return [*terms_of(left), *(negated(term) for term in terms_of(right))]
+    return [] if rate == ZERO else [with_coefficient(rate, coefficient_of(rate))]
+
+
+def summed(terms: Sequence[Tree]) -> Tree:
+    return chain("add", terms) if terms else ZERO
+
+
+def coefficient_of(term: Tree) -> Constant:
+    while isinstance(term, Call) and term.primitive in ("mul", "div"):
+        term = term.arguments[0]
+    return term if isinstance(term, Constant) else ONE
+
+
+def with_coefficient(term: Tree, coefficient: Constant) -> Tree:
+    if isinstance(term, Call) and term.primitive in ("mul", "div"):
+        return call(term.primitive, with_coefficient(term.arguments[0], coefficient), term.arguments[1])
+    return coefficient if isinstance(term, Constant) else call("mul", coefficient, term)
+
+
+def negated(term: Tree) -> Tree:
+    coefficient = coefficient_of(term)
+    return with_coefficient(term, coefficient._replace(value=-coefficient.value))
+
+
+def times(term: Tree, factor: Tree) -> Tree:
+    """A product in its one spelling: the term's coefficient, variables, other factors, then divisors."""
+    exponents = Counter[Tree]()
+    for base, exponent in (*factors_of(term), *factors_of(factor)):
+        exponents[base] += exponent
+    bases = sorted(exponents, key=lambda base: (isinstance(base, Call), repr(skeleton(base))))
+    above, below = (
+        [power(b, sign * exponents[b]) for b in bases if sign * exponents[b] > 0] for sign in (1, -1)
+    )
+    product = chain("mul", [coefficient_of(term), *above])
+    return call("div", product, chain("mul", below)) if below else product
+
+
+def power(base: Tree, exponent: int) -> Tree:
+    if exponent <= 2:
+        return base if exponent == 1 else call("square", base)
+    return call("pow", base, exactly(exponent))
+
+
+def factors_of(tree: Tree, exponent: int = 1) -> Iterator[tuple[Tree, int]]:
+    """Each base of a product with its whole exponent, numbers left out."""
+    match tree:
+        case Call("mul" | "div" as operation, (left, right)):
+            yield from factors_of(left, exponent)
+            yield from factors_of(right, exponent if operation == "mul" else -exponent)
+        case Call("square", (base,)):
+            yield from factors_of(base, 2 * exponent)
+        case Call("pow", (base, Constant(value, True))) if value.is_integer():
+            yield from factors_of(base, int(value) * exponent)
+        case Call() | Variable():
+            yield tree, exponent
+
+
+def skeleton(tree: Tree) -> Tree:
+    """What is left of a formula without the values of its fitted constants."""
+    return replace_leaves(tree, lambda leaf: Constant(1.0) if is_fitted(leaf) else leaf)
+
+
+def shape_of(term: Tree) -> Tree:
+    """A term's skeleton, whatever its coefficient."""
+    return skeleton(with_coefficient(term, Constant(1.0)))
+
+
+def kind_of(term: Tree) -> int:
+    """A number for a term's shape, the same in every process. A product's is the sum of its factors'."""
+    return sum(exponent * zlib.crc32(repr(skeleton(base)).encode()) for base, exponent in factors_of(term))
+
+
+def structure(rates: Rates) -> tuple[tuple[int, ...], ...]:
+    """Equal for systems that differ only in their constants, or in the order of their terms."""
+    return tuple(tuple(sorted(map(kind_of, terms_of(rate)))) for rate in rates)
+
+
+def plain(rate: Tree) -> Tree:
+    """A sum of terms as people write it: gains before losses, simple ones first, and no coefficient of 1."""
+
+    def without_one(term: Tree) -> Tree:
+        match term:
+            case Call("mul", (Constant(1, True), factor)):
+                return factor
+            case Call("mul" | "div" as operation, (left, right)):
+                return call(operation, without_one(left), right)
+        return term
+
+    def place(term: Tree) -> tuple[bool, int]:
+        return coefficient_of(term).value < 0, len([*walk(term)])
+
+    first, *others = sorted(terms_of(rate), key=place) or [ZERO]
+    total = without_one(first)
+    if (coefficient := coefficient_of(first)).value < 0 and not coefficient.fixed:
+        total = call("mul", exactly(-1), negated(first))  # so that a shared constant has one sign throughout
+    for term in others:
+        is_loss = coefficient_of(term).value < 0
+        total = call("sub" if is_loss else "add", total, without_one(negated(term) if is_loss else term))
+    return total
+
+
+def is_fitted(node: Tree) -> bool:
+    return isinstance(node, Constant) and not node.fixed
+
+
+def fitted_constants(tree: Tree) -> list[float]:
+    return [node.value for node in walk(tree) if isinstance(node, Constant) and not node.fixed]
+
+
+def has_inner_constants(term: Tree) -> bool:
+    return len(fitted_constants(term)) > (not coefficient_of(term).fixed)
+
+
+def with_constants(tree: Tree, new: Sequence[Tree]) -> Tree:
+    """With another leaf in the place of each fitted constant, in prefix order."""
+    places = count(len(new) - 1, -1)  # leaves are replaced in reverse
+    return replace_leaves(tree, lambda leaf: new[next(places)] if is_fitted(leaf) else leaf)
+
+
+def columns_of(trees: Iterable[Tree]) -> set[int]:
+    return {node.column for tree in trees for node in walk(tree) if isinstance(node, Variable)}
+
+
+class Equations:
+    """Rates in compiled form, as functions of their columns and their parameters."""
+
+    def __init__(self, rates: Rates, primitives: PrimitiveSet) -> None:
+        self.rates, self.primitives = rates, primitives
+        self._programs = programs = Programs.from_trees(rates, primitives)
+        self._tunable = programs.tunable
+        constants = programs.values[self._tunable]
+        self.parameters, self.ties = np.unique(np.abs(constants), return_inverse=True)
+        """The first values, and which of them each fitted constant stands for."""
+        self.signs = np.where(constants < 0, -1.0, 1.0)
+        self.owners = self._tunable.nonzero()[0]
+        """The equation that each fitted constant belongs to."""
+        self.is_inner: Mask = np.zeros(len(self.parameters), np.bool_)
+        """Which parameters are anything but coefficients."""
+        self.is_inner[self.ties[[inner for rate in rates for inner in _inner_constants(rate)]]] = True
+        self._incidences = [self._incidence(row) for row in range(len(rates))]
+
+    def with_parameters(self, parameters: Floats) -> Rates:
+        values = self._constants(parameters)
+        return tuple(
+            with_constants(rate, [Constant(value) for value in values[self.owners == row].tolist()])
+            for row, rate in enumerate(self.rates)
+        )
+
+    def linearised(self, columns: Floats, parameters: Floats) -> Floats:
+        """Shape `(rows, rates, 1 + states + parameters)`: each rate, and its slopes."""
+        programs, states = self._programs, len(self.rates)
+        programs.values[self._tunable] = self._constants(parameters)
+        found = np.empty((states, 1 + states + len(parameters), columns.shape[1]))
+        for row, (leaves, incidence) in enumerate(self._incidences):
+            values, adjoints = sensitivities(programs, row, columns, self.primitives)
+            found[row, 0] = values[0]
+            np.matmul(incidence, adjoints[leaves], out=found[row, 1:])
+        return np.ascontiguousarray(found.transpose(2, 0, 1))
+
+    def _constants(self, parameters: Floats) -> Floats:
+        return self.signs * parameters[self.ties]
+
+    def _incidence(self, row: int) -> tuple[Mask, Floats]:
+        """The leaves of a rate that are states or constants, and how their slopes add up."""
+        programs, states = self._programs, len(self.rates)
+        codes, values = (cells[row, : programs.lengths[row]] for cells in (programs.codes, programs.values))
+        incidence, own = np.zeros((states + len(self.parameters), len(codes))), self.owners == row
+        variables = np.flatnonzero((codes == VARIABLE) & (values < states))
+        incidence[values[variables].astype(np.intp), variables] = 1
+        incidence[states + self.ties[own], np.flatnonzero(codes == CONSTANT)] = self.signs[own]
+        leaves: Mask = np.any(incidence, axis=0)
+        return leaves, incidence[:, leaves]
+
+
+def _inner_constants(tree: Tree, inside: bool = False) -> Iterator[bool]:
+    if is_fitted(tree):
+        yield inside
+    elif isinstance(tree, Call):
+        for place, argument in enumerate(tree.arguments):
+            is_linear = tree.primitive in ("add", "sub") or (tree.primitive in ("mul", "div") and not place)
+            yield from _inner_constants(argument, inside or not is_linear)

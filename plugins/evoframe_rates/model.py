@@ -1,0 +1,334 @@
+"""Fitted differential equations: they print, save, export, and predict by integrating."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import TypeAdapter
+
+from evoframe import (
+    Chart,
+    DataError,
+    Dataset,
+    Encodings,
+    EvoframeError,
+    Floats,
+    Model,
+    encodings_from_json,
+    encodings_to_json,
+)
+from evoframe.formula import (
+    Estimate,
+    Formula,
+    PrimitiveSource,
+    find_column,
+    primitive_plugins,
+    saved_primitives,
+)
+from evoframe_rates import exports
+from evoframe_rates.charts import charts
+from evoframe_rates.equations import columns_of, structure
+from evoframe_rates.integration import solved
+from evoframe_rates.variables import Variables
+
+LISTED = 6
+POOR_R2 = 0.5
+
+
+@dataclass(frozen=True)
+class Run:
+    code: float
+    """Its number in the group's column."""
+    label: str
+    times: list[float]
+    states: list[list[float]]
+    """The fitted course at those times. Its first row is the start; runs that are not drawn have no other."""
+    first_values: list[float | None]
+    """What was measured at the start."""
+
+
+@dataclass(frozen=True)
+class StateFit:
+    """How the equations fit one measured state."""
+
+    typical_error: float | None
+    r2: float | None
+    noise: str
+    set_aside: list[int]
+    """The outliers' numbers in the file, or their indices in the arrays."""
+
+
+@dataclass(frozen=True)
+class Rival:
+    probability: float
+    rates: list[Formula]
+
+
+@dataclass
+class RatesModel(Model):
+    """An equation for the rate of each state, and a start for each run."""
+
+    name = "differential equations"
+
+    variables: Variables
+    rates: list[Formula]
+    """In the order of `variables.states`. They read `variables.names`."""
+    runs: list[Run]
+    scales: list[float]
+    fits: list[StateFit]
+    drifting: list[str]
+    """The states whose fitted course is no exact solution."""
+    rivals: list[Rival] = field(default_factory=list)
+    """Other systems that the data cannot tell from this one, the likeliest first."""
+    probability: float = 1.0
+    encodings: Encodings = field(default_factory=dict)
+    start: list[float] | None = None
+    """From `starting_from`."""
+
+    def __post_init__(self) -> None:
+        variables = self.variables
+        self.names = (variables.time, *filter(None, [variables.group]), *variables.inputs, *variables.states)
+        self.target_names, self.target_name = variables.measured, ", ".join(variables.measured)
+
+    @property
+    def needed_names(self) -> tuple[str, ...]:
+        variables, used = self.variables, columns_of(rate.tree for rate in self.rates)
+        inputs = (name for name in variables.inputs if variables.names.index(name) in used)
+        return (variables.time, *inputs)
+
+    @property
+    def optional_names(self) -> tuple[str, ...]:
+        return (*filter(None, [self.variables.group]), *self.variables.states)
+
+    @property
+    def constants(self) -> list[Estimate]:
+        """Each once, though several equations may share it."""
+        return list({c.name: c for rate in self.rates for c in rate.constants}.values())
+
+    def starting_from(self, start: Mapping[str, float]) -> Self:
+        states = self.variables.states
+        values = {find_column(name, states, "the start"): float(value) for name, value in start.items()}
+        if lacking := [
+            name for state, name in enumerate(states) if not np.isfinite(values.get(state, np.nan))
+        ]:
+            raise DataError(f"the start needs a value for {', '.join(map(repr, lacking))} too")
+        return replace(self, start=[values[state] for state in range(len(states))])
+
+    def predict(self, X: ArrayLike) -> Floats:
+        """The measured states at each row's time, shape `(rows, states)`; `(rows,)` for a single one.
+
+        A run starts as `starting_from` says, or else from its earliest row, or else as it was fitted.
+        """
+        table = self.input_rows(X)
+        found = np.full((len(table), len(self.rates)), np.nan)
+        times, has_group = table[:, 0], self.variables.group is not None
+        codes = table[:, 1] if has_group else np.zeros(len(table))
+        inputs, states = np.hsplit(table[:, 1 + has_group :], [len(self.variables.inputs)])
+        runs, fitted = np.unique(codes, return_inverse=True)[1], {run.code: run for run in self.runs}
+        order = np.lexsort((times, runs))
+        order = order[np.isfinite(times[order])]
+        for rows in np.split(order, np.flatnonzero(np.diff(runs[order])) + 1) if len(order) else ():
+            is_nameless = np.isnan(codes[rows[0]]) and len(self.runs) == 1
+            run = self.runs[0] if is_nameless else fitted.get(codes[rows[0]])
+            origin, start = self._start(run, times[rows], states[rows[0]])
+            found[rows] = solved(self.rates, np.array(self.scales), origin, start, times[rows], inputs[rows])
+        return found[:, : len(self.fits)] if len(self.fits) > 1 else found[:, 0]
+
+    def interval(self, X: ArrayLike, level: float = 0.95, weights: Any = None) -> tuple[Floats, Floats]:
+        raise EvoframeError("differential equations have no prediction intervals")
+
+    def _start(self, run: Run | None, times: Floats, first: Floats) -> tuple[float, Floats]:
+        if self.start is not None:
+            return times[0], np.array(self.start)
+        as_fitted = (
+            run
+            and times[0] == run.times[0]
+            and np.array_equal(first, np.array(run.first_values, float), True)
+        )
+        if np.isfinite(first).all() and not as_fitted:
+            return times[0], first
+        if run is None or (times[0] == run.times[0] and np.isfinite(first).any() and not as_fitted):
+            named = (
+                f", or name a fitted run in a column {self.variables.group!r}" if self.variables.group else ""
+            )
+            states = ", ".join(self.variables.states)
+            raise DataError(f"a run has no start: give {states} in its earliest row or as the start{named}")
+        if len(self.needed_names) > 1 and not times[0] <= run.times[0] <= times[-1]:
+            raise DataError(
+                f"the inputs must reach to the fitted start at {run.times[0]:g}; or give another start"
+            )
+        return run.times[0], np.array(run.states[0])
+
+    def __str__(self) -> str:
+        return "\n".join(self._lines(self.rates))
+
+    def equations(self) -> dict[str, Formula]:
+        return {self.variables.left_side(state): rate for state, rate in enumerate(self.rates)}
+
+    def export(self, format: str, digits: int | None = None) -> str:
+        if format not in exports.FORMATS:
+            raise EvoframeError(
+                f"differential equations export to {' or '.join(exports.FORMATS)}, not to {format}"
+            )
+        return exports.FORMATS[format](self, digits)
+
+    def charts(self, data: Dataset) -> list[Chart]:
+        return charts(self, data)
+
+    def yardsticks(self, data: Dataset) -> dict[str, float]:
+        pairs = zip(self.variables.bare_names, self.fits, strict=False)
+        return {f"{name} R²": fit.r2 for name, fit in pairs if fit.r2 is not None}
+
+    @property
+    def doubt(self) -> str:
+        pairs = zip(self.variables.bare_names, self.fits, strict=False)
+        poor = [
+            name
+            for name, fit in pairs
+            if fit.typical_error is None or (fit.r2 is not None and fit.r2 < POOR_R2)
+        ]
+        return (
+            f"Solved from the fitted start, the equations explain little of {', '.join(poor)}."
+            if poor
+            else ""
+        )
+
+    def remarks(self) -> list[str]:
+        variables = self.variables
+        templates = [
+            f"{left} = {self._bare(rate).template}"
+            for left, rate in self.equations().items()
+            if rate.constants
+        ]
+        noises = [
+            f"{fit.noise} in {name}" for name, fit in zip(variables.bare_names, self.fits, strict=False)
+        ]
+        starts = [f"{run.label}{': ' * bool(run.label)}{self._start_text(run)}" for run in self.runs[:LISTED]]
+        more = [f"and {len(self.runs) - len(starts):,} more"] * (len(self.runs) > len(starts))
+        rivals = [
+            f"{rival.probability:4.0%}  {'; '.join(self._lines(rival.rates, self.rates))}"
+            for rival in self.rivals
+        ]
+        texts = (
+            _listed(f"In {'; '.join(templates)}", list(map(str, self.constants))),
+            _listed("Fitted start" + "s" * (len(self.runs) > 1), starts + more),
+            f"The noise is {'; '.join(noises)}.",
+            *(
+                f"Set aside as outliers in {name}: row{'s' * (len(fit.set_aside) > 1)} "
+                f"{', '.join(map(str, fit.set_aside[:LISTED]))}{', ...' * (len(fit.set_aside) > LISTED)}."
+                for name, fit in zip(variables.bare_names, self.fits, strict=False)
+                if fit.set_aside
+            ),
+            self.drifting
+            and f"The course of {', '.join(self.drifting)} strays from its equation by more than the noise: "
+            "either a term is missing, or chance acts on the process itself.",
+            _listed(f"Its probability is {self.probability:.0%}. The data also allow", rivals),
+        )
+        return [text for text in texts if text]
+
+    def summary(self) -> dict[str, Any]:
+        variables = self.variables
+        fits = [*map(asdict, self.fits), *[{}] * len(variables.hidden)]
+        targets = [
+            {"target": name, **_described(rate), **fit, "drifts": name in self.drifting}
+            for name, rate, fit in zip(variables.states, self.rates, fits, strict=True)
+        ]
+        starts = [
+            {
+                "run": run.label or None,
+                "time": run.times[0],
+                "states": dict(zip(variables.states, run.states[0], strict=True)),
+            }
+            for run in self.runs
+        ]
+        rivals = [
+            {"probability": r.probability, "formulas": [rate.text for rate in r.rates]} for r in self.rivals
+        ]
+        return {
+            "targets": targets,
+            "time": variables.time,
+            "starts": starts,
+            "probability": self.probability,
+            "rivals": rivals,
+        }
+
+    def to_json(self) -> dict[str, Any]:
+        saved = {
+            key: TypeAdapter(kind).dump_python(getattr(self, key), mode="json")
+            for key, kind in _PLAIN.items()
+        }
+        systems = [self.rates, *(rival.rates for rival in self.rivals)]
+        return saved | {
+            "systems": [[rate.to_json() for rate in rates] for rates in systems],
+            "probabilities": [self.probability, *(rival.probability for rival in self.rivals)],
+            "encodings": encodings_to_json(self.encodings),
+            "plugins": primitive_plugins([rate for rates in systems for rate in rates]),
+        }
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any], primitives: Sequence[PrimitiveSource] = ()) -> Self:
+        known = saved_primitives(saved["plugins"], primitives)
+        chosen, *rivals = (
+            Rival(float(probability), [Formula.from_json(rate, known) for rate in rates])
+            for probability, rates in zip(saved["probabilities"], saved["systems"], strict=True)
+        )
+        plain = {key: TypeAdapter(kind).validate_python(saved[key]) for key, kind in _PLAIN.items()}
+        encodings = encodings_from_json(saved["encodings"])
+        model = cls(
+            rates=chosen.rates, probability=chosen.probability, rivals=rivals, encodings=encodings, **plain
+        )
+        variables = model.variables
+        counts = {
+            len(model.rates),
+            len(model.scales),
+            *(len(row) for run in model.runs for row in run.states),
+        }
+        if (
+            counts != {len(variables.states)}
+            or {rate.names for rate in model.rates} != {variables.names}
+            or len(model.fits) != len(variables.measured)
+            or not model.runs
+            or not all(0 < len(run.times) == len(run.states) for run in model.runs)
+        ):
+            raise DataError("the saved model is damaged: its equations, states and starts do not match")
+        return model
+
+    def _lines(self, rates: Sequence[Formula], unless_like: Sequence[Formula] = ()) -> list[str]:
+        """Without the rates whose terms are those of the others."""
+        lines = [
+            f"{self.variables.left_side(state)} = {self._bare(rate)}" for state, rate in enumerate(rates)
+        ]
+        ours, theirs = (structure(tuple(rate.tree for rate in some)) for some in (rates, unless_like or ()))
+        return [line for state, line in enumerate(lines) if not theirs or ours[state] != theirs[state]]
+
+    def _bare(self, rate: Formula) -> Formula:
+        return replace(rate, names=self.variables.bare_names)
+
+    def _start_text(self, run: Run) -> str:
+        values = ", ".join(
+            f"{name} = {value:.5g}"
+            for name, value in zip(self.variables.bare_names, run.states[0], strict=False)
+        )
+        return f"{values} at {self.variables.bare_names[-1]} = {run.times[0]:g}"
+
+
+_PLAIN: dict[str, Any] = {
+    "variables": Variables,
+    "runs": list[Run],
+    "scales": list[float],
+    "fits": list[StateFit],
+    "drifting": list[str],
+    "start": list[float] | None,
+}
+"""The entries that are saved as they are, and their types."""
+
+
+def _listed(heading: str, lines: list[str]) -> str:
+    return "\n  ".join([f"{heading}:", *lines]) if lines else ""
+
+
+def _described(rate: Formula) -> dict[str, Any]:
+    constants = [constant._asdict() for constant in rate.constants]
+    return {"formula": rate.text, "size": rate.size, "template": rate.template, "constants": constants}
