@@ -3,6 +3,7 @@ from .arrays import Floats as Floats
 from .arrays import Indices as Indices
 from .arrays import Mask as Mask
 from .arrays import Memory as Memory
+from .classes import as_classes as as_classes
 from .compiling import inner as inner
 from .compiling import kernel as kernel
 from .dataset import Dataset as Dataset
@@ -30,6 +31,7 @@ from .errors import InfeasibleWarning as InfeasibleWarning
 from .errors import PluginError as PluginError
 from .errors import RecipeError as RecipeError
 from .estimators.base import RecipeEstimator as RecipeEstimator
+from .estimators.classifier import FormulaClassifier as FormulaClassifier
 from .estimators.formula import FormulaRegressor as FormulaRegressor
 from .estimators.rates import ODERegressor as ODERegressor
 from .experiments.comparison import Comparison as Comparison

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +14,8 @@ from evoframe.encodings import Encodings
 from evoframe.errors import DataError
 
 _BLOCK = 1024
+
+Label: TypeAlias = str | int | float
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +38,8 @@ class Dataset:
     """For every column of that file, used or not, the cell in which its data begin, such as `B2`."""
     encodings: Encodings = field(default_factory=dict)
     """How the inputs that held no numbers, such as dates, became numbers."""
+    classes: tuple[Label, ...] = ()
+    """If the target names a class: the labels, whose places it holds."""
 
     @classmethod
     def of(
@@ -99,11 +104,18 @@ class Dataset:
         return self if self.row_numbers is not None else replace(self, row_numbers=np.arange(self.rows))
 
     def by_target(self) -> list["Dataset"]:
-        """A dataset for each target."""
+        """A dataset for each target; or for each class from the last, against those before it."""
+        if len(self.classes) > 2:
+            return [self._against_earlier(code) for code in range(len(self.classes) - 1, 0, -1)]
         return [
             replace(self, target=self.target[:, i].copy(), target_name=name, target_names=())
             for i, name in enumerate(self.target_names)
         ] or [self]
+
+    def _against_earlier(self, code: int) -> "Dataset":
+        rows = self.take(self.target <= code)
+        others = " or ".join(map(str, self.classes[:code])) if code > 1 else self.classes[0]
+        return replace(rows, target=1.0 * (rows.target == code), classes=(others, self.classes[code]))
 
     def sample(self, rows: int) -> "Dataset":
         """At most so many rows, drawn at random, and the same ones each time."""

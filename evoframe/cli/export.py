@@ -1,17 +1,21 @@
 """`evoframe export`: a saved formula in another language."""
 
+from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 import click
 
 from evoframe.cli.terminal import note
 from evoframe.errors import EvoframeError
 from evoframe.formula.exports import FORMATS, excel
-from evoframe.formula.results.formula import Formula
+from evoframe.formula.results.classes import ClassModel
 from evoframe.formula.results.model import FormulaModel
 from evoframe.formula.results.targets import FormulaModels
 from evoframe.formula.text.printing import rounded
 from evoframe.saving import load_model
+
+_Model = TypeVar("_Model", bound=FormulaModel)
 
 
 @click.command()
@@ -24,19 +28,29 @@ from evoframe.saving import load_model
     metavar="N",
     help="Round the constants to N digits, which changes the values.",
 )
-def export(saved: Path, format: str, size: int | None, digits: int | None) -> None:
+@click.option(
+    "--class", "label", metavar="NAME", help="The class whose probability it gives.  [default: the last]"
+)
+def export(saved: Path, format: str, size: int | None, digits: int | None, label: str | None) -> None:
     """Print the formula saved in DIR as code, LaTeX or a spreadsheet formula."""
     model = load_model(saved)
-    if isinstance(model, FormulaModels):
+    if isinstance(model, FormulaModels) or (size and isinstance(model, ClassModel) and model.models[1:]):
         raise EvoframeError(
             f"{saved} holds several targets; export each from its folder, as {saved / 'target-1'}"
         )
-    if not isinstance(model, FormulaModel):
+    if label is not None and not isinstance(model, ClassModel):
+        raise EvoframeError(f"--class is for a model of classes, and {saved} holds none")
+    if isinstance(model, ClassModel):
+        label = str(model.classes[-1]) if label is None else label
+        formula = ClassModel([_at_size(step, size) for step in model.models]).formula_for(label)
+        note(f"This is the probability of {model.target_name} = {label}; --class chooses another.")
+    elif isinstance(model, FormulaModel):
+        formula = model.predictor(_at_size(model, size).formula)
+    else:
         if size is not None:
             raise EvoframeError(f"--size chooses from a front of formulas, and {saved} holds none")
         click.echo(model.export(format, digits).rstrip("\n"))
         return
-    formula = model.formula if size is None else _of_size(model.front, size)
     click.echo(formula.export(format, digits).rstrip("\n"))
     if digits and digits < formula.digits and rounded(formula.tree, digits) != formula.displayed:
         note(
@@ -47,10 +61,12 @@ def export(saved: Path, format: str, size: int | None, digits: int | None) -> No
         note(legend)
 
 
-def _of_size(front: list[Formula], size: int) -> Formula:
-    by_size = {formula.size: formula for formula in front}
+def _at_size(model: _Model, size: int | None) -> _Model:
+    if size is None:
+        return model
+    by_size = {formula.size: place for place, formula in enumerate(model.front)}
     if size not in by_size:
         raise EvoframeError(
             f"no formula has size {size}; the front's sizes are {', '.join(map(str, by_size))}"
         )
-    return by_size[size]
+    return replace(model, chosen=by_size[size])

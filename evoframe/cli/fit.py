@@ -15,6 +15,9 @@ from evoframe.tables import Reading, read_table
 @click.command()
 @table_options.file
 @table_options.roles
+@click.option(
+    "--classes", "has_classes", is_flag=True, help="Take the target's numbers as labels of classes."
+)
 @knowledge_options.known
 @click.option(
     "--validation", type=click.Path(exists=True, dir_okay=False), help="A table to test the formulas on."
@@ -37,6 +40,7 @@ def fit(
     file: str,
     roles: table_options.Roles,
     reading: Reading,
+    has_classes: bool,
     known: dict[str, Any],
     validation: str | None,
     warm_start: Path | None,
@@ -58,6 +62,7 @@ def fit(
     """
     # The engine is imported only now, so that --help need not wait for it.
     from evoframe.cli.folders import new_run, target_folders
+    from evoframe.cli.kind_of_target import with_outcome
     from evoframe.cli.outcome import deliver, deliver_each
     from evoframe.cli.progress import live_progress
     from evoframe.cli.reading_line import reading_line
@@ -66,6 +71,8 @@ def fit(
     from evoframe.recipe.resolve import load_recipe
     from evoframe.saving import load_model
 
+    if roles.trials and not known["loss"]:
+        known["loss"] = "binomial"
     with users_code():
         checked = recipe_for(recipe, known | {"time": roles.time}, overrides, max_time)
     data = roles.dataset(read_table(file, reading))
@@ -73,6 +80,7 @@ def fit(
         checked = load_recipe(
             checked, {"problem.time": data.names[0], "problem.group": roles.group and data.names[1]}
         )
+    data = with_outcome(data, checked, known["loss"] or overrides.get("problem.loss"), roles, has_classes)
     note(reading_line(data, checked))
     if data.caution:
         note(data.caution)
@@ -95,4 +103,4 @@ def fit(
         if len(results) == 1:
             deliver(results[0], data, out, as_json, whole_front, overwrite=False)
         else:
-            deliver_each(results, data, out, as_json, whole_front, overwrite=False)
+            deliver_each(results, data.by_target(), out, as_json, whole_front, overwrite=False)

@@ -18,6 +18,7 @@ from evoframe.engine.checkpoints.replacing import (
     new_replacement,
 )
 from evoframe.errors import EvoframeError
+from evoframe.formula.results.classes import ClassModel
 from evoframe.formula.results.targets import FormulaModels
 from evoframe.formula.search.runs import runs_data
 from evoframe.recipe.resolve import Recipe
@@ -71,7 +72,7 @@ def refuse_foreign_results(folder: Path, seed: int, fits_a_model: bool) -> None:
 def refuse_a_foreign_joint_model(out: Path) -> None:
     """The same for the model of all of several targets, which has no record of its own."""
     file = out / MODEL_FILE
-    if is_taken(file) and _saved_json(file).get("kind") != FormulaModels.name:
+    if is_taken(file) and _saved_json(file).get("kind") not in (FormulaModels.name, ClassModel.name):
         raise _foreign(file)
 
 
@@ -88,7 +89,11 @@ def saved_targets(out: Path) -> list[Path]:
 def target_folders(out: Path, recipe: Recipe, data: Dataset) -> list[Path]:
     """Where each run is saved: several formulas' runs have a folder each."""
     runs = len(runs_data(recipe, data))
-    return [out] if runs == 1 else [out / f"target-{number + 1}" for number in range(runs)]
+    return [out] if runs == 1 else numbered_folders(out, runs)
+
+
+def numbered_folders(out: Path, runs: int) -> list[Path]:
+    return [out / f"target-{number + 1}" for number in range(runs)]
 
 
 def _run_folders(out: Path) -> list[Path]:

@@ -34,7 +34,9 @@ _OPTIONS = {
     "formula": click.option("--formula", metavar="TEXT", help="Fit only this formula, such as a*x/(b + x)."),
     "hints": _many("--hint", "hints", "TEXT", _listed, "A fragment or a whole guess, such as v^2."),
     "loss": click.option(
-        "--loss", metavar="NAME", help="auto, squared, absolute, huber, relative, poisson or MODULE:FUNCTION."
+        "--loss",
+        metavar="NAME",
+        help="auto, squared, absolute, huber, relative, poisson, binomial or MODULE:FUNCTION.",
     ),
     "units": _many("--unit", "units", "COLUMN=UNIT", pairs, "A column's unit, such as speed=m/s."),
     "dimensionless_constants": click.option(

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from evoframe.cli.answer import print_answer
-from evoframe.cli.folders import OPTIMUM_FILE, REPORT_FILE, target_folders
+from evoframe.cli.folders import OPTIMUM_FILE, REPORT_FILE, numbered_folders
 from evoframe.cli.terminal import note, print_json, print_table, strict_json
 from evoframe.dataset import Dataset
 from evoframe.engine.checkpoints.paths import portable_table
@@ -15,6 +15,7 @@ from evoframe.engine.checkpoints.replacing import destination
 from evoframe.engine.result import Result
 from evoframe.engine.stopping import ENDINGS
 from evoframe.errors import EvoframeError, RecipeError
+from evoframe.formula.results.log_odds import LogOddsModel
 from evoframe.formula.search.runs import joined
 from evoframe.parts.problem import Model
 from evoframe.recipe.resolve import plain
@@ -39,10 +40,15 @@ def deliver(
 
 
 def deliver_each(
-    results: list[Result], data: Dataset, out: Path | None, as_json: bool, whole_front: bool, overwrite: bool
+    results: list[Result],
+    parts: list[Dataset],
+    out: Path | None,
+    as_json: bool,
+    whole_front: bool,
+    overwrite: bool,
 ) -> None:
-    """For several targets. The model in `out` itself predicts them all."""
-    runs = list(zip(results, data.by_target(), strict=True))
+    """For several targets or classes. The model in `out` itself predicts them all."""
+    runs = list(zip(results, parts, strict=True))
     try:
         for result, part in runs:
             if not as_json:
@@ -55,7 +61,7 @@ def deliver_each(
     finally:
         if out:
             save_model(joined(results), out, overwrite=overwrite)
-            for run, folder in zip(runs, target_folders(out, results[0].recipe, data), strict=True):
+            for run, folder in zip(runs, numbered_folders(out, len(runs)), strict=True):
                 _save(*run, folder, overwrite)
 
 
@@ -101,7 +107,12 @@ def _save(result: Result, data: Dataset, out: Path, overwrite: bool) -> None:
     home = destination(out)
     settings = portable_table(result.recipe, home)
     record = {"rows": data.rows, **_run_record(result), "settings": settings}
-    save_model(_model(result), out, overwrite=overwrite, run=record)
+    save_model(
+        joined([result]) if isinstance(result.model, LogOddsModel) else _model(result),
+        out,
+        overwrite=overwrite,
+        run=record,
+    )
     write_report(out / REPORT_FILE, replace(result, recipe=replace(result.recipe, table=settings)), data)
     note(f"Saved in {home}; open {home / REPORT_FILE} for the pictures.")
 

@@ -57,18 +57,18 @@ def predict(
     model, table = load_model(saved), read_table(file, reading)
     if start:
         model = model.starting_from({name: click.FLOAT(value) for name, value in start.items()})
-    values = _predictions(model, table, level)
+    values, details = _predictions(model, table, level)
     headings = _headings(model, values.shape[1] // (3 if level else 1))
     headings += [f"{name} {bound}" for bound in ("lower", "upper") for name in headings if level]
-    lines = csv_lines(headings, values)
+    lines = csv_lines([*headings, *details], values, *(column[:, None] for column in details.values()))
     if out:
         write_atomically(out, "".join(lines))
     else:
         sys.stdout.writelines(lines)
 
 
-def _predictions(model: Model, table: Table, level: float | None) -> Array:
-    """A column for each output; with a `level`, then their lower bounds, then their upper ones."""
+def _predictions(model: Model, table: Table, level: float | None) -> tuple[Array, dict[str, Array]]:
+    """A column for each output; with a `level`, then their lower and their upper bounds. Also the details."""
     X = np.full((len(table.row_numbers), len(model.names)), np.nan, order="F")
     needed = [model.names.index(name) for name in model.needed_names]
     with table_options.reported(table):
@@ -94,12 +94,13 @@ def _predictions(model: Model, table: Table, level: float | None) -> Array:
     ):
         if rows.any():
             note(f"No prediction for {count_rows(table.row_numbers[rows])}: {cause}.")
-    return np.where(np.expand_dims(incomplete, 1), "nan" if are_words else np.nan, values)
+    details = {name: np.where(incomplete, np.nan, column) for name, column in model.details(X).items()}
+    return np.where(np.expand_dims(incomplete, 1), "nan" if are_words else np.nan, values), details
 
 
 def _headings(model: Model, outputs: int) -> list[str]:
     """Several targets' names are kept joined by commas."""
     if outputs == 1:
-        return [model.target_name]
+        return [model.output_name]
     names = list(getattr(model, "target_names", model.target_name.split(", ")))
     return names if len(names) == outputs else [f"{model.target_name}{i}" for i in range(outputs)]

@@ -16,6 +16,8 @@ def reading_line(data: Dataset, recipe: Recipe) -> str:
     inputs, targets = columns[: len(data.names)], columns[len(data.names) :]
     for name, encoding in data.encodings.items():
         inputs[data.names.index(name)] = f"{name} {encoding.meaning}"
+    if data.classes:
+        targets = [f"{data.target_name}, with the classes {', '.join(sorted(map(str, data.classes)))}"]
     rows = "1 row" if data.rows == 1 else f"{data.rows:,} rows"
     if "time" in problem:
         runs, driving = (

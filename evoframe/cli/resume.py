@@ -43,8 +43,6 @@ def _resume(
     as_json: bool,
     settings: dict[str, Any],
 ) -> None:
-    import numpy as np
-
     from evoframe.cli.folders import refuse_a_foreign_joint_model, refuse_foreign_results, saved_targets
     from evoframe.cli.outcome import deliver, deliver_each, deliver_optimum
     from evoframe.cli.progress import live_progress
@@ -68,7 +66,4 @@ def _resume(
     elif len(parts) == 1:
         deliver(results[0], parts[0], folder, as_json, whole_front, overwrite=True)
     else:
-        first, targets = parts[0], np.column_stack([part.target for part in parts])
-        names = [part.target_name for part in parts]
-        data = Dataset.of(first.columns.T, targets, first.weights, first.names, names, first.row_numbers)
-        deliver_each(results, data, folder, as_json, whole_front, overwrite=True)
+        deliver_each(results, parts, folder, as_json, whole_front, overwrite=True)

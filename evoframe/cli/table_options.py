@@ -25,11 +25,14 @@ class Roles:
     ignore: Sequence[str]
     weights: str | None
     sigma: str | None
+    trials: str | None
     time: str | None
     group: str | None
     inputs: Sequence[str]
 
     def __post_init__(self) -> None:
+        if self.time and self.trials:
+            raise click.UsageError("--trials is for a formula, and not for time courses")
         if not self.time and (self.group or self.inputs):
             raise click.UsageError(
                 f"{'--group' if self.group else '--input'} is for time courses; give --time too"
@@ -43,7 +46,7 @@ class Roles:
             if self.time:
                 inputs = [*features, *_names(self.inputs, table)]
                 return table.courses(self.time, self.group, target, inputs, ignore, self.weights, self.sigma)
-            return table.dataset(target, features, ignore, self.weights, self.sigma, encodings)
+            return table.dataset(target, features, ignore, self.weights, self.sigma, encodings, self.trials)
 
 
 @contextmanager
@@ -88,6 +91,7 @@ roles = gathered(
     click.option("--ignore", multiple=True, metavar="A,B", help="Leave these columns out."),
     click.option("--weights", metavar="COLUMN", help="A column with the weight of each row."),
     click.option("--sigma", metavar="COLUMN", help="A column with the target's standard deviations."),
+    click.option("--trials", metavar="COLUMN", help="The target counts successes out of these."),
     click.option("--time", metavar="COLUMN", help="Find differential equations for the other columns."),
     click.option("--group", metavar="COLUMN", help="With --time: a column that tells several runs apart."),
     click.option("--input", "inputs", multiple=True, metavar="A,B", help="With --time: driving inputs."),

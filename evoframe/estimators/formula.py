@@ -13,9 +13,10 @@ from evoframe.dataset import Dataset
 from evoframe.errors import DataError, RecipeError
 from evoframe.estimators.base import RecipeEstimator
 from evoframe.formula.evaluator.prediction import BLOCK
-from evoframe.formula.results.targets import FormulaModels
+from evoframe.formula.results.model import FormulaModel
 from evoframe.formula.search.runs import fits_formulas, joined, recipe_for, run_each
 from evoframe.recipe.layers import RecipeSource
+from evoframe.recipe.resolve import Recipe
 
 _KNOWLEDGE = (
     *("formula", "hints", "loss", "units", "dimensionless_constants"),
@@ -27,38 +28,8 @@ class NoFormulaWarning(UserWarning):
     """The chosen formula predicts no better than the target's mean."""
 
 
-class FormulaRegressor(RegressorMixin, RecipeEstimator):  # type: ignore[misc]
-    """Finds the formula behind a table.
-
-    Parameters
-    ----------
-    recipe : a recipe's name, a TOML file or a dict.
-    max_time : seconds to search, in place of the recipe's limits on work.
-    n_jobs : cores to use; -1 is all of them.
-    random_state : with no `max_time`, a seed fixes the result.
-    overrides : changes to the recipe, such as `{"population.size": 500}`.
-    formula : fit only this formula, such as `"a*x/(b + x)"`.
-    hints : fragments and whole guesses, such as `["v^2"]`.
-    loss : "auto", "squared", "absolute", "huber", "relative", "poisson", or a function `loss(y, prediction)`.
-    units : by column or target, such as `{"speed": "m/s"}`. False ignores those in the columns' names.
-    dimensionless_constants : whether to forbid constants that carry a unit.
-    primitives : the functions to use: names, `Primitive`s or Python functions.
-    costs : what each primitive counts for, such as `{"sin": 5}`.
-    max_size : the largest formula to allow.
-    nesting : how deep one primitive may lie within another, such as `{"sin": {"sin": 0}}`.
-    required : columns that the formula must use.
-    warm_start : whether a further `fit` starts from the formulas of the last.
-
-    Attributes
-    ----------
-    formula_ : the chosen `Formula`.
-    front_ : the best formula of each size, simplest first.
-    model_ : both of these, in the form that `save_model` takes.
-    logbook_ : the history of the run, as a DEAP `Logbook`.
-    result_ : the run's whole `Result`.
-
-    With several targets, each of these but `model_` is a list with an entry for each.
-    """
+class FormulaEstimator(RecipeEstimator):
+    """What the estimators of formulas share: their parameters, and the search."""
 
     formula_: Any
     front_: Any
@@ -92,34 +63,88 @@ class FormulaRegressor(RegressorMixin, RecipeEstimator):  # type: ignore[misc]
         self.primitives, self.costs, self.max_size = primitives, costs, max_size
         self.nesting, self.required = nesting, required
 
-    def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, validation: tuple[Any, ...] | None = None
-    ) -> Self:
-        """`validation` is `(X, y)` or `(X, y, weights)`: rows on which each formula is scored afterwards."""
+    @property
+    def logbook_(self) -> Any:
+        return [r.logbook for r in self.result_] if isinstance(self.result_, list) else self.result_.logbook
+
+    def formula_recipe(self) -> Recipe:
         known = {key: getattr(self, key) for key in _KNOWLEDGE}
         recipe = recipe_for(self.recipe, known, self.recipe_overrides(), self.max_time)
         if not fits_formulas(recipe):
             raise RecipeError(f"recipe {recipe.name!r} does not fit a formula to a table")
-        names = _target_names(y)
-        X, y = self.check_training_data(X, y, y_numeric=True, multi_output=True)
-        data = self.dataset(X, y, sample_weight, names)
+        return recipe
+
+    def search(self, recipe: Recipe, data: Dataset, checks: Dataset | None) -> None:
         earlier = getattr(self, "model_", None) if self.warm_start and not self.formula else None
-        checks = None if validation is None else self._validation_data(validation, data)
         results = run_each(recipe, data, earlier=earlier, validation=checks, **self.run_options(recipe))
 
         self.model_ = model = joined(results)
-        models = model.models if isinstance(model, FormulaModels) else [model]
+        models: Sequence[FormulaModel] = [model] if isinstance(model, FormulaModel) else model.models
         each: list[list[Any]] = [results, [m.formula for m in models], [m.front for m in models]]
         self.result_, self.formula_, self.front_ = each if len(models) > 1 else (one for (one,) in each)
         for doubt in filter(None, (model.doubt for model in models)):
-            warnings.warn(doubt, NoFormulaWarning, stacklevel=2)
+            warnings.warn(doubt, NoFormulaWarning, stacklevel=3)
         for outliers in filter(None, (model.loss_note for model in models if model.set_aside)):
-            warnings.warn(outliers, stacklevel=2)
-        return self
+            warnings.warn(outliers, stacklevel=3)
 
-    @property
-    def logbook_(self) -> Any:
-        return [r.logbook for r in self.result_] if isinstance(self.result_, list) else self.result_.logbook
+    @staticmethod
+    def validation_parts(validation: tuple[Any, ...]) -> tuple[Any, Any, Any]:
+        if not isinstance(validation, tuple | list) or len(validation) not in (2, 3):
+            raise DataError("validation must be (X, y) or (X, y, weights)")
+        return validation[0], validation[1], validation[2] if validation[2:] else None
+
+    def validation_data(self, validation: tuple[Any, ...], data: Dataset) -> Dataset:
+        X, y, weights = self.validation_parts(validation)
+        if data.target_names and set(data.target_names) <= set(getattr(y, "columns", ())):
+            y = y[list(data.target_names)]
+        kept = unmasked_rows(X, y, weights)
+        X, y, weights = (take_rows(values, kept) for values in (X, y, weights))
+        return Dataset.of(self.matched_rows(X), y, weights, data.names)
+
+
+class FormulaRegressor(RegressorMixin, FormulaEstimator):  # type: ignore[misc]
+    """Finds the formula behind a table.
+
+    Parameters
+    ----------
+    recipe : a recipe's name, a TOML file or a dict.
+    max_time : seconds to search, in place of the recipe's limits on work.
+    n_jobs : cores to use; -1 is all of them.
+    random_state : with no `max_time`, a seed fixes the result.
+    overrides : changes to the recipe, such as `{"population.size": 500}`.
+    formula : fit only this formula, such as `"a*x/(b + x)"`.
+    hints : fragments and whole guesses, such as `["v^2"]`.
+    loss : "auto", "squared", "absolute", "huber", "relative", "poisson", or a function `loss(y, prediction)`.
+        With "binomial", `y` is the share of successes in `sample_weight` trials; formulas give its log-odds.
+    units : by column or target, such as `{"speed": "m/s"}`. False ignores those in the columns' names.
+    dimensionless_constants : whether to forbid constants that carry a unit.
+    primitives : the functions to use: names, `Primitive`s or Python functions.
+    costs : what each primitive counts for, such as `{"sin": 5}`.
+    max_size : the largest formula to allow.
+    nesting : how deep one primitive may lie within another, such as `{"sin": {"sin": 0}}`.
+    required : columns that the formula must use.
+    warm_start : whether a further `fit` starts from the formulas of the last.
+
+    Attributes
+    ----------
+    formula_ : the chosen `Formula`.
+    front_ : the best formula of each size, simplest first.
+    model_ : both of these, in the form that `save_model` takes.
+    logbook_ : the history of the run, as a DEAP `Logbook`.
+    result_ : the run's whole `Result`.
+
+    With several targets, each of these but `model_` is a list with an entry for each.
+    """
+
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, validation: tuple[Any, ...] | None = None
+    ) -> Self:
+        """`validation` is `(X, y)` or `(X, y, weights)`: rows on which each formula is scored afterwards."""
+        recipe, names = self.formula_recipe(), target_names(y)
+        X, y = self.check_training_data(X, y, y_numeric=True, multi_output=True)
+        data = self.dataset(X, y, sample_weight, names)
+        self.search(recipe, data, None if validation is None else self.validation_data(validation, data))
+        return self
 
     def predict(self, X: Any) -> Floats:
         if not self.is_ready(X):
@@ -128,7 +153,7 @@ class FormulaRegressor(RegressorMixin, RecipeEstimator):  # type: ignore[misc]
             return self._predict_in_blocks(X)
         else:
             rows = self.finite_rows(X)
-        return self.model_.predict(rows) if isinstance(self.formula_, list) else self.formula_.predict(rows)
+        return self.model_.predict(rows)
 
     def predict_interval(
         self, X: Any, level: float = 0.95, sample_weight: Any = None
@@ -149,17 +174,7 @@ class FormulaRegressor(RegressorMixin, RecipeEstimator):  # type: ignore[misc]
             values[start : start + BLOCK] = self.predict(X[start : start + BLOCK])
         return values
 
-    def _validation_data(self, validation: tuple[Any, ...], data: Dataset) -> Dataset:
-        if not isinstance(validation, tuple | list) or len(validation) not in (2, 3):
-            raise DataError("validation must be (X, y) or (X, y, weights)")
-        X, y, weights = validation[0], validation[1], validation[2] if validation[2:] else None
-        if data.target_names and set(data.target_names) <= set(getattr(y, "columns", ())):
-            y = y[list(data.target_names)]
-        kept = unmasked_rows(X, y, weights)
-        X, y, weights = (take_rows(values, kept) for values in (X, y, weights))
-        return Dataset.of(self.matched_rows(X), y, weights, data.names)
 
-
-def _target_names(y: Any) -> list[str]:
+def target_names(y: Any) -> list[str]:
     names: list[Any] = list(y.columns) if hasattr(y, "columns") else [getattr(y, "name", None)]
     return names if names and all(name and isinstance(name, str) for name in names) else ["y"]

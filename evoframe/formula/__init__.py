@@ -39,8 +39,10 @@ from evoframe.formula.programs import CONSTANT as CONSTANT
 from evoframe.formula.programs import LITERAL as LITERAL
 from evoframe.formula.programs import VARIABLE as VARIABLE
 from evoframe.formula.programs import Programs as Programs
+from evoframe.formula.results.classes import ClassModel as ClassModel
 from evoframe.formula.results.display import FormulaList as FormulaList
 from evoframe.formula.results.formula import Formula as Formula
+from evoframe.formula.results.log_odds import LogOddsModel as LogOddsModel
 from evoframe.formula.results.model import FormulaModel as FormulaModel
 from evoframe.formula.results.model import primitive_plugins as primitive_plugins
 from evoframe.formula.results.model import saved_primitives as saved_primitives

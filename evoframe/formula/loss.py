@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from evoframe.arrays import Floats
+from evoframe.dataset import Dataset
 from evoframe.engine.clock import out_of_time
 from evoframe.errors import DataError, PluginError, RecipeError, unknown
 from evoframe.recipe.resolve import imported
@@ -15,6 +16,10 @@ _EPSILON = float(np.finfo(np.float64).eps)
 _TINY = 1e-150
 _NUDGE = 1e-3
 _CHECKED_ROWS = 10_000
+PRIOR_TRIALS = 0.5
+"""A search adds so many tosses of a coin to the whole table, so that classes apart get finite log-odds."""
+_CERTAIN, _LONGEST_STEP = 300.0, 20.0
+"""In log-odds: where a variance would underflow, and the most that one badly missed row may ask for."""
 
 
 class Loss:
@@ -24,6 +29,8 @@ class Loss:
     noise_power = 0
     noise_floor = 0.0
     """It suits noise whose variance is in proportion to `(noise_floor + |prediction|)^noise_power`."""
+    has_link = False
+    """Whether a formula's values lie on another scale than the target."""
 
     def __call__(self, y: Floats, prediction: Floats) -> Floats:
         """Each row's loss."""
@@ -32,6 +39,22 @@ class Loss:
     def deviance(self, y: Floats, prediction: Floats) -> Floats:
         """Each row's loss above that of a perfect prediction. Never negative, so it has a logarithm."""
         return self(y, prediction)
+
+    def link(self, means: Floats) -> Floats:
+        """The formula's values for these means of the target."""
+        return means
+
+    def response(self, prediction: Floats) -> Floats:
+        """The reverse of `link`."""
+        return prediction
+
+    def knows_variance(self, y: Floats) -> bool:
+        """Whether `spread` is the noise's own size for this target, and not merely in proportion to it."""
+        return False
+
+    def for_search(self, weights: Floats) -> "Loss":
+        """With whatever prior keeps the constants of every formula finite, on rows of these weights."""
+        return self
 
     def spread(self, prediction: Floats) -> Floats:
         """The standard deviation of the noise that it suits, up to a factor."""
@@ -59,6 +82,11 @@ class Loss:
         Where that can be the squared loss, fitting is several times as quick.
         """
         return np.ones(len(y)), self
+
+    def working(self, data: Dataset, guide: Floats | None = None) -> tuple[Dataset, "Loss"]:
+        """The table and the loss to fit in place of these: `folded`, on the scale of the formula."""
+        weights, loss = self.never_negative(y := data.target).folded(y, y if guide is None else guide)
+        return replace(data, weights=data.weights * weights), loss
 
     @np.errstate(all="ignore")
     def never_negative(self, y: Floats) -> "Loss":
@@ -190,9 +218,87 @@ class Poisson(Loss):
     def weights(self, y: Floats, prediction: Floats) -> Floats:
         return 0.5 / _away_from_zero(np.abs(prediction))
 
+    def knows_variance(self, y: Floats) -> bool:
+        return bool((y == y.round()).all())
+
     def check(self, y: Floats) -> None:
         if (y < 0).any():
             raise DataError("the Poisson loss is for counts, and some of the target is negative")
+
+
+@dataclass(frozen=True, repr=False)
+class Binomial(Loss):
+    """The log loss of a formula for the log-odds. The target is a share, and its weight counts the trials."""
+
+    smoothing: float = 0.0
+    """The share of each row's trials that count as tosses of a coin."""
+    name, has_link = "binomial", True
+
+    def __call__(self, y: Floats, prediction: Floats) -> Floats:
+        shares = self._smoothed(y)
+        return np.asarray(np.log1p(np.exp(-np.abs(prediction))) + prediction * ((prediction > 0) - shares))
+
+    def deviance(self, y: Floats, prediction: Floats) -> Floats:
+        return np.maximum(self(y, prediction) - self.entropy(y), 0)
+
+    def entropy(self, y: Floats) -> Floats:
+        """The loss of a perfect prediction."""
+        shares = self._smoothed(y)
+        return np.asarray(-shares * np.log(shares + _TINY) - (1 - shares) * np.log(1 - shares + _TINY))
+
+    @np.errstate(divide="ignore")
+    def link(self, means: Floats) -> Floats:
+        shares = self._smoothed(means)
+        return np.log(shares) - np.log1p(-shares)
+
+    @np.errstate(over="ignore")
+    def response(self, prediction: Floats) -> Floats:
+        return np.asarray(1 / (1 + np.exp(-prediction)))
+
+    def knows_variance(self, y: Floats) -> bool:
+        return True
+
+    def for_search(self, weights: Floats) -> Loss:
+        return Binomial(PRIOR_TRIALS / (PRIOR_TRIALS + float(weights.sum())))
+
+    def spread(self, prediction: Floats) -> Floats:
+        return np.asarray(2 * np.cosh(prediction.clip(-_CERTAIN, _CERTAIN) / 2))
+
+    def residuals(self, y: Floats, prediction: Floats) -> Floats:
+        return (self._smoothed(y) - self.response(prediction)) * self.spread(prediction)
+
+    def working(self, data: Dataset, guide: Floats | None = None) -> tuple[Dataset, Loss]:
+        """One step of Newton's method from the guide, or from the overall odds."""
+        if guide is None:
+            mean = np.average(data.target, weights=data.weights).clip(_NUDGE, 1 - _NUDGE)
+            guide = self.link(np.full(data.rows, mean))
+        target, weights = self.least_squares(data.target, guide)
+        return replace(data, target=target, weights=data.weights * weights), SQUARED
+
+    def never_negative(self, y: Floats) -> Loss:
+        return self
+
+    @property
+    def named(self) -> Loss:
+        return BINOMIAL
+
+    def weights(self, y: Floats, prediction: Floats) -> Floats:
+        return self.least_squares(y, prediction)[1]
+
+    def least_squares(self, y: Floats, prediction: Floats) -> tuple[Floats, Floats]:
+        errors = self._smoothed(y) - self.response(prediction)
+        variances = np.maximum(self.spread(prediction) ** -2, np.abs(errors) / _LONGEST_STEP)
+        return prediction + errors / variances, variances / 2
+
+    def check(self, y: Floats) -> None:
+        if ((y < 0) | (y > 1)).any():
+            raise DataError(
+                "the binomial loss is for shares between 0 and 1; for successes out of trials, "
+                "pass --trials, or fit their ratio with the trials as weights"
+            )
+
+    def _smoothed(self, y: Floats) -> Floats:
+        return y + self.smoothing * (0.5 - y)
 
 
 @dataclass(frozen=True, repr=False)
@@ -286,8 +392,9 @@ class Deviance(Loss):
         return self.loss.is_robust(y)
 
 
-SQUARED = Loss()
+SQUARED, BINOMIAL = Loss(), Binomial()
 LOSSES = {loss.name: loss for loss in (SQUARED, Absolute(), Huber(), Relative(), Poisson())}
+"""Those for a formula on the target's own scale."""
 
 
 def as_loss(loss: str | Loss | Callable[[Floats, Floats], Any]) -> Loss:
@@ -295,7 +402,7 @@ def as_loss(loss: str | Loss | Callable[[Floats, Floats], Any]) -> Loss:
     if isinstance(loss, str) and ":" in loss:
         loss = imported(loss, "problem.loss")
     if isinstance(loss, str):
-        if loss not in LOSSES:
-            raise RecipeError(unknown("loss", loss, LOSSES))
-        return LOSSES[loss]
+        if loss not in (known := LOSSES | {BINOMIAL.name: BINOMIAL}):
+            raise RecipeError(unknown("loss", loss, known))
+        return known[loss]
     return loss if isinstance(loss, Loss) else PythonLoss(loss)

@@ -9,11 +9,15 @@ from evoframe.arrays import Floats
 from evoframe.engine.clock import Clock
 from evoframe.formula.evaluator.evaluation import batches
 from evoframe.formula.evaluator.fitting import fit_constants, scale_linearly
+from evoframe.formula.evidence.noise import Noise
 from evoframe.formula.knowledge.curves import Curve, curves_in
 from evoframe.formula.primitives import BUILT_INS, Primitive
 from evoframe.formula.programs import Programs
+from evoframe.formula.results.classes import ClassModel
+from evoframe.formula.results.log_odds import LogOddsModel
 from evoframe.formula.results.model import FormulaModel
 from evoframe.formula.results.targets import FormulaModels
+from evoframe.formula.search.intercepts import with_intercept
 from evoframe.formula.search.problem import FormulaProblem
 from evoframe.hooks import hookimpl
 from evoframe.parts.operator import Fitness, Operator, fitness, operator
@@ -65,6 +69,20 @@ def levenberg_marquardt(
     return _while_time_lasts(fitted, programs, problem, clock)
 
 
+@operator("tune", suits="formula")
+def reweight(
+    rng: np.random.Generator, programs: Programs, *, problem: FormulaProblem, iterations: Count = 8
+) -> Programs:
+    """Give log-odds an intercept, and finish their fit, of which least squares is only the first step."""
+    objective = problem.objective
+    if not objective.loss.has_link:
+        return programs
+    if "add" in problem.primitives:
+        trees = (programs.tree(row, problem.primitives) for row in range(len(programs)))
+        programs = objective.programs(map(with_intercept, trees))
+    return objective.fitted(programs, Noise.throughout(problem.data, objective.loss), iterations)
+
+
 def _while_time_lasts(
     tuned: Callable[[Programs], Programs], programs: Programs, problem: FormulaProblem, clock: Clock
 ) -> Programs:
@@ -97,7 +115,7 @@ def evoframe_fitnesses() -> list[Fitness]:
 
 @hookimpl
 def evoframe_operators() -> list[Operator]:
-    return [linear_scaling, levenberg_marquardt, carry_units]
+    return [linear_scaling, levenberg_marquardt, reweight, carry_units]
 
 
 @hookimpl
@@ -112,4 +130,4 @@ def evoframe_curves() -> list[Curve]:
 
 @hookimpl
 def evoframe_models() -> list[type[Model]]:
-    return [FormulaModel, FormulaModels]
+    return [FormulaModel, FormulaModels, LogOddsModel, ClassModel]

@@ -31,6 +31,15 @@ class Model(ABC):
     def predict(self, X: ArrayLike) -> Array:
         """Values, or words that label classes, for rows of shape `(rows, features)`."""
 
+    @property
+    def output_name(self) -> str:
+        """What `predict` gives."""
+        return self.target_name
+
+    def details(self, X: ArrayLike) -> dict[str, Floats]:
+        """Further columns for `evoframe predict`, by their headings, such as each class's probability."""
+        return {}
+
     def interval(self, X: ArrayLike, level: float = 0.95, weights: Any = None) -> tuple[Floats, Floats]:
         """The bounds that hold a new measurement with probability `level`, each shaped like a prediction."""
         raise EvoframeError(f"a {self.name} has no prediction intervals")

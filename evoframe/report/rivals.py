@@ -13,7 +13,8 @@ from evoframe.report.fit import Fit
 @np.errstate(all="ignore")
 def rival_charts(fit: Fit, model: FormulaModel) -> tuple[Chart, Chart]:
     """Their curves along the input on which they differ most, and their distances from the chosen one."""
-    formulas, data, place = [model.formula, *model.rivals], fit.data, fit.typical_row.copy()
+    formulas = [*map(model.predictor, [model.formula, *model.rivals])]
+    data, place = fit.data, fit.typical_row.copy()
     place[[data.names.index(name) for name in model.next_measurement]] = [*model.next_measurement.values()]
     used = sorted({column for formula in formulas for column in columns_in(formula.tree)})
 

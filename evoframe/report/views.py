@@ -153,6 +153,13 @@ class View:
         return ""
 
     @property
+    def exported(self) -> list[Equation]:
+        """Exports give what `predict` gives."""
+        if not isinstance(model := self.model, FormulaModel):
+            return self.equations
+        return [Equation(model.output_name, model.predictor(model.formula), self.is_chosen)]
+
+    @property
     def yardsticks(self) -> dict[str, str]:
         return findings.yardsticks(self.model, self.rows.data)
 
@@ -180,7 +187,13 @@ class View:
         if self.fit.only_input is not None or self.rows.data.target.ndim > 1:
             return []
         fit, most = Fit(self.model, *self.rows.few), MAX_INPUT_CHARTS if self.is_chosen else FEW_INPUT_CHARTS
-        return [charts.input_chart(fit, column) for column in list(self.fit.shares)[:most]]
+        drawn = [charts.input_chart(fit, column) for column in list(self.fit.shares)[:most]]
+        return list(map(_without_points, drawn)) if self.own_charts else drawn
+
+
+def _without_points(chart: Chart) -> Chart:
+    """Outcomes such as yes and no cannot be adjusted to other inputs."""
+    return chart._replace(series=[series for series in chart.series if series.kind != "points"])
 
 
 def views_of(model: Model, data: Dataset) -> list[View]:

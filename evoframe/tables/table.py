@@ -7,11 +7,13 @@ from functools import cached_property, partial
 import numpy as np
 
 from evoframe.arrays import Floats, Indices
+from evoframe.classes import as_classes
 from evoframe.containers import require_columns
 from evoframe.dataset import Dataset
 from evoframe.dates import Times, parse_time, read_times
 from evoframe.encodings import Elapsed, Encoding, Encodings, Labels
 from evoframe.errors import DataError, unknown
+from evoframe.tables import outcomes
 from evoframe.tables.cells import PERCENT, TRUTH, Form, is_missing
 from evoframe.tables.column import Column
 from evoframe.tables.names import tidy_name
@@ -101,15 +103,19 @@ class Table:
         weights: str | None = None,
         sigma: str | None = None,
         encodings: Encodings | None = None,
+        trials: str | None = None,
     ) -> Dataset:
         """The complete rows. By default the last column is the target and the other numbers are features.
 
         `weights` names a column of row weights, and `sigma` one of the target's standard deviations.
+        With `trials`, the target counts successes, and becomes their share. A target of words has `classes`.
         With another dataset's `encodings`, dates are counted as they are there.
         """
         if weights and sigma:
             raise DataError("give a column of weights or one of standard deviations, not both")
-        weighting = [self.column(name) for name in (weights, sigma) if name]
+        if trials and (weights or sigma):
+            raise DataError("the trials are the rows' weights; give no others")
+        weighting = [self.column(name) for name in (weights, sigma, trials) if name]
         chosen = [self.column(name) for name in features]
         taken = [*weighting, *chosen, *map(self.column, ignore)]
         free = _without(self.columns, taken)
@@ -121,13 +127,18 @@ class Table:
         used = [column.name for column in chosen + targets + weighting]
         if encodings is None:
             encodings = {c.name: Elapsed.of(self._times(c)) for c in chosen if c.holds_times}
-        values, numbers = self._complete_rows(used, encodings)
+        classes = None if trials or targets[1:] else outcomes.class_labels(targets[0])
+        values, numbers = self._complete_rows(
+            used, {**encodings, targets[0].name: classes} if classes else encodings
+        )
         X, y, scale = np.split(values, [len(chosen), len(chosen) + len(targets)], axis=1)
         row_weights = _weights(scale[:, 0], numbers, used[-1], bool(sigma)) if weighting else None
         if row_weights is not None and not row_weights.all():
             self.notes.append(f"Left out {count_rows(numbers[row_weights == 0])} of weight 0.")
+        y = outcomes.shares(y, scale, numbers, used[-1]) if trials else y
         data = Dataset.of(X, y, row_weights, used[: len(chosen)], [c.name for c in targets], numbers)
-        return replace(data, cells=self._first_cells(), encodings=encodings)
+        data = replace(data, cells=self._first_cells(), encodings=encodings)
+        return as_classes(data, outcomes.class_names(classes)) if classes else data
 
     def courses(
         self,
@@ -207,10 +218,15 @@ class Table:
 
     def _default_target(self, free: list[Column]) -> Column:
         """The last column, not counting remarks. One such as `5 kg` is meant, and must be corrected."""
+        classes = outcomes.class_labels(free[-1]) if free else None
+        if classes and len(classes.names) > 1 and (outcomes.are_answers(classes) or len(free) == 2):
+            return free[-1]
         for column in reversed(free):
             if column.is_numeric:
                 if column is not free[-1]:
                     self.notes.append(f"Took {column.name!r}, the last column of numbers, as the target.")
+                if classes and len(classes.names) > 1:
+                    self.notes.append(f"To tell the classes of {free[-1].name!r}, name it with --target.")
                 return column
             if column.holds_times:
                 if not (first := parse_time(column.unread[0].text)) or first.has_date:

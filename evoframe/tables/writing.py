@@ -21,12 +21,16 @@ def cell_name(position: int, row: int) -> str:
     return f"{letters}{row}"
 
 
-def csv_lines(names: Sequence[str], values: Array) -> Iterator[str]:
-    """CSV text, a stretch of lines at a time, for words or full-precision numbers shaped `(rows, names)`."""
+def csv_lines(names: Sequence[str], *tables: Array) -> Iterator[str]:
+    """CSV text, a stretch of lines at a time, for tables of words or full-precision numbers side by side."""
     yield ",".join(map(_word, names)) + "\n"
-    write = cache(_word) if values.dtype.kind == "U" else repr
-    for start in range(0, len(values), _BLOCK_ROWS):
-        columns = [map(write, column) for column in values[start : start + _BLOCK_ROWS].T.tolist()]
+    word = cache(_word)
+    for start in range(0, len(tables[0]), _BLOCK_ROWS):
+        columns = [
+            map(word if table.dtype.kind == "U" else repr, column)
+            for table in tables
+            for column in table[start : start + _BLOCK_ROWS].T.tolist()
+        ]
         yield "\n".join(map(",".join, zip(*columns, strict=True))) + "\n"
 
 

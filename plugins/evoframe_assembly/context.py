@@ -84,12 +84,9 @@ class Context:
 
     def under(self, noise: Noise, guide: Floats | None = None) -> "Context":
         """For fitting under that noise: on its ordinary rows, weighted to suit formulas near the guide."""
-        context, y = copy(self), self.data.target
-        weights, context.loss = noise.loss.never_negative(y).folded(y, y if guide is None else guide)
-        context.data, context.is_even = (
-            replace(self.data, weights=self.data.weights * weights),
-            not np.ptp(weights),
-        )
+        context = copy(self)
+        context.data, context.loss = noise.loss.working(self.data, guide)
+        context.is_even = not np.ptp(context.data.weights / self.data.weights)
         errors = self.problem.objective.likelihood.tolerances
         if not noise.ordinary.all():
             context.data, errors = context.data.take(noise.ordinary), errors[noise.ordinary]

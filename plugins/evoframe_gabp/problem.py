@@ -38,7 +38,7 @@ class NetworkProblem(Problem):
         if data is None or not data.names:
             raise DataError("a network needs data with a target and at least one other column")
         self.data, self._input_scaling = data, Scaling.of(data.columns, data.weights)
-        self.classes = _classes(data) if task == "classification" else np.empty(0)
+        self.classes = _classes(data) if task == "classification" or data.classes else np.empty(0)
         if len(self.classes):
             targets = (data.target == self.classes[:, None]).astype(float)
             self._output_scaling = Scaling(np.zeros((len(targets), 1)), np.ones((len(targets), 1)))
@@ -72,9 +72,8 @@ class NetworkProblem(Problem):
     def model(self, memory: Memory) -> Network:
         data, weights = self.data, memory["network"]
         scalings = self._input_scaling, self._output_scaling
-        network = Network(
-            self.architecture, weights, *scalings, data.names, data.target_name, tuple(self.classes.tolist())
-        )
+        labels = tuple(data.classes[int(value)] if data.classes else value for value in self.classes.tolist())
+        network = Network(self.architecture, weights, *scalings, data.names, data.target_name, labels)
         if network.classes:
             loss = float(self.whole.errors(weights[None])[0]) / 2
         else:

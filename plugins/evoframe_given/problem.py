@@ -24,7 +24,7 @@ from evoframe.formula import (
 class GivenFormula(FormulaProblem):
     """Fit `formula`. Each name in it that is not a column is a parameter, and may appear more than once."""
 
-    always_allowed = STANDARD.names
+    always_allowed, is_search = STANDARD.names, False
 
     def __init__(
         self,

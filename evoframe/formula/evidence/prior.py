@@ -11,6 +11,7 @@ from evoframe.errors import RecipeError, unknown
 from evoframe.formula.evidence.numbers import simple_numbers
 from evoframe.formula.evidence.probes import Probes
 from evoframe.formula.evidence.structure import NODE, Prices, Weights, price_each
+from evoframe.formula.loss import SQUARED, Loss
 from evoframe.formula.origins import Origins
 from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.programs import VARIABLE, Programs
@@ -43,9 +44,10 @@ class Prior:
         primitives: PrimitiveSet,
         weights: Weights | None = None,
         known: tuple[Programs, Floats] | None = None,
+        loss: Loss = SQUARED,
     ) -> None:
         self.weights = weights = weights or Weights()
-        self._probes, self._rows, origins = Probes(data, primitives), data.rows, Origins(data.columns)
+        self._probes, self._rows, origins = Probes(data, primitives, loss), data.rows, Origins(data.columns)
         usual = np.array(
             [getattr(weights, _TERM_OF.get(p.name, "rare_function")) for p in primitives.by_code]
         )

@@ -6,6 +6,7 @@ from evoframe.arrays import Array, Floats, Indices, Mask
 from evoframe.compiling import kernel
 from evoframe.dataset import Dataset
 from evoframe.formula.evaluator.evaluation import evaluate
+from evoframe.formula.loss import Loss
 from evoframe.formula.primitives import OPCODES, PrimitiveSet
 from evoframe.formula.programs import VARIABLE, Programs
 
@@ -21,8 +22,8 @@ _MUL, _DIV, _POW, _SQUARE, _SQRT, _ABS, _TAN, _COS = (
 
 
 class Probes:
-    def __init__(self, data: Dataset, primitives: PrimitiveSet) -> None:
-        rng, self._primitives = np.random.default_rng(0), primitives
+    def __init__(self, data: Dataset, primitives: PrimitiveSet, loss: Loss) -> None:
+        rng, self._primitives, self._response = np.random.default_rng(0), primitives, loss.response
         columns = data.spanning_sample(ROWS).columns
         rows, others = columns[:, rng.integers(columns.shape[1], size=(2, PROBES))].transpose(1, 0, 2)
         self._within = np.hstack([rows + (others - rows) * rng.random(PROBES), columns])
@@ -38,7 +39,8 @@ class Probes:
 
     def excursions(self, programs: Programs) -> Floats:
         """The mean square by which each program leaves the target's range, as a share of its variance."""
-        excess = np.abs(evaluate(programs, self._around, self._primitives) - self._middle) - self._reach
+        values = self._response(evaluate(programs, self._around, self._primitives))
+        excess = np.abs(values - self._middle) - self._reach
         means: Floats = ((np.maximum(excess, 0) / self._spread) ** 2).mean(axis=1)
         return means
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evoframe.arrays import Floats, Indices
 from evoframe.dataset import Dataset
 from evoframe.formula.tree import Constant, Tree, Variable, call, chain
 
@@ -39,9 +40,13 @@ def ridge(data: Dataset) -> Ridge | None:
         return None
     chances = np.exp(gains - gains.max())
     slopes = directions @ (chances @ shrunk / chances.sum()) * sizes[-1] / sizes[:-1]
+    tree = linear_tree(slopes, varying, means[-1] - slopes @ means[:-1])
+    return Ridge(tree, float(gains.max()) + math.log(chances.mean()))
+
+
+def linear_tree(slopes: Floats, columns: Indices, intercept: float) -> Tree:
     terms = (
         call("mul", Constant(slope), Variable(c))
-        for slope, c in zip(slopes.tolist(), varying.tolist(), strict=True)
+        for slope, c in zip(slopes.tolist(), columns.tolist(), strict=True)
     )
-    tree = chain("add", [*terms, Constant(float(means[-1] - slopes @ means[:-1]))])
-    return Ridge(tree, float(gains.max()) + math.log(chances.mean()))
+    return chain("add", [*terms, Constant(float(intercept))])

@@ -57,7 +57,8 @@ def assessed(
     held_out = float((formula.loss or 0.0) + after - before) if leverages.max() < 1 - 1e-9 else math.inf
 
     correction = rows / max(freedom, 1)
-    spread *= math.sqrt(np.mean((pulls * roots) ** 2) * correction * share)
+    dispersion = 1 if noise.knows_variance(sample.target) else np.mean((pulls * roots) ** 2) * correction
+    spread *= math.sqrt(dispersion * share)
     standard_errors = np.hypot.reduce(spread, axis=1, initial=0).tolist()  # squares could underflow
     if not (np.isfinite(spread).all() and math.isfinite(variance)):
         return formula

@@ -1,6 +1,6 @@
 """What a formula search leaves behind: a front, and the formula chosen from it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, Self
@@ -30,6 +30,7 @@ _LOSS_NAMES = {
 """What a loss on the fitted, held-out and validation rows is called, after raising it to a power."""
 _PLAIN: dict[str, Any] = {
     "law": str,
+    "notes": list[str],
     "noise": str,
     "set_aside": list[int],
     "ranges": list[tuple[float, float]],
@@ -68,6 +69,8 @@ class FormulaModel(Model):
     """Each hint's best fit, by its text."""
     law: str = ""
     """The chosen formula's name, if it has one."""
+    notes: list[str] = field(default_factory=list)
+    """Whatever else its user should know, in sentences."""
 
     def __post_init__(self) -> None:
         self.front, self.names = display.FormulaList(self.front, self.formula), self.formula.names
@@ -98,8 +101,17 @@ class FormulaModel(Model):
                 return f"The formula does not beat the mean of {self.target_name} on {rows}."
         return ""
 
+    @property
+    def left_side(self) -> str:
+        """What its formulas give."""
+        return self.target_name
+
     def __str__(self) -> str:
-        return f"{self.target_name} = {self.formula}"
+        return f"{self.left_side} = {self.formula}"
+
+    def predictor(self, formula: Formula) -> Formula:
+        """The formula for what `predict` would give with this member of the front."""
+        return formula
 
     def predict(self, X: ArrayLike) -> Floats:
         return self.formula.predict(X)
@@ -107,7 +119,7 @@ class FormulaModel(Model):
     def interval(self, X: ArrayLike, level: float = 0.95, weights: Any = None) -> tuple[Floats, Floats]:
         """It allows for the rivals, each on the rows where X has the columns that it needs."""
         lower, upper = self.formula.interval(X, level, weights)
-        members, chances = [(lower, self.predict(X), upper)], [self.formula.probability or 1.0]
+        members, chances = [(lower, self.formula.predict(X), upper)], [self.formula.probability or 1.0]
         for rival in self.rivals:
             with suppress(EvoframeError):
                 below, above = rival.interval(X, level, weights)
@@ -133,12 +145,16 @@ class FormulaModel(Model):
             mean = loss.mean(data.target, formula.predict(data.columns.T), data.weights)
             return replace(formula, validation=float(mean))
 
+        return self.with_each(scored)
+
+    def with_each(self, changed: Callable[[Formula], Formula]) -> Self:
+        """A copy in which every formula is changed."""
         return replace(
             self,
-            front=list(map(scored, self.front)),
-            baseline=self.baseline and scored(self.baseline),
-            rivals=list(map(scored, self.rivals)),
-            hints={text: scored(formula) for text, formula in self.hints.items()},
+            front=list(map(changed, self.front)),
+            baseline=self.baseline and changed(self.baseline),
+            rivals=list(map(changed, self.rivals)),
+            hints={text: changed(formula) for text, formula in self.hints.items()},
         )
 
     def summary(self) -> dict[str, Any]:
@@ -146,7 +162,9 @@ class FormulaModel(Model):
         verdict = {"loss_name": self.loss_name, "loss_note": self.loss_note, "beats_mean": not self.doubt}
         hints = [{"hint": text, **_member(formula)} for text, formula in self.hints.items()]
         others = {"front": members, "rivals": list(map(_member, self.rivals)), "hints": hints}
-        notes = {key: getattr(self, key) for key in ("law", "noise", "set_aside", "next_measurement")}
+        notes = {
+            key: getattr(self, key) for key in ("law", "notes", "noise", "set_aside", "next_measurement")
+        }
         return {"target": self.target_name, **members[self.chosen], **verdict, **notes, **others}
 
     def are_set_aside(self, data: Dataset) -> Mask:
@@ -183,6 +201,7 @@ class FormulaModel(Model):
     def remarks(self) -> list[str]:
         texts = (
             self.doubt,
+            *self.notes,
             self.law and f"Known form: {self.law}.",
             self.noise or self.loss_note,
             display.constants_paragraph(self.formula),
@@ -193,7 +212,7 @@ class FormulaModel(Model):
         return [text for text in texts if text]
 
     def equations(self) -> dict[str, Formula]:
-        return {self.target_name: self.formula}
+        return {self.left_side: self.formula}
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -7,8 +7,10 @@ import numpy as np
 from evoframe.dataset import Dataset
 from evoframe.formula.evidence.noise import COUNTING, Noise
 from evoframe.formula.results.formula import Formula
+from evoframe.formula.results.uncertainty import Uncertainty
 
 NAMED_ROWS = 8
+NOTABLE_DEVIATIONS = 2.5
 WIDE_SCATTER = 0.3
 """Past this, noise in proportion reads better as a factor than as a percentage."""
 
@@ -24,6 +26,8 @@ def _size(formula: Formula, data: Dataset, noise: Noise) -> str:
         return "The formula is exact."
     if known is None or known.freedom < 1:
         return ""
+    if loss.knows_variance(data.target):
+        return _dispersion(known, data)
     deviation = math.sqrt(known.noise / known.usual_weight)
     rows = " on a row of usual weight" if np.ptp(data.weights) else ""
     if not loss.noise_power:
@@ -38,6 +42,19 @@ def _size(formula: Formula, data: Dataset, noise: Noise) -> str:
         size = f"a factor of {_rough(math.exp(deviation))}" if is_wide else share
         return f"The noise is in proportion to {name}: about {size}{rows}."
     return f"The noise in {name} is about {_rough(deviation * loss.noise_floor)} plus {share}{rows}."
+
+
+def _dispersion(known: Uncertainty, data: Dataset) -> str:
+    """Pearson's statistic against its own scatter. Single trials cannot show any."""
+    if np.isin(data.target, (0, 1)).all():
+        return ""
+    if abs(math.log(known.noise or 1)) < NOTABLE_DEVIATIONS * math.sqrt(2 / known.freedom):
+        return f"The scatter of {data.target_name} is that of chance alone."
+    factor = _rough(math.sqrt(known.noise))
+    return (
+        f"The scatter of {data.target_name} is {factor} times that of chance alone. "
+        f"The standard errors are those of chance; multiply them by {factor}."
+    )
 
 
 def _outliers(data: Dataset, noise: Noise) -> str:

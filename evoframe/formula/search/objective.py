@@ -11,6 +11,7 @@ from evoframe.engine.clock import out_of_time
 from evoframe.formula.evaluator.dispatch import dispatch
 from evoframe.formula.evaluator.evaluation import batches, evaluate, losses
 from evoframe.formula.evaluator.fitting import fit_constants
+from evoframe.formula.evidence.discrete import likelihood_of
 from evoframe.formula.evidence.likelihood import Likelihood
 from evoframe.formula.evidence.noise import Noise
 from evoframe.formula.evidence.prior import Prior
@@ -43,19 +44,19 @@ class Objective:
 
     @cached_property
     def likelihood(self) -> Likelihood:
-        return Likelihood.of(self.data, self.named_loss, self._weights.digits)
+        return likelihood_of(self.data, self.named_loss, self._weights.digits)
 
     @cached_property
     def prior(self) -> Prior:
         known = self.knowledge.known_shapes(len(self.data.names), self._weights.curve)
-        return Prior(self.data, self.primitives, self._weights, known)
+        return Prior(self.data, self.primitives, self._weights, known, self.loss)
 
     def on(self, data: Dataset, loss: Loss | None = None) -> "Objective":
         """The same for other rows; given a `loss`, with that noise model alone, which is quicker."""
         if data is self.data:
             return self
         other = Objective(data, self.knowledge, self.named_loss, self._weights, self.n_jobs)
-        if loss:
+        if loss and not self.named_loss:
             other.likelihood = Likelihood(
                 data, {loss: 0.0}, self.likelihood.allows_outliers, self._weights.digits
             )

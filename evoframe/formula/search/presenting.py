@@ -13,6 +13,7 @@ from evoframe.formula.knowledge.vocabulary import without_costs
 from evoframe.formula.loss import LOSSES, SQUARED
 from evoframe.formula.results.assessment import assessed
 from evoframe.formula.results.formula import Formula
+from evoframe.formula.results.log_odds import LogOddsModel
 from evoframe.formula.results.model import FormulaModel
 from evoframe.formula.results.uncertainty import with_parameters
 from evoframe.formula.results.wording import noise_in_words
@@ -71,6 +72,7 @@ class Presentation:
             hints={candidates[place].hint: formulas[place] for place in hints},
             law=self._law.name if self._law else "",
         )
+        model = LogOddsModel.of(model, data) if self._loss.has_link else model
         return model.validated(self._validation, self._loss) if self._validation else model
 
     def _measured(self, candidates: Sequence[Candidate]) -> list[Formula]:

@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import Field
 
 from evoframe.arrays import Floats, Memory
+from evoframe.classes import with_classes_of
 from evoframe.dataset import Dataset
 from evoframe.errors import DataError
 from evoframe.formula.algebra.tidy import tidy
@@ -22,7 +23,7 @@ from evoframe.formula.knowledge.knowledge import Knowledge, usable_curves
 from evoframe.formula.knowledge.unit_rule import UnitRule
 from evoframe.formula.knowledge.units import read_units
 from evoframe.formula.knowledge.vocabulary import PrimitiveSource, read_primitives
-from evoframe.formula.loss import Loss, as_loss
+from evoframe.formula.loss import BINOMIAL, Loss, as_loss
 from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.programs import Programs
 from evoframe.formula.results.formula import Formula
@@ -41,6 +42,8 @@ from evoframe.tables import read_table
 
 USUAL_PRIMITIVES = ("add", "sub", "mul", "div", "pow", "square", "sqrt", "exp", "log", "sin", "cos")
 TARGET_RANGE = 1e142
+READABLE_LOG_ODDS = 25
+"""The largest formula for a class, unless the user allows more."""
 
 Nats = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
@@ -53,6 +56,8 @@ class FormulaProblem(Problem):
     """
 
     always_allowed: ClassVar[tuple[str, ...]] = ()
+    is_search: ClassVar[bool] = True
+    """Otherwise the formula is the user's, and its constants are simply the likeliest."""
 
     def __init__(
         self,
@@ -82,6 +87,7 @@ class FormulaProblem(Problem):
         known_units = read_units(data, units, dimensionless_constants)
         rule = UnitRule(known_units, allowed) if known_units else None
         columns = [find_column(name, names, "problem.required") for name in required]
+        max_size = max_size or (READABLE_LOG_ODDS if data.classes and self.is_search else None)
         self.knowledge = Knowledge(
             allowed,
             Constraints(allowed, max_size, nesting, columns, rule),
@@ -94,8 +100,9 @@ class FormulaProblem(Problem):
         self.hints = (*self.knowledge.hints.values(), *usable)
         """What a search should start from."""
 
-        if named := None if loss == "auto" else as_loss(loss):
+        if named := BINOMIAL if data.classes else None if loss == "auto" else as_loss(loss):
             named.check(data.target)
+            named = named.for_search(self.data.weights) if self.is_search else named
         self.objective = Objective(self.data, self.knowledge, named, read_weights(prior), n_jobs)
         self.table, self.validation = WholeTable(self.objective, data), _read_like(data, validation)
         self.finishing_seconds, self.recall = self.table.usual_seconds(), Recall(self.data.rows)
@@ -171,8 +178,8 @@ class FormulaProblem(Problem):
 def _checked(data: Dataset | None) -> Dataset:
     if data is None or not data.names:
         raise DataError("a formula needs data with a target and at least one other column")
-    if data.target.ndim != 1:
-        raise DataError("a run finds a formula for one target; evoframe.run_each takes several")
+    if data.target.ndim != 1 or len(data.classes) > 2:
+        raise DataError("a run finds a formula for one target or two classes; evoframe.run_each takes more")
     if (largest := np.abs(data.target).max()) and not 1 / TARGET_RANGE < largest < TARGET_RANGE:
         raise DataError(f"the target reaches {largest:.0e}, too extreme to square; change its unit")
     return data.numbered()
@@ -186,4 +193,5 @@ def _read_like(data: Dataset, path: Path | None) -> Dataset | None:
     rows = table.dataset(data.target_name, data.names, encodings=data.encodings)
     for note in table.notes:
         warnings.warn(f"{path}: {note}", stacklevel=2)
-    return replace(rows, names=data.names)
+    rows = replace(rows, names=data.names)
+    return with_classes_of(rows, data.classes) if data.classes else rows

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from evoframe.classes import with_classes_of
 from evoframe.dataset import Dataset
 from evoframe.engine.bridge.toolbox import build_toolbox
 from evoframe.engine.checkpoints.folder import VALIDATION, RunFolder
@@ -13,6 +14,8 @@ from evoframe.engine.run import Callback, resume, run
 from evoframe.errors import DataError, RecipeError
 from evoframe.formula.knowledge.headers import split_header
 from evoframe.formula.loss import as_loss
+from evoframe.formula.results.classes import ClassModel
+from evoframe.formula.results.log_odds import LogOddsModel
 from evoframe.formula.results.model import FormulaModel
 from evoframe.formula.results.targets import FormulaModels
 from evoframe.formula.search.problem import FormulaProblem
@@ -67,6 +70,8 @@ def run_each(
     parts, results, clock = runs_data(recipe, data), list[Result](), Clock()
     if (earlier or validation) and not fits_formulas(recipe):
         raise RecipeError(f"a warm start and a validation table are for formulas, not recipe {recipe.name!r}")
+    if validation and data.classes:
+        validation = with_classes_of(validation, data.classes)
     checks = [] if validation is None else validation.by_target()
     if checks and (len(checks) != len(parts) or checks[0].names != data.names):
         raise DataError("the validation table needs the same columns and targets as the table to fit")
@@ -97,9 +102,11 @@ def resume_each(
     return results
 
 
-def joined(results: Sequence[Result]) -> FormulaModel | FormulaModels:
+def joined(results: Sequence[Result]) -> FormulaModel | FormulaModels | ClassModel:
     """One model for the results of `run_each`."""
     models = [result.model for result in results if isinstance(result.model, FormulaModel)]
+    if steps := [model for model in models if isinstance(model, LogOddsModel) and model.classes]:
+        return ClassModel(steps)
     return models[0] if len(models) == 1 else FormulaModels(models)
 
 
@@ -112,7 +119,7 @@ def _validated(result: Result, validation: Dataset | None) -> Result:
     if validation is None or not isinstance(result.model, FormulaModel):
         return result
     given = result.recipe.problem.parameters.get("loss", "squared")
-    loss = as_loss(result.model.loss_name if given == "auto" else given)
+    loss = as_loss(result.model.loss_name if given == "auto" or validation.classes else given)
     return replace(result, model=result.model.validated(validation, loss))
 
 
@@ -137,6 +144,11 @@ def _own_units(recipe: Recipe, part: Dataset, data: Dataset) -> dict[str, Any]:
 
 
 def _earlier_model(earlier: Model, part: Dataset, targets: int) -> FormulaModel:
+    for step in earlier.models if isinstance(earlier, ClassModel) else ():
+        if step.classes[1:] == part.classes[1:]:
+            return step
+    if isinstance(earlier, ClassModel) and part.classes:  # the classes are told apart in another order now
+        return earlier.models[0]
     if isinstance(earlier, FormulaModel) and targets == 1:
         return earlier
     for model in earlier.models if isinstance(earlier, FormulaModels) else [earlier]:

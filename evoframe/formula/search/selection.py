@@ -1,7 +1,7 @@
 """Model selection: of all that a search found and all that was known, the finalists by their evidence."""
 
 import math
-from dataclasses import replace
+import sys
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from evoframe.dataset import Dataset
 from evoframe.errors import EvoframeError
 from evoframe.formula.algebra.sizes import size
 from evoframe.formula.evidence.likelihood import Likelihood
+from evoframe.formula.evidence.logistic_ridge import logistic_ridge
 from evoframe.formula.evidence.ridge import ridge
 from evoframe.formula.knowledge.families import Family, best_fits
 from evoframe.formula.loss import SQUARED
@@ -44,7 +45,7 @@ def select(objective: Objective, archive: Archive, judge: Objective) -> list[Can
     )
     found = found[_shortlist(objective, found)]
     # A recipe that names a plain loss has fitted its constants as well as it means to.
-    if judge is not objective or objective.likelihood.allows_outliers:
+    if judge is not objective or objective.likelihood.allows_outliers or objective.loss.has_link:
         found = judge.refitted(found, afresh=judge is objective)
     hints = {text: fitted_hint(objective, hint) for text, hint in knowledge.hints.items()}
     trees = [judge.constant, *(found.tree(row, primitives) for row in range(len(found)))]
@@ -57,7 +58,7 @@ def select(objective: Objective, archive: Archive, judge: Objective) -> list[Can
     ]
     scores = judge.scores(objective.programs([tree for _, tree in tidied])).tolist()
     candidates = [Candidate(tree, score, text) for (text, tree), score in zip(tidied, scores, strict=True)]
-    candidates += _many_weak_effects(judge)
+    candidates += _shrunk_log_odds(judge) if judge.loss.has_link else _many_weak_effects(judge)
     candidates.sort(key=lambda candidate: (round(candidate.score or 0, 2), size(candidate.tree)))
     if not candidates or candidates[0].score == np.inf:
         raise EvoframeError("no formula was found that keeps the constraints; loosen them, or search longer")
@@ -70,9 +71,8 @@ def fitted_hint(objective: Objective, hint: Tree) -> Tree:
     trees, rng = [hint, scaled, call("add", scaled, Constant(1.0))], np.random.default_rng(0)
     fits = [objective.programs([hint])]  # a warm start brings its own values
     for extreme in objective.likelihood.extremes:
-        weights, loss = extreme.never_negative(data.target).folded(data.target, data.target)
-        weighted = replace(data, weights=data.weights * weights).sample(HINT_ROWS)
-        families = [_family(tree, weighted, primitives) for tree in trees]
+        weighted, loss = extreme.working(data)
+        families = [_family(tree, weighted.sample(HINT_ROWS), primitives) for tree in trees]
         found = best_fits(rng, families, loss)
         fits += [family.programs(values[None]) for family, (values, _) in zip(families, found, strict=True)]
     programs = objective.refitted(Programs.concatenate(fits))
@@ -100,6 +100,15 @@ def ever_better(sizes: Indices, losses: Floats) -> Indices:
     order = np.lexsort((losses, sizes))
     falling = losses[order]
     return order[falling < np.minimum.accumulate(np.r_[np.inf, falling])[:-1]]
+
+
+def _shrunk_log_odds(objective: Objective) -> list[Candidate]:
+    data, constraints = objective.data, objective.knowledge.constraints
+    most_columns = ((constraints.max_size or sys.maxsize) - 2) // 3  # a sum, its constant, and the products
+    found = logistic_ridge(data, objective.loss, most_columns) if np.isin(data.target, (0, 1)).all() else None
+    if not found or not (tree := constraints.finished(found.tree, data.columns)):
+        return []
+    return [Candidate(tree, objective.prior.weights.regression - found.gain, is_ridge=True)]
 
 
 def _many_weak_effects(objective: Objective) -> list[Candidate]:

@@ -68,7 +68,11 @@ class WholeTable:
 
     def _last_fit(self, best: Candidate) -> tuple[Candidate, Objective, Noise]:
         judge, program = self.judge, self.judge.programs([best.tree])
-        noise = Noise.throughout(judge.data, SQUARED) if best.is_ridge else judge.noise(program)
+        noise = (
+            Noise.throughout(judge.data, judge.named_loss or SQUARED)
+            if best.is_ridge
+            else judge.noise(program)
+        )
         if judge.data.rows == self.data.rows:
             return best, judge, noise
         rows, clock = self.final_rows(noise.loss), Clock()

@@ -85,6 +85,10 @@ function bound(forecasts, side) {
   return at(far);
 }
 
+function response(value) {
+  return "logOdds" in document.getElementById("predict").dataset ? 1 / (1 + Math.exp(-value)) : value;
+}
+
 function predict() {
   const formulas = calculations[selected()];
   const used = new Set(formulas.flatMap(({ nodes }) => nodes.map((node) => node.column)));
@@ -96,7 +100,7 @@ function predict() {
     field.parentElement.classList.toggle("outside", isOutside(field));
   }
   const forecasts = formulas.length ? formulas.map((formula) => forecast(formula, row)) : [{ value: NaN }];
-  const [value, lower, upper] = [forecasts[0].value, bound(forecasts, -1), bound(forecasts, 1)];
+  const [value, lower, upper] = [forecasts[0].value, bound(forecasts, -1), bound(forecasts, 1)].map(response);
 
   let caution = "";
   if (!formulas.length) caution = "This formula has a function that only Python can run: use evoframe predict.";
