@@ -33,6 +33,7 @@ from .errors import RecipeError as RecipeError
 from .estimators.base import RecipeEstimator as RecipeEstimator
 from .estimators.classifier import FormulaClassifier as FormulaClassifier
 from .estimators.formula import FormulaRegressor as FormulaRegressor
+from .estimators.formula import NewGroupWarning as NewGroupWarning
 from .estimators.rates import ODERegressor as ODERegressor
 from .experiments.comparison import Comparison as Comparison
 from .experiments.design import Case as Case

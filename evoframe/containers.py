@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from evoframe.arrays import Floats, Mask
 from evoframe.dates import holds_times, read_times
-from evoframe.encodings import Elapsed, Encoding, Encodings
+from evoframe.encodings import Elapsed, Encoding, Encodings, Labels
 from evoframe.errors import DataError
 
 _NOT_REAL = {"c": "complex ones are not supported", "M": "it holds dates", "m": "it holds durations"}
@@ -87,6 +87,15 @@ def input_rows(
         and (hasattr(X, "to_frame") or holds_times(np.ravel(X)))
     ):
         return encodings[names[0]].encode(X, _place(names[0]))[:, None]
+    if any(isinstance(encoding, Labels) for encoding in (encodings or {}).values()) and _has_words(
+        X, len(names)
+    ):
+        return input_rows(
+            dict(zip(names, np.array(X, object).reshape(-1, len(names)).T, strict=True)),
+            names,
+            needed,
+            encodings,
+        )
     table = as_numbers(X, "X")
     if table.ndim < 2:
         table = table.reshape(-1, 1) if len(names) == 1 else table.reshape(1, -1)
@@ -102,6 +111,37 @@ def frame_encodings(frame: Any) -> dict[str, Encoding]:
         for name, label in _frame_columns(frame).items()
         if holds_times(frame[label].head(_SAMPLED_ROWS).to_numpy())
     }
+
+
+def frame_labels(frame: Any, groups: Collection[str]) -> dict[str, Encoding]:
+    """For the `groups` that hold no numbers and for a frame's categories: declared, or words that repeat."""
+    found: dict[str, Encoding] = {}
+    for (name, label), kind in zip(_frame_columns(frame).items(), getattr(frame, "dtypes", ()), strict=False):
+        is_declared = str(kind).lower().startswith(("categor", "enum"))
+        if not (is_declared or str(kind).lower().startswith(("str", "object", *["date"] * (name in groups)))):
+            continue
+        values = frame[label].to_list()
+        if name in groups or is_declared:
+            found[name] = Labels.of(values, blank=name not in groups)
+        elif (
+            _has_words([values[:_SAMPLED_ROWS]])
+            and not holds_times(np.array(values[:_SAMPLED_ROWS], object))
+            and (labels := Labels.of_category(values))
+        ):
+            found[name] = labels
+    return found
+
+
+def _has_words(rows: Any, width: int | None = None) -> bool:
+    """Whether rows, of this width, hold text that is no number."""
+    if isinstance(rows, np.ndarray) and rows.dtype.kind not in "OU":
+        return False
+    cells = np.array(rows, object)
+    try:
+        np.array([cell for cell in cells.ravel() if isinstance(cell, str)], np.float64)
+    except ValueError:
+        return width in (None, 1, cells.shape[-1] if cells.ndim else 1)
+    return False
 
 
 def encoded_frame(frame: Any, encodings: Encodings) -> Any:

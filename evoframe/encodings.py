@@ -2,8 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime, timedelta, timezone
+from functools import cached_property
+from itertools import count
 from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
@@ -138,37 +141,99 @@ class Elapsed(Encoding):
 
 @dataclass(frozen=True)
 class Labels(Encoding):
-    """Words that name groups of rows, as their places in `names`. Other words count on from there."""
+    """The names of groups of rows. If all are numbers, each stands for itself, and otherwise for its place.
+
+    Labels that are not among them count on from the highest.
+    """
 
     kind = "labels"
 
     names: Sequence[str]
+    """An empty one makes a group of the rows that have no label."""
+    of_files: bool = False
+    """Whether they name the files that the rows came from."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "names", tuple(self.names))
+        if not all(isinstance(name, str) for name in self.names) or len(self.codes) < len(self.names):
+            raise DataError("labels must be words, all different")
 
     @classmethod
-    def of(cls, values: Any) -> Self:
-        return cls([name for name in dict.fromkeys(_words(values)) if name])
+    def of(cls, values: Any, blank: bool = False) -> Self:
+        """In the order in which they first occur. With `blank`, having no label is a label too."""
+        return cls([name for name in dict.fromkeys(_words(values)) if name or blank])
+
+    @classmethod
+    def of_category(cls, values: Any) -> Self | None:
+        """If the values are a few that repeat, as opposed to names or remarks."""
+        words = _words(values)
+        filled, distinct = len(words) - words.count(""), len({*words} - {""})
+        return (
+            cls.of(words, blank=True)
+            if distinct > 1 and filled >= max(2 * distinct, len(words) / 2)
+            else None
+        )
+
+    @cached_property
+    def codes(self) -> dict[str, float]:
+        """The number for each label."""
+        with suppress(ValueError):
+            numbers = list(map(float, self.names))
+            if np.isfinite(numbers).all() and _words(numbers) == list(self.names):
+                return dict(zip(self.names, numbers, strict=True))
+        return {name: float(place) for place, name in enumerate(self.names)}
+
+    def named(self, codes: Sequence[float]) -> list[str]:
+        names = {code: name for name, code in self.codes.items()}
+        return [names[code] if code in names else _word(code) for code in codes]
 
     def encode(self, values: Any, place: Callable[[int], str]) -> Floats:
-        codes = {name: code for code, name in enumerate(self.names)}
-        return np.array(
-            [codes.setdefault(w, len(codes)) if w else np.nan for w in _words(values)], np.float64
-        )
+        words = _words(values)
+        new = (word for word in dict.fromkeys(words) if word and word not in self.codes)
+        codes = {"": np.nan} | self.codes | dict(zip(new, count(self._first_free), strict=False))
+        return np.array([codes[word] for word in words], np.float64)
 
     @property
     def meaning(self) -> str:
-        return f"a place among {len(self.names):,} labels"
+        return f"in {len(self.names):,} groups"
 
     def in_python(self, column: str) -> str:
-        return f"np.array([{list(self.names)!r}.index(str(label)) for label in {column}])"
+        blank = self.codes.get("")
+        missing = f"dict.fromkeys({ABSENT!r}, {'np.nan' if blank is None else blank})"
+        as_floats = {f"{name}.0": code for name, code in self.codes.items() if name.isdecimal()}
+        code = f"codes.get(str(label).strip(), {self._first_free!r})"
+        return (
+            f"np.array([{code} for codes in [{missing} | {as_floats | self.codes!r}] for label in {column}])"
+        )
 
     def in_spreadsheet(self, cell: str) -> str:
-        listed = ", ".join('"' + name.replace('"', '""') + '"' for name in self.names)
-        return f"(MATCH({cell}, {{{listed}}}, 0) - 1)"
+        codes = ", ".join(map(repr, (self._first_free, *self.codes.values())))
+        return f"INDEX({{{codes}}}, 1, 1 + {self.place_in_spreadsheet(cell, self.names)})"
+
+    @staticmethod
+    def place_in_spreadsheet(cell: str, names: Sequence[str]) -> str:
+        """From 1, or 0 for none. `MATCH` would ignore the letters' case, and take `*` for any text."""
+        quoted = ", ".join('"' + name.replace('"', '""') + '"' for name in names)
+        places = ", ".join(map(str, range(1, len(names) + 1)))
+        return f"SUMPRODUCT(EXACT(TRIM({cell}), {{{quoted}}})*{{{places}}})"
+
+    @property
+    def _first_free(self) -> float:
+        return max(self.codes.values(), default=-1.0) + 1
 
 
 def _words(values: Any) -> list[str]:
-    """Empty where a value is missing."""
-    return ["" if (word := str(value)) in ABSENT else word for value in np.ravel(np.array(values, object))]
+    """Empty where a value is missing. A whole number is one label, however it is stored."""
+    cells = np.ravel(np.array(values, object)).tolist()
+    words = {cell: _word(cell) for cell in set(cells)}
+    return [words[cell] for cell in cells]
+
+
+def _word(cell: Any) -> str:
+    word = str(cell).strip()
+    if not isinstance(cell, str) and word in ABSENT:
+        return ""
+    return whole if (whole := word.removesuffix(".0")).lstrip("-").isdecimal() else word
 
 
 _KINDS: dict[str, type[Encoding]] = {kind.kind: kind for kind in (Elapsed, Labels)}

@@ -12,7 +12,6 @@ from evoframe.formula.exports import FORMATS, excel
 from evoframe.formula.results.classes import ClassModel
 from evoframe.formula.results.model import FormulaModel
 from evoframe.formula.results.targets import FormulaModels
-from evoframe.formula.text.printing import rounded
 from evoframe.saving import load_model
 
 _Model = TypeVar("_Model", bound=FormulaModel)
@@ -52,12 +51,12 @@ def export(saved: Path, format: str, size: int | None, digits: int | None, label
         click.echo(model.export(format, digits).rstrip("\n"))
         return
     click.echo(formula.export(format, digits).rstrip("\n"))
-    if digits and digits < formula.digits and rounded(formula.tree, digits) != formula.displayed:
+    if digits and digits < formula.digits and replace(formula, digits=digits).displayed != formula.displayed:
         note(
             f"Warning: --digits {digits} can change the formula's values noticeably; "
             f"--digits {formula.digits} keeps its fit."
         )
-    if format == "excel" and (legend := excel.legend(formula.tree, formula.names, formula.cells)):
+    if format == "excel" and (legend := excel.legend(formula.needed_names, formula.names, formula.cells)):
         note(legend)
 
 

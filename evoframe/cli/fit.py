@@ -1,6 +1,5 @@
 """`evoframe fit`: from a table to a model."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +8,11 @@ import click
 from evoframe.cli import knowledge_options, options, table_options
 from evoframe.cli.terminal import note
 from evoframe.cli.users_code import users_code
-from evoframe.tables import Reading, read_table
+from evoframe.tables import Reading
 
 
 @click.command()
-@table_options.file
+@table_options.files
 @table_options.roles
 @click.option(
     "--classes", "has_classes", is_flag=True, help="Take the target's numbers as labels of classes."
@@ -37,7 +36,7 @@ from evoframe.tables import Reading, read_table
 @options.as_json
 @table_options.reading
 def fit(
-    file: str,
+    files: tuple[str, ...],
     roles: table_options.Roles,
     reading: Reading,
     has_classes: bool,
@@ -58,11 +57,13 @@ def fit(
     """Find the formula, or another model, behind the table in FILE.
 
     FILE is CSV or other delimited text, a workbook or Parquet; - is standard input.
+    Several files are groups, which share one formula.
     Ctrl-C stops the search and gives the best result so far.
     """
     # The engine is imported only now, so that --help need not wait for it.
     from evoframe.cli.folders import new_run, target_folders
     from evoframe.cli.kind_of_target import with_outcome
+    from evoframe.cli.measurements import dataset_like, dataset_of, named_groups
     from evoframe.cli.outcome import deliver, deliver_each
     from evoframe.cli.progress import live_progress
     from evoframe.cli.reading_line import reading_line
@@ -75,27 +76,22 @@ def fit(
         known["loss"] = "binomial"
     with users_code():
         checked = recipe_for(recipe, known | {"time": roles.time}, overrides, max_time)
-    data = roles.dataset(read_table(file, reading))
+    data = dataset_of(files, reading, roles, checked)
     if roles.time:  # under the names that the table gives them
         checked = load_recipe(
             checked, {"problem.time": data.names[0], "problem.group": roles.group and data.names[1]}
         )
+    elif groups := named_groups(data, roles):
+        checked = load_recipe(checked, {"problem.group": groups})
     data = with_outcome(data, checked, known["loss"] or overrides.get("problem.loss"), roles, has_classes)
     note(reading_line(data, checked))
     if data.caution:
         note(data.caution)
-    same_roles = replace(
-        roles, target=data.target_names or [data.target_name], features=data.names, ignore=()
-    )
-    checks = None
-    if validation:
-        table = read_table(validation, reading)
-        table.require([*same_roles.features, *same_roles.target])
-        checks = same_roles.dataset(table, data.encodings)
+    checks = dataset_like(data, validation, reading, roles) if validation else None
     earlier = load_model(warm_start) if warm_start else None
     with new_run(out, overwrite) as out:
         paths = target_folders(out, checked, data) if out else []
-        folders = [RunFolder(path, sources=[Path(file)], modules=[Path()]) for path in paths]
+        folders = [RunFolder(path, sources=[*map(Path, files)], modules=[Path()]) for path in paths]
         with users_code(), live_progress() as callback:
             settings: dict[str, Any] = {"n_jobs": n_jobs, "seed": seed, "executor": scheduler}
             settings |= {"earlier": earlier, "validation": checks, "folders": folders}

@@ -14,6 +14,7 @@ from evoframe.errors import DataError, EvoframeError
 from evoframe.parts.problem import Model
 from evoframe.saving import is_taken, load_model, write_atomically
 from evoframe.tables import Reading, Table, csv_lines, read_table
+from evoframe.tables.stacking import with_file_column
 from evoframe.tables.table import count_rows
 
 
@@ -54,7 +55,8 @@ def predict(
     """
     if out and is_taken(out) and not overwrite:
         raise EvoframeError(f"{out} exists already; choose another --out, or pass --overwrite")
-    model, table = load_model(saved), read_table(file, reading)
+    model = load_model(saved)
+    table = with_file_column(read_table(file, reading), file, model.encodings)
     if start:
         model = model.starting_from({name: click.FLOAT(value) for name, value in start.items()})
     values, details = _predictions(model, table, level)
@@ -83,6 +85,8 @@ def _predictions(model: Model, table: Table, level: float | None) -> tuple[Array
     X[incomplete] = 0 if incomplete.all() else X[incomplete.argmin()]  # a row twice changes no other's value
     if (outside := model.outside(X) & ~incomplete).any():
         note(f"Outside the range that was fitted: {count_rows(table.row_numbers[outside])}.")
+    if (are_new := model.in_new_groups(X) & ~incomplete).any():
+        note(f"In a new group, so predicted as for a typical one: {count_rows(table.row_numbers[are_new])}.")
     values = np.reshape(model.predict(X), (len(X), -1))
     if level:
         values = np.column_stack([values, *model.interval(X, level)])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import wraps
 from typing import Any
 
@@ -33,20 +33,34 @@ class Roles:
     def __post_init__(self) -> None:
         if self.time and self.trials:
             raise click.UsageError("--trials is for a formula, and not for time courses")
-        if not self.time and (self.group or self.inputs):
-            raise click.UsageError(
-                f"{'--group' if self.group else '--input'} is for time courses; give --time too"
-            )
+        if self.inputs and not self.time:
+            raise click.UsageError("--input is for time courses; give --time too")
 
-    def dataset(self, table: Table, encodings: Encodings | None = None) -> Dataset:
-        """Choose the columns, and tell the user of all that was left out."""
+    def dataset(
+        self,
+        table: Table,
+        encodings: Encodings | None = None,
+        indexed: Sequence[str] = (),
+        categories: bool = False,
+    ) -> Dataset:
+        """Choose the columns, and tell the user of all that was left out. `indexed` ones are groups too."""
         with reported(table):
             lists = (_names(given, table) for given in (self.target, self.features, self.ignore))
             target, features, ignore = lists
             if self.time:
                 inputs = [*features, *_names(self.inputs, table)]
                 return table.courses(self.time, self.group, target, inputs, ignore, self.weights, self.sigma)
-            return table.dataset(target, features, ignore, self.weights, self.sigma, encodings, self.trials)
+            labels: dict[str, Any] = {
+                "groups": [*filter(None, [self.group]), *indexed],
+                "categories": categories,
+            }
+            return table.dataset(
+                target, features, ignore, self.weights, self.sigma, encodings, self.trials, **labels
+            )
+
+    def like(self, data: Dataset) -> "Roles":
+        """For the same columns of another table."""
+        return replace(self, target=data.target_names or [data.target_name], features=data.names, ignore=())
 
 
 @contextmanager
@@ -82,7 +96,9 @@ def gathered(name: str, kind: type, *options: Callable[[Command], Command]) -> C
     return decorate
 
 
-file = click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True))
+_FILE = click.Path(exists=True, dir_okay=False, allow_dash=True)
+file = click.argument("file", type=_FILE)
+files = click.argument("files", metavar="FILE...", type=_FILE, nargs=-1, required=True)
 roles = gathered(
     "roles",
     Roles,
@@ -93,7 +109,7 @@ roles = gathered(
     click.option("--sigma", metavar="COLUMN", help="A column with the target's standard deviations."),
     click.option("--trials", metavar="COLUMN", help="The target counts successes out of these."),
     click.option("--time", metavar="COLUMN", help="Find differential equations for the other columns."),
-    click.option("--group", metavar="COLUMN", help="With --time: a column that tells several runs apart."),
+    click.option("--group", metavar="COLUMN", help="A column that names each row's subject, sample or run."),
     click.option("--input", "inputs", multiple=True, metavar="A,B", help="With --time: driving inputs."),
 )
 reading = gathered(

@@ -76,9 +76,13 @@ class RecipeEstimator(BaseEstimator):  # type: ignore[misc]
         self._clock = Clock()
         self._unmasked = unmasked_rows(X, y)
         X, y = take_rows(X, self._unmasked), take_rows(y, self._unmasked)
-        self._encodings = frame_encodings(_framed(X))
+        self._encodings = self.encodings_of(_framed(X))
         X, y = validate_data(self, _as_table(X, self._encodings), y, dtype=np.float64, **checks)
         return X, y
+
+    def encodings_of(self, frame: Any) -> Encodings:
+        """How the columns that hold no numbers become numbers. By default, only dates and times do."""
+        return frame_encodings(frame)
 
     def dataset(self, X: Floats, y: Array, sample_weight: Any, target_name: str | Sequence[str]) -> Dataset:
         names = getattr(self, "feature_names_in_", None)

@@ -36,7 +36,7 @@ class FormulaClassifier(ClassifierMixin, FormulaEstimator):  # type: ignore[misc
         """`validation` is `(X, y)` or `(X, y, weights)`: rows on which each formula is scored afterwards."""
         if self.loss not in (None, "auto", "binomial"):
             raise DataError(f"classes are fitted under the log loss, not {self.loss!r}")
-        recipe, names = self.formula_recipe(), target_names(y)
+        recipe, names = self.formula_recipe(X), target_names(y)
         X, y = self.check_training_data(X, y)
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)

@@ -8,13 +8,15 @@ import numpy as np
 from sklearn.base import RegressorMixin
 
 from evoframe.arrays import Floats
-from evoframe.containers import take_rows, unmasked_rows
+from evoframe.containers import frame_labels, take_rows, unmasked_rows
 from evoframe.dataset import Dataset
+from evoframe.encodings import Encodings
 from evoframe.errors import DataError, RecipeError
 from evoframe.estimators.base import RecipeEstimator
 from evoframe.formula.evaluator.prediction import BLOCK
 from evoframe.formula.results.model import FormulaModel
 from evoframe.formula.search.runs import fits_formulas, joined, recipe_for, run_each
+from evoframe.formula.text.parsing import without_indices
 from evoframe.recipe.layers import RecipeSource
 from evoframe.recipe.resolve import Recipe
 
@@ -26,6 +28,10 @@ _KNOWLEDGE = (
 
 class NoFormulaWarning(UserWarning):
     """The chosen formula predicts no better than the target's mean."""
+
+
+class NewGroupWarning(UserWarning):
+    """A row has a label that the fit did not see."""
 
 
 class FormulaEstimator(RecipeEstimator):
@@ -54,6 +60,7 @@ class FormulaEstimator(RecipeEstimator):
         nesting: Mapping[str, Mapping[str, int]] | None = None,
         required: Sequence[str] | None = None,
         warm_start: bool = False,
+        group: str | int | None = None,
     ) -> None:
         super().__init__(
             recipe, max_time=max_time, n_jobs=n_jobs, random_state=random_state, overrides=overrides
@@ -61,14 +68,14 @@ class FormulaEstimator(RecipeEstimator):
         self.formula, self.hints, self.loss, self.warm_start = formula, hints, loss, warm_start
         self.units, self.dimensionless_constants = units, dimensionless_constants
         self.primitives, self.costs, self.max_size = primitives, costs, max_size
-        self.nesting, self.required = nesting, required
+        self.nesting, self.required, self.group = nesting, required, group
 
     @property
     def logbook_(self) -> Any:
         return [r.logbook for r in self.result_] if isinstance(self.result_, list) else self.result_.logbook
 
-    def formula_recipe(self) -> Recipe:
-        known = {key: getattr(self, key) for key in _KNOWLEDGE}
+    def formula_recipe(self, X: Any) -> Recipe:
+        known = {key: getattr(self, key) for key in _KNOWLEDGE} | {"group": self._group_name(X)}
         recipe = recipe_for(self.recipe, known, self.recipe_overrides(), self.max_time)
         if not fits_formulas(recipe):
             raise RecipeError(f"recipe {recipe.name!r} does not fit a formula to a table")
@@ -79,6 +86,7 @@ class FormulaEstimator(RecipeEstimator):
         results = run_each(recipe, data, earlier=earlier, validation=checks, **self.run_options(recipe))
 
         self.model_ = model = joined(results)
+        self._encodings = model.encodings
         models: Sequence[FormulaModel] = [model] if isinstance(model, FormulaModel) else model.models
         each: list[list[Any]] = [results, [m.formula for m in models], [m.front for m in models]]
         self.result_, self.formula_, self.front_ = each if len(models) > 1 else (one for (one,) in each)
@@ -86,6 +94,23 @@ class FormulaEstimator(RecipeEstimator):
             warnings.warn(doubt, NoFormulaWarning, stacklevel=3)
         for outliers in filter(None, (model.loss_note for model in models if model.set_aside)):
             warnings.warn(outliers, stacklevel=3)
+
+    def encodings_of(self, frame: Any) -> Encodings:
+        groups = [self._group_name(frame), *without_indices(self.formula or "")[1].values()]
+        return {**super().encodings_of(frame), **frame_labels(frame, [name for name in groups if name])}
+
+    def check_rows(self, X: Any) -> Floats:
+        rows = super().check_rows(X)
+        if self._encodings and (count := self.model_.in_new_groups(rows).sum()):
+            message = f"{count:,} of the rows are in groups that were not fitted, and get the typical values"
+            warnings.warn(message, NewGroupWarning, stacklevel=3)
+        return rows
+
+    def _group_name(self, X: Any) -> str | None:
+        if self.group is None or isinstance(self.group, str):
+            return self.group
+        labels, place = list(getattr(X, "columns", ())), self.group
+        return labels[place] if 0 <= place < len(labels) and isinstance(labels[place], str) else f"x{place}"
 
     @staticmethod
     def validation_parts(validation: tuple[Any, ...]) -> tuple[Any, Any, Any]:
@@ -123,6 +148,7 @@ class FormulaRegressor(RegressorMixin, FormulaEstimator):  # type: ignore[misc]
     max_size : the largest formula to allow.
     nesting : how deep one primitive may lie within another, such as `{"sin": {"sin": 0}}`.
     required : columns that the formula must use.
+    group : a column of X, by name or position, that names each row's subject, sample or run.
     warm_start : whether a further `fit` starts from the formulas of the last.
 
     Attributes
@@ -140,14 +166,14 @@ class FormulaRegressor(RegressorMixin, FormulaEstimator):  # type: ignore[misc]
         self, X: Any, y: Any, sample_weight: Any = None, validation: tuple[Any, ...] | None = None
     ) -> Self:
         """`validation` is `(X, y)` or `(X, y, weights)`: rows on which each formula is scored afterwards."""
-        recipe, names = self.formula_recipe(), target_names(y)
+        recipe, names = self.formula_recipe(X), target_names(y)
         X, y = self.check_training_data(X, y, y_numeric=True, multi_output=True)
         data = self.dataset(X, y, sample_weight, names)
         self.search(recipe, data, None if validation is None else self.validation_data(validation, data))
         return self
 
     def predict(self, X: Any) -> Floats:
-        if not self.is_ready(X):
+        if not self.is_ready(X) or self._encodings:
             rows = self.check_rows(X)
         elif len(X) > BLOCK and X.flags.c_contiguous:
             return self._predict_in_blocks(X)

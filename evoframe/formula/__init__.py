@@ -57,6 +57,7 @@ from evoframe.formula.search.problem import FormulaProblem as FormulaProblem
 from evoframe.formula.search.selection import fitted_hint as fitted_hint
 from evoframe.formula.text.parsing import parse as parse
 from evoframe.formula.text.parsing import parse_with_parameters as parse_with_parameters
+from evoframe.formula.text.parsing import without_indices as without_indices
 from evoframe.formula.text.printing import rounded as rounded
 from evoframe.formula.text.printing import write as write
 from evoframe.formula.tree import Call as Call

@@ -48,6 +48,10 @@ class Model(ABC):
         """Which rows have an input beyond the range that the model was fitted on, if it knows that range."""
         return np.zeros(np.shape(X)[:1], np.bool_)
 
+    def in_new_groups(self, X: ArrayLike) -> Mask:
+        """Which rows have a label that the fit did not see, and so are predicted as for a typical group."""
+        return np.zeros(np.shape(X)[:1], np.bool_)
+
     @abstractmethod
     def summary(self) -> dict[str, Any]:
         """What `--json` prints about the model."""

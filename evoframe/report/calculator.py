@@ -10,7 +10,7 @@ from evoframe.formula.primitives import OPCODES
 from evoframe.formula.results.formula import Formula
 from evoframe.formula.results.model import FormulaModel
 from evoframe.formula.results.rounding import shown
-from evoframe.formula.tree import Call, Tree, Variable, columns_in, primitives_in, walk
+from evoframe.formula.tree import Call, Tree, Variable, primitives_in, walk
 from evoframe.report.fit import LEVEL
 
 
@@ -24,12 +24,17 @@ class Field(NamedTuple):
     high: str
     origin: float = 0
     unit: float = 1
+    choices: Sequence[tuple[float, str]] = ()
+    """For a column of labels: each group's number and name."""
 
 
 def fields(model: FormulaModel, ranges: Sequence[tuple[float, float]], typical_row: Floats) -> list[Field]:
     def field(column: int) -> Field:
         (low, high), typical = ranges[column], float(typical_row[column])
         encoding = model.encodings.get(model.names[column])
+        if lookup := lookups.get(column):
+            named = *zip(lookup.codes, lookup.labels, strict=True), (high + 1, "a new group")
+            return Field(column, "labels", "", "", "", choices=named)
         if not (isinstance(encoding, Elapsed) and encoding.has_date):
             start = shown(typical) if low <= float(shown(typical)) <= high else repr(typical)
             return Field(column, "number", start, shown(low), shown(high))
@@ -44,7 +49,12 @@ def fields(model: FormulaModel, ranges: Sequence[tuple[float, float]], typical_r
         )
 
     formulas = *model.front, *model.rivals
-    return list(map(field, sorted({column for formula in formulas for column in columns_in(formula.tree)})))
+    lookups = {lookup.column: lookup for formula in formulas for lookup in formula.lookups}
+    return [
+        field(model.names.index(name))
+        for name in model.names
+        if any(name in f.needed_names for f in formulas)
+    ]
 
 
 def calculation(model: FormulaModel) -> list[dict[str, Any]]:
@@ -59,14 +69,19 @@ def _formula(formula: Formula) -> dict[str, Any]:
     from scipy.special import stdtrit
 
     known = formula.uncertainty
-    spreads = iter([known.spread[tie] for tie in known.ties] if known else [])
+    constants: list[dict[str, Any]] = [{"spread": spread} for spread in known.spread] if known else []
+    for each in formula.varying:
+        *spreads, new = each.spreads
+        groups = list(zip(each.codes, each.values, spreads, strict=True))
+        constants[each.parameter] = {"column": each.column, "groups": groups, "spread": new}
+    fitted = iter([constants[tie] for tie in known.ties] if known else [])
 
     def entry(node: Tree) -> dict[str, Any]:
         if isinstance(node, Call):
             return {"primitive": node.primitive}
         if isinstance(node, Variable):
             return {"column": node.column}
-        return {"value": node.value, "spread": [] if node.fixed else next(spreads, [])}
+        return {"value": node.value, **({} if node.fixed else next(fitted, {}))}
 
     entries: dict[str, Any] = {
         "nodes": list(map(entry, walk(formula.tree))),

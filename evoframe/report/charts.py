@@ -1,6 +1,7 @@
 """The standard charts, each defined once, whether it is then drawn as SVG or by Matplotlib."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Literal
 
 import numpy as np
@@ -12,6 +13,8 @@ from evoframe.parts.chart import Axis, Chart, Series
 from evoframe.report.fit import LEVEL, Fit
 
 CURVE_POINTS = 1000
+_MOST_CURVES, _GROUP_STRIDE = 48, 3
+"""The groups that get a curve, and how much sparser its points are."""
 _REACH = 0.5
 """How far a curve may leave the data's range, as a share of it. A pole must not flatten the rest."""
 _LOGARITHMIC_FALL = 20
@@ -37,6 +40,11 @@ def input_chart(fit: Fit, column: int) -> Chart:
     grid = _grid(fit, column, across)
     table = fit.along(column, grid)
     low, high = window(y, up)
+    if fit.groups:
+        curves = _group_curves(
+            fit, column, table[:: 1 if fit.breaks(column).size else _GROUP_STRIDE], low, high
+        )
+        return Chart(across.label, across, up, [*row_points(fit, x, y), *curves, *_breaks(fit, column)])
     lower, upper = fit.interval(table).clip(low, high)
     series = [
         *interval_band(grid, lower, upper),
@@ -64,7 +72,7 @@ def residual_chart(fit: Fit) -> Chart:
         Series("guide", np.array([np.nanmin(x), np.nanmax(x)]), np.full(2, perfect)),
         *row_points(fit, x, errors),
     ]
-    if column is not None:
+    if column is not None and not fit.groups:
         table = fit.along(column, grid := _grid(fit, column, across))
         lower, upper = compare(fit.interval(table), fit.model.predict(table)).clip(*window(errors, up))
         series = [*interval_band(grid, lower, upper), *series, *_breaks(fit, column)]
@@ -104,9 +112,16 @@ def row_points(fit: Fit, x: Floats, y: Floats) -> list[Series]:
         return [
             Series("points", x[:, i], y[:, i], group=name) for i, name in enumerate(fit.data.target_names)
         ]
-    if (aside := fit.set_aside) is None or not aside.any():
-        return [Series("points", x, y)]
-    return [Series("points", x[~aside], y[~aside]), Series("crosses", x[aside], y[aside], "set aside")]
+    aside = np.zeros(len(x), np.bool_) if fit.set_aside is None else fit.set_aside
+    groups = {name: rows & ~aside for name, rows in fit.groups.items()} or {"": ~aside}
+    points = [Series("points", x[rows], y[rows], group=name) for name, rows in groups.items()]
+    return [*points, Series("crosses", x[aside], y[aside], "set aside")] if aside.any() else points
+
+
+def _group_curves(fit: Fit, column: int, table: Floats, low: float, high: float) -> Iterator[Series]:
+    for name, rows in islice(fit.groups.items(), _MOST_CURVES):
+        table[:, fit.labelled] = fit.data.columns[fit.labelled, rows.argmax()]
+        yield Series("line", table[:, column], within(fit.model.predict(table), low, high), group=name)
 
 
 def _adjusted(fit: Fit, column: int) -> Floats:
@@ -114,6 +129,7 @@ def _adjusted(fit: Fit, column: int) -> Floats:
     if column == fit.only_input:
         return fit.data.target
     table = fit.along(column, fit.data.columns[column])
+    table[:, fit.labelled] = fit.data.columns[fit.labelled].T
     noise_ratio = np.ptp(fit.interval(table), axis=0) / np.ptp(fit.bounds, axis=0)
     errors = (fit.data.target - fit.predicted) * np.where(np.isfinite(noise_ratio), noise_ratio, 1)
     adjusted: Floats = fit.model.predict(table) + errors

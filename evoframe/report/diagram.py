@@ -35,7 +35,7 @@ def tree_diagram(formula: Formula) -> Diagram:
     def branch(node: Tree, children: list[_Branch]) -> _Branch:
         if not isinstance(node, Call):
             return _Branch(
-                write(node, ()) if isinstance(node, Constant) else formula.names[node.column], 1, []
+                write(node, ()) if isinstance(node, Constant) else formula.symbols[node.column], 1, []
             )
         label = _SIGNS.get(node.primitive, node.primitive)
         if node.primitive in ("add", "mul") and children[0].label == label and children[0].children:

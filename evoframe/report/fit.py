@@ -35,9 +35,22 @@ class Fit:
         needed = set(self.model.needed_names)
         return [column for column, name in enumerate(self.data.names) if name in needed]
 
+    @cached_property
+    def labelled(self) -> list[int]:
+        """The columns by which constants vary."""
+        return sorted({each.column for each in self.formula.varying}) if self.formula else []
+
+    @cached_property
+    def groups(self) -> dict[str, Mask]:
+        """Each group's rows, by its labels."""
+        return self.formula.groups(self.data.columns.T) if self.formula else {}
+
     @property
     def only_input(self) -> int | None:
-        """The column against which the whole model is one curve."""
+        """The column against which the whole model is one curve, or one for each group."""
+        if self.labelled:
+            numbers = [column for column in self.used if column not in self.labelled]
+            return numbers[0] if len(numbers) == 1 else None
         if self.data.target.ndim == 1 and (len(self.used) == 1 or len(self.data.names) == 1):
             return self.used[0] if self.used else 0
         return None

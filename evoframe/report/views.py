@@ -13,6 +13,7 @@ from evoframe.arrays import Mask
 from evoframe.dataset import Dataset
 from evoframe.errors import EvoframeError, FormulaError
 from evoframe.formula.exports import excel
+from evoframe.formula.groups.panel import Panel
 from evoframe.formula.knowledge.headers import split_header
 from evoframe.formula.results.display import with_names
 from evoframe.formula.results.formula import Formula
@@ -46,7 +47,7 @@ class Export(NamedTuple):
 
 
 def plainly(formula: Formula) -> str:
-    return str(replace(formula, names=tuple(_without_units(formula.names))))
+    return str(formula.renamed(_without_units(formula.names)))
 
 
 def _without_units(headers: Sequence[str]) -> list[str]:
@@ -76,22 +77,28 @@ class Equation:
     @property
     def with_numbers(self) -> list[equation.Layout]:
         left, *names = self._bare
-        constants = {constant.name for constant in self.formula.constants}
+        constants = {constant.name for constant in self.formula.typical.parameters}
         letters = "".join(letter for letter in "ABCDFGH" if letter not in constants) or "Z"
-        return equation.layouts(left, self.formula.displayed, names, self.formula.primitives, letters)
+        return equation.layouts(
+            left,
+            self.formula.displayed,
+            [*names, *self.formula.symbols[len(names) :]],
+            self.formula.primitives,
+            letters,
+        )
 
     @property
     def with_names(self) -> list[equation.Layout]:
         left, *names = self._bare
-        constants = [constant.name for constant in self.formula.constants]
+        constants = [constant.name for constant in self.formula.parameters]
         return equation.layouts(
             left, with_names(self.formula), names + constants, self.formula.primitives, "PQRSUVW"
         )
 
     @property
     def exports(self) -> list[Export]:
-        formula, as_typeset = self.formula, replace(self.formula, names=tuple(self._bare[1:]))
-        cells = excel.legend(formula.tree, formula.names, formula.cells)
+        formula, as_typeset = self.formula, self.formula.renamed(self._bare[1:])
+        cells = excel.legend(formula.needed_names, formula.names, formula.cells)
         notes = {"latex": "With the digits shown above.", "excel": cells}
         forms = [Export("Text", formula.text)]
         for format, title in _EXPORTS.items():
@@ -113,6 +120,8 @@ class Rows:
 
     data: Dataset
     set_aside: Mask
+    labelled: Sequence[int] = ()
+    """The columns by which constants vary."""
 
     @cached_property
     def ranges(self) -> list[tuple[float, float]]:
@@ -128,7 +137,9 @@ class Rows:
 
     def _sample(self, count: int) -> tuple[Dataset, Mask]:
         """Rare outliers are drawn too, which a random sample would miss."""
-        drawn = replace(self.data, row_numbers=np.arange(self.data.rows)).spanning_sample(count).row_numbers
+        data = replace(self.data, row_numbers=np.arange(self.data.rows))
+        data = Panel(data, (), self.labelled).few_groups(count).data if self.labelled else data
+        drawn = data.spanning_sample(count).row_numbers
         assert drawn is not None
         rows = np.union1d(drawn, np.flatnonzero(self.set_aside)[:_SURELY_DRAWN])
         return self.data.take(rows), self.set_aside[rows]
@@ -187,7 +198,8 @@ class View:
         if self.fit.only_input is not None or self.rows.data.target.ndim > 1:
             return []
         fit, most = Fit(self.model, *self.rows.few), MAX_INPUT_CHARTS if self.is_chosen else FEW_INPUT_CHARTS
-        drawn = [charts.input_chart(fit, column) for column in list(self.fit.shares)[:most]]
+        numbers = [column for column in self.fit.shares if column not in fit.labelled]
+        drawn = [charts.input_chart(fit, column) for column in numbers[:most]]
         return list(map(_without_points, drawn)) if self.own_charts else drawn
 
 
@@ -200,7 +212,7 @@ def views_of(model: Model, data: Dataset) -> list[View]:
     """One for each formula of a front, as if it had been chosen."""
     if not isinstance(model, FormulaModel):
         return [View(model, Rows(data, np.zeros(data.rows, np.bool_)))]
-    rows = Rows(data, model.are_set_aside(data))
+    rows = Rows(data, model.are_set_aside(data), sorted({each.column for each in model.formula.varying}))
     views = [View(replace(model, chosen=i, rivals=[], law=""), rows, False) for i in range(len(model.front))]
     views[model.chosen] = View(model, rows)
     return views

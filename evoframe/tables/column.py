@@ -16,6 +16,8 @@ from evoframe.tables.cells import EITHER_WAY, PLAIN, UNCALCULATED, Form, Notatio
 _CERTAINLY_TEXT = 1000
 """After this many words and no number, the rest of a column is not looked at."""
 MOST_LABELS = 10_000
+_ALSO_LABELS = ("none", "-")
+"""Among numbers these are missing, but they are also how people name a control."""
 _SAMPLED_WORDS = 20
 _KEPT_CELLS = 1000
 """Of the cells that hold no number: more than can belong to summaries."""
@@ -106,9 +108,12 @@ class Column:
         if len(self._labels) > MOST_LABELS:
             raise DataError(f"{self.name!r} has more than the limit of {MOST_LABELS:,} labels; number them")
         cells = zip_longest(self.values.tolist(), self.texts, fillvalue="")
-        return [
-            f"{value:.15g}" if value == value else "" if is_missing(text) else text for value, text in cells
-        ]
+        absent = {text for text in self._labels if is_missing(text) and text.casefold() not in _ALSO_LABELS}
+        return [repr(value) if value == value else "" if text in absent else text for value, text in cells]
+
+    @property
+    def may_be_category(self) -> bool:
+        return not (self.is_numeric or self.holds_times) and 1 < len(self._labels) <= MOST_LABELS
 
     def _place(self, cell: Cell) -> str:
         return f"row {cell.row}, column {self.name!r}: {cell.text[:60]!r}"
@@ -156,10 +161,11 @@ class Column:
         if self._is_time is None and self.words:
             sample = [parse_time(cell.text) for cell in self.unread[:_SAMPLED_WORDS]]
             self._is_time = 2 * sample.count(None) <= len(sample)
-            self.texts = [""] * sum(map(len, self._blocks))
+        if keeps_text := bool(self.words) or not np.isfinite(values).any():
+            self.texts += [""] * (sum(map(len, self._blocks)) - len(self.texts))
         if self._is_time:
             self.texts += [str(cell).strip() for cell in cells]
-        elif self.words and len(self._labels) <= MOST_LABELS:
+        elif keeps_text and len(self._labels) <= MOST_LABELS:
             self.texts += [self._labels.setdefault(text, text) for text in map(str.strip, map(str, cells))]
         self._blocks.append(values)
         self.numbers += int(np.isfinite(values).sum())

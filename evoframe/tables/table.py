@@ -14,6 +14,7 @@ from evoframe.dates import Times, parse_time, read_times
 from evoframe.encodings import Elapsed, Encoding, Encodings, Labels
 from evoframe.errors import DataError, unknown
 from evoframe.tables import outcomes
+from evoframe.tables.advice import remedy
 from evoframe.tables.cells import PERCENT, TRUTH, Form, is_missing
 from evoframe.tables.column import Column
 from evoframe.tables.names import tidy_name
@@ -83,8 +84,7 @@ class Table:
         values = np.empty((len(columns), len(self.row_numbers)))
         for row, name, column in zip(values, names, columns, strict=True):
             if encodings and name in encodings:
-                is_labelled = isinstance(encodings[name], Labels)
-                cells = column.labels()[: len(row)] if is_labelled else self._times(column)
+                cells = self.labels(name) if isinstance(encodings[name], Labels) else self._times(column)
                 row[:] = encodings[name].encode(cells, partial(self._place, column))
             else:
                 row[:] = column.checked_values()[: len(row)]
@@ -95,6 +95,17 @@ class Table:
             self.notes.append(f"A limit is no measurement, and counts as missing: {', '.join(limits)}.")
         return values.T
 
+    def labels(self, name: str) -> list[str]:
+        """A column's cells as the names of groups. One that is written only once holds for the rows below."""
+        labels = self.column(name).labels()[: len(self.row_numbers)]
+        for index in np.flatnonzero(np.isin(self.row_numbers, self.summary_rows)).tolist():
+            labels[index] = ""
+        written = list(filter(None, labels))
+        if labels[0] and 1 < len(set(written)) == len(written) <= len(labels) / 2:
+            for row in range(1, len(labels)):
+                labels[row] = labels[row] or labels[row - 1]
+        return labels
+
     def dataset(
         self,
         target: str | Sequence[str] | None = None,
@@ -104,12 +115,16 @@ class Table:
         sigma: str | None = None,
         encodings: Encodings | None = None,
         trials: str | None = None,
+        *,
+        groups: Sequence[str] = (),
+        categories: bool = False,
     ) -> Dataset:
         """The complete rows. By default the last column is the target and the other numbers are features.
 
         `weights` names a column of row weights, and `sigma` one of the target's standard deviations.
         With `trials`, the target counts successes, and becomes their share. A target of words has `classes`.
         With another dataset's `encodings`, dates are counted as they are there.
+        The columns in `groups` are inputs whatever they hold, and with `categories` so are words that repeat.
         """
         if weights and sigma:
             raise DataError("give a column of weights or one of standard deviations, not both")
@@ -117,16 +132,23 @@ class Table:
             raise DataError("the trials are the rows' weights; give no others")
         weighting = [self.column(name) for name in (weights, sigma, trials) if name]
         chosen = [self.column(name) for name in features]
-        taken = [*weighting, *chosen, *map(self.column, ignore)]
+        keys = _without([*dict.fromkeys(map(self.column, groups))], chosen)
+        taken = [*weighting, *chosen, *keys, *map(self.column, ignore)]
         free = _without(self.columns, taken)
         named = [target] if isinstance(target, str) else target
         targets = [self.column(name) for name in named] if named else [self._default_target(free)]
         self._distinct(taken + targets)
-        chosen = chosen or self._default_features(_without(free, targets), targets[0])
+        others = chosen or _without(free, targets)
+        labels = {} if encodings is not None else self._labels_of(groups, others if categories else [])
+        if not chosen:
+            keys += [column for column in others if column.name in labels]
+            chosen = self._default_features(_without(others, keys), targets[0], may_be_none=bool(keys))
+        chosen = chosen + keys if features else sorted(chosen + keys, key=self.columns.index)
 
         used = [column.name for column in chosen + targets + weighting]
         if encodings is None:
             encodings = {c.name: Elapsed.of(self._times(c)) for c in chosen if c.holds_times}
+            encodings = {**encodings, **labels}
         classes = None if trials or targets[1:] else outcomes.class_labels(targets[0])
         values, numbers = self._complete_rows(
             used, {**encodings, targets[0].name: classes} if classes else encodings
@@ -167,7 +189,7 @@ class Table:
             if times := [repr(column.name) for column in free if column.holds_times]:
                 self.notes.append(f"Left out the dates or times in {', '.join(times)}.")
             targets = self._default_features([column for column in free if not column.holds_times], keys[0])
-        encodings: dict[str, Encoding] = {c.name: Labels.of(c.labels()) for c in keys[1:] if c.words}
+        encodings: dict[str, Encoding] = {c.name: Labels.of(self.labels(c.name)) for c in keys[1:] if c.words}
         if keys[0].holds_times:
             encodings[keys[0].name] = Elapsed.of(self._times(keys[0]))
 
@@ -181,6 +203,19 @@ class Table:
             X, y, row_weights, used[: len(chosen)], [c.name for c in targets], numbers, gaps=True
         )
         return replace(data, encodings=encodings)
+
+    def _labels_of(self, groups: Sequence[str], others: list[Column]) -> dict[str, Labels]:
+        """For the groups that are no numbers, and for the other columns that are categories."""
+        found = {}
+        for column in others:
+            if column.may_be_category and (labels := Labels.of_category(self.labels(column.name))):
+                found[column.name] = labels
+                if not column.forms and (way_out := remedy(labels.names[0])):
+                    self.notes.append(f"Took {column.name!r} as labels. If it is a quantity, {way_out}.")
+        for column in map(self.column, groups):
+            if column.words:
+                found[column.name] = Labels.of(self.labels(column.name))
+        return found
 
     def _times(self, column: Column) -> Times:
         if column not in self._read_times:
@@ -241,7 +276,9 @@ class Table:
                 )
         raise DataError("there is no column of numbers left to be the target")
 
-    def _default_features(self, columns: list[Column], target: Column) -> list[Column]:
+    def _default_features(
+        self, columns: list[Column], target: Column, may_be_none: bool = False
+    ) -> list[Column]:
         usable = [c for c in columns if c.is_numeric or (c.holds_times and len({*c.texts} - {""}) > 1)]
         others = _without(columns, usable)
         text, empty = [c.name for c in others if c.words], [c.name for c in others if not c.words]
@@ -250,7 +287,7 @@ class Table:
                 count = "1 column" if len(names) == 1 else f"{len(names)} columns"
                 self.notes.append(f"Left out {count} with {content}: {', '.join(map(repr, names))}.")
         obstacles = [c.obstacle for c in others if not c.holds_times and c.obstacle]
-        if not usable:
+        if not (usable or may_be_none):
             raise DataError(
                 "; ".join([f"there is no column of numbers to explain {target.name!r} with", *obstacles[:1]])
             )

@@ -18,6 +18,7 @@ from evoframe.formula import (
     Programs,
     fit_parameters,
     read_guess,
+    without_indices,
 )
 
 
@@ -37,11 +38,13 @@ class GivenFormula(FormulaProblem):
         units: Mapping[str, Any] | bool = True,
         validation: Path | None = None,
         search_rows: Count | None = None,
+        group: str | Sequence[str] = (),
     ) -> None:
         if not formula:
             raise RecipeError("problem.formula: give the formula to fit, such as a*x/(b + x)")
         if loss == "auto":
             raise RecipeError("problem.loss: name a loss for a given formula; only a search can choose one")
+        formula, self.indexed = without_indices(formula)
         super().__init__(
             data,
             n_jobs,
@@ -50,9 +53,12 @@ class GivenFormula(FormulaProblem):
             units=units,
             validation=validation,
             search_rows=search_rows,
+            group=[*([group] if isinstance(group, str) else group), *self.indexed.values()],
         )
         self.text, names = formula, self.data.names
         self.tree, self.parameters = read_guess(formula, names, self.primitives, self.data.other_names)
+        if stray := [name for name in self.indexed if name not in self.parameters]:
+            raise FormulaError(f"only a parameter can vary by group, and {stray[0]} is a column")
         if len(self.parameters) > self.table.data.rows:
             raise FormulaError(f"{len(self.parameters)} parameters need at least as many rows")
         self.family = Family(self.tree, len(self.parameters), self.data, self.primitives)
@@ -87,4 +93,6 @@ class GivenFormula(FormulaProblem):
         if (rows := self.table.final_rows(self.objective.loss)).rows > self.data.rows:
             best, _ = self.fitted(best, rows, iterations=10, tolerance=1e-8)
         tree = family.programs(best).tree(0, self.primitives)
+        if self.grouping:
+            return self.grouping.model_of(tree, self.parameters, family.ties.tolist(), self.indexed)
         return self.model_of(tree, (self.parameters, family.ties.tolist()), rows)

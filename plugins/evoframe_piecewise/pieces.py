@@ -81,6 +81,7 @@ class PiecewiseProblem(FormulaProblem):
         super().__init__(data, n_jobs, **settings)
         primitives = [primitive for primitive in self.primitives if primitive.name != "where"]
         own: dict[str, Any] = {"primitives": primitives, "costs": {}, "required": (), "validation": None}
+        own |= {"group": (), "realignments": 0}
         self.piece_settings = {"loss": "squared", "curves": False} | settings | own
 
     # A recipe's keys are read from the signature.

@@ -88,7 +88,7 @@ class Variables:
         if not self.group:
             return ""
         labels = data.encodings.get(self.group)
-        return f"{self.group} {labels.names[int(code)] if isinstance(labels, Labels) else format(code, 'g')}"
+        return f"{self.group} {labels.named([code])[0] if isinstance(labels, Labels) else format(code, 'g')}"
 
     def _check(self, courses: Courses) -> None:
         if len(self.states) > MOST_STATES:

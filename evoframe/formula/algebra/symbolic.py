@@ -11,18 +11,23 @@ from sympy.utilities.lambdify import implemented_function
 from evoframe.formula.algebra.exact import exact_form
 from evoframe.formula.algebra.shielding import shielded
 from evoframe.formula.evaluator.prediction import on_arrays
+from evoframe.formula.lookups import Lookup
 from evoframe.formula.primitives import OPCODES, Primitive, PrimitiveSet
 from evoframe.formula.tree import Constant, Tree, Variable, fold
 
 
-def expression(tree: Tree, names: Sequence[str], primitives: PrimitiveSet) -> Any:
+def expression(
+    tree: Tree, names: Sequence[str], primitives: PrimitiveSet, lookups: Sequence[Lookup] = ()
+) -> Any:
     tree, primitives = shielded(tree, primitives)
+    leaves = [sympy.Symbol(name) for name in names]
+    leaves += [_by_group(leaves[lookup.column], lookup) for lookup in lookups]
 
     def convert(node: Tree, arguments: list[Any]) -> Any:
         if isinstance(node, Constant):
             return _number(node)
         if isinstance(node, Variable):
-            return sympy.Symbol(names[node.column])
+            return leaves[node.column]
         if node.primitive in _BUILDERS:
             return _BUILDERS[node.primitive](*arguments)
         if node.primitive in OPCODES:
@@ -31,6 +36,12 @@ def expression(tree: Tree, names: Sequence[str], primitives: PrimitiveSet) -> An
         return _custom(primitives[node.primitive], arguments)
 
     return fold(tree, convert)
+
+
+def _by_group(subject: Any, lookup: Lookup) -> Any:
+    tests = (sympy.Eq(subject, int(code) if code.is_integer() else code) for code in lookup.codes)
+    values = (_number(Constant(value)) for value in (*lookup.values, lookup.typical))
+    return sympy.Piecewise(*zip(values, (*tests, True), strict=True), evaluate=False)
 
 
 def _number(constant: Constant) -> Any:

@@ -96,13 +96,12 @@ def sensitivities(
 
 
 def jacobian(
-    programs: Programs, index: int, columns: Floats, primitives: PrimitiveSet
+    programs: Programs, index: int, columns: Floats, primitives: PrimitiveSet, nodes: Indices | None = None
 ) -> tuple[Floats, Floats]:
-    """One program's values, and their slopes with respect to its tunable constants: `(constants, rows)`."""
-    constants = np.flatnonzero(programs.codes[index, : programs.lengths[index]] == CONSTANT)
-    values, slopes = _trace(
-        programs, index, columns, primitives, np.zeros(1, np.intp), plain(constants, np.intp)
-    )
+    """One program's values, and their slopes `(nodes, rows)`: by default, for its tunable constants."""
+    if nodes is None:
+        nodes = np.flatnonzero(programs.codes[index, : programs.lengths[index]] == CONSTANT)
+    values, slopes = _trace(programs, index, columns, primitives, np.zeros(1, np.intp), plain(nodes, np.intp))
     return values[0], slopes
 
 

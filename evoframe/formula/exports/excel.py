@@ -3,12 +3,13 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from evoframe.encodings import Encoding
+from evoframe.encodings import Encoding, Labels
 from evoframe.errors import FormulaError
+from evoframe.formula.lookups import Lookup
 from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.text.notation import Notation
 from evoframe.formula.text.printing import write
-from evoframe.formula.tree import Tree, columns_in
+from evoframe.formula.tree import Tree
 from evoframe.tables.writing import cell_name
 
 _MAX_NESTING = 64
@@ -39,10 +40,26 @@ _EXCEL = Notation(
 
 
 def export(
-    tree: Tree, cells: Sequence[str], primitives: PrimitiveSet, encoded: Mapping[int, Encoding]
+    tree: Tree,
+    cells: Sequence[str],
+    primitives: PrimitiveSet,
+    encoded: Mapping[int, Encoding],
+    lookups: Sequence[Lookup],
 ) -> str:
-    cells = [encoded[i].in_spreadsheet(cell) if i in encoded else cell for i, cell in enumerate(cells)]
-    text = write(tree, cells, primitives, _EXCEL)
+    numbers = [encoded[i].in_spreadsheet(cell) if i in encoded else cell for i, cell in enumerate(cells)]
+    for lookup in lookups:
+        labels = encoded[lookup.column]
+        assert isinstance(labels, Labels)
+        values, place = (
+            ", ".join(map(repr, lookup.values)),
+            labels.place_in_spreadsheet(cells[lookup.column], lookup.labels),
+        )
+        numbers.append(f"INDEX({{{lookup.typical!r}, {values}}}, 1, 1 + {place})")
+    text = write(tree, numbers, primitives, _EXCEL)
+    if len(text) > _EXCEL.max_length:
+        raise FormulaError(
+            "the formula has too many groups for excel; look their values up in the table of constants"
+        )
     if _nesting(text) > _MAX_NESTING:
         raise FormulaError(f"the formula is too deep for excel, which nests at most {_MAX_NESTING} functions")
     return "=" + text
@@ -59,8 +76,8 @@ def _nesting(text: str) -> int:
     return deepest
 
 
-def legend(tree: Tree, names: Sequence[str], known: Mapping[str, str]) -> str:
+def legend(needed: Sequence[str], names: Sequence[str], known: Mapping[str, str]) -> str:
     """A sentence on where the formula goes and what it reads; empty if it reads nothing."""
     cells = cells_of(names, known)
-    read = ", ".join(f"{cells[column]} is {names[column]!r}" for column in columns_in(tree))
+    read = ", ".join(f"{cells[names.index(name)]} is {name!r}" for name in needed)
     return read and f"Here {read}. Paste it in line with that, and fill it along the data."

@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 
 from evoframe.encodings import Encoding
 from evoframe.formula.exports.typesetting import FUNCTION_NAMES, GREEK, scientific, suited, variables
+from evoframe.formula.lookups import Lookup
 from evoframe.formula.primitives import OPCODES, PrimitiveSet
 from evoframe.formula.text.notation import CaseForms, Notation
 from evoframe.formula.text.printing import write
-from evoframe.formula.tree import Tree, Variable, columns_in
+from evoframe.formula.tree import Constant, Tree, Variable, columns_in
 
 _ESCAPES = {special: f"\\{special}" for special in " #$%&_{}"}
 _ESCAPES |= {letter: f"\\{name}{{}}" for name, letter in GREEK.items()}
@@ -40,7 +41,7 @@ def _function(name: str, arguments: list[str]) -> str:
 
 _LATEX = Notation(
     "latex",
-    names=lambda names: variables(names, _symbol, _words),
+    names=lambda names: variables(names, _symbol, _words, "{0}[{1}]"),
     number=scientific("{0}", r"{0} \times 10^{{{1}}}"),
     pi=r"\pi",
     brackets=r"\left({0}\right)",
@@ -60,12 +61,24 @@ _LATEX = Notation(
 
 
 def export(
-    tree: Tree, names: Sequence[str], primitives: PrimitiveSet, encoded: Mapping[int, Encoding]
+    tree: Tree,
+    names: Sequence[str],
+    primitives: PrimitiveSet,
+    encoded: Mapping[int, Encoding],
+    lookups: Sequence[Lookup],
 ) -> str:
+    names = [*names, *(lookup.name for lookup in lookups)]
     notation = suited(_LATEX, tree, names)
     legend = [
         rf"\quad ({write(Variable(i), names, primitives, notation)} \text{{ {encoded[i].meaning}}})"
         for i in columns_in(tree)
         if i in encoded
     ]
-    return " ".join([write(tree, names, primitives, notation), *legend])
+    return " ".join([write(tree, names, primitives, notation), *legend, *map(_cases, lookups)])
+
+
+def _cases(lookup: Lookup) -> str:
+    values = (write(Constant(value), (), notation=_LATEX) for value in (*lookup.values, lookup.typical))
+    labels = *map(_words, lookup.labels), r"\text{otherwise}"
+    rows = r" \\ ".join(f"{value} & {label}" for value, label in zip(values, labels, strict=True))
+    return rf"\quad {_LATEX.names([lookup.name])[0]} = \begin{{cases}} {rows} \end{{cases}}"

@@ -10,6 +10,7 @@ from evoframe.formula.text.printing import write
 from evoframe.formula.tree import Tree
 
 _BRACKETS = "<mrow><mo>(</mo><mrow>{0}</mrow><mo>)</mo></mrow>"
+_INDEXED = '<mrow>{0}<mo stretchy="false">[</mo>{1}<mo stretchy="false">]</mo></mrow>'
 
 
 def _words(name: str) -> str:
@@ -29,7 +30,7 @@ def _function(name: str, arguments: list[str]) -> str:
 
 NOTATION = Notation(
     "mathml",
-    names=lambda names: variables(names, _symbol, _words),
+    names=lambda names: variables(names, _symbol, _words, _INDEXED),
     number=scientific("<mn>{0}</mn>", "<mn>{0}</mn><mo>×</mo><msup><mn>10</mn><mn>{1}</mn></msup>", "−"),
     pi="<mi>π</mi>",
     brackets=_BRACKETS,

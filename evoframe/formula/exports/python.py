@@ -3,7 +3,8 @@
 import keyword
 from collections.abc import Mapping, Sequence
 
-from evoframe.encodings import Encoding
+from evoframe.encodings import Encoding, Labels
+from evoframe.formula.lookups import Lookup
 from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.text.notation import Notation, floating_point
 from evoframe.formula.text.printing import write
@@ -13,7 +14,7 @@ _MODULE = '''\
 import numpy as np
 
 COLUMNS = [{columns}]
-{encoder}
+{lookups}{encoder}
 
 def predict(X):
     """A value for each row of X: an array with COLUMNS in that order, or a data frame."""
@@ -22,6 +23,14 @@ def predict(X):
         raise ValueError(f"X needs rows of the columns {{COLUMNS}}, and has the shape {{X.shape}}")
 {variables}    return {value}
 '''
+_LOOKUPS = """# For each constant that varies: its value by the group's number, and that for a new group.
+_GROUPS = [
+{tables}]
+
+
+def _by_group(codes, values, typical):
+    return np.array([values.get(code, typical if code == code else code) for code in codes.tolist()])
+"""
 _ENCODER = '''
 
 def _numbers(frame):
@@ -52,19 +61,33 @@ def python_expression(tree: Tree, variables: Sequence[str], primitives: Primitiv
     return write(tree, variables, primitives, _PYTHON)
 
 
+def _table(lookup: Lookup) -> str:
+    values = dict(zip(lookup.codes, lookup.values, strict=True))
+    return f"    # {str(lookup.name)!r}\n    ({values}, {lookup.typical!r}),\n"
+
+
 def export(
-    tree: Tree, names: Sequence[str], primitives: PrimitiveSet, encoded: Mapping[int, Encoding]
+    tree: Tree,
+    names: Sequence[str],
+    primitives: PrimitiveSet,
+    encoded: Mapping[int, Encoding],
+    lookups: Sequence[Lookup],
 ) -> str:
     variables = python_identifiers(names, [f"X[:, {column}]" for column in range(len(names))], _RESERVED)
-    value, used = python_expression(tree, variables, primitives), columns_in(tree)
+    by_group = [f"_by_group(X[:, {each.column}], *_GROUPS[{place}])" for place, each in enumerate(lookups)]
+    value, used = python_expression(tree, [*variables, *by_group], primitives), columns_in(tree)
+    dated = [i for i, encoding in encoded.items() if not isinstance(encoding, Labels)]
     lines = [
         f"    # {names[i]!r} is {encoding.meaning}.\n    X[{i}] = {encoding.in_python(f'X[{i}]')}\n"
         for i, encoding in encoded.items()
     ]
     return _MODULE.format(
-        encoder=_ENCODER.format(lines="".join(lines), encoded=list(encoded)) if lines else "",
+        encoder=_ENCODER.format(lines="".join(lines), encoded=dated) if lines else "",
+        lookups=_LOOKUPS.format(tables="".join(map(_table, lookups))) if lookups else "",
         frame="_numbers(X)" if lines else "X[COLUMNS]",
         columns=", ".join(map(repr, names)),
-        variables="".join(f"    {names[i]} = X[:, {i}]\n" for i in used if variables[i] == names[i]),
+        variables="".join(
+            f"    {names[i]} = X[:, {i}]\n" for i in used if i < len(names) and variables[i] == names[i]
+        ),
         value=value if used else f"np.full(len(X), {value})",
     )

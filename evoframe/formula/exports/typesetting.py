@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from evoframe.formula.text.notation import Binding, Notation, Written, shortest_decimal
+from evoframe.formula.text.parsing import Indexed
 from evoframe.formula.tree import Tree, columns_in
 
 FUNCTION_NAMES = {"log": "ln", "asin": "arcsin", "acos": "arccos", "atan": "arctan"}
@@ -20,15 +21,20 @@ _SYMBOL = re.compile(rf"({'|'.join(GREEK)}|[A-Za-z{''.join(GREEK.values())}])(?:
 
 
 def variables(
-    names: Sequence[str], symbol: Callable[[str, str], str], words: Callable[[str], str]
+    names: Sequence[str], symbol: Callable[[str, str], str], words: Callable[[str], str], indexed: str
 ) -> list[str]:
     """`theta_0` becomes a letter with a subscript. Any other name, or one that would clash, stays words."""
-    matches = [_SYMBOL.fullmatch(name) for name in names]
+    bare = [name.constant if isinstance(name, Indexed) else name for name in names]
+    matches = [_SYMBOL.fullmatch(name) for name in bare]
     parts = [match and (GREEK.get(match[1], match[1]), match[2] or match[3] or "") for match in matches]
     uses = Counter(parts)
-    return [
+    written = [
         symbol(*part) if part and uses[part] == 1 else words(_unmistakable(name))
-        for name, part in zip(names, parts, strict=True)
+        for name, part in zip(bare, parts, strict=True)
+    ]
+    return [
+        indexed.format(text, words(name.column)) if isinstance(name, Indexed) else text
+        for name, text in zip(names, written, strict=True)
     ]
 
 

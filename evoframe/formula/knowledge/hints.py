@@ -7,7 +7,7 @@ from evoframe.errors import FormulaError
 from evoframe.formula.algebra.exact import exact_form
 from evoframe.formula.knowledge.headers import split_header
 from evoframe.formula.primitives import PrimitiveSet
-from evoframe.formula.text.parsing import parse, parse_with_parameters, quote
+from evoframe.formula.text.parsing import parse, parse_with_parameters, quote, without_indices
 from evoframe.formula.tree import Constant, Tree, Variable, columns_in, replace_leaves
 
 
@@ -44,7 +44,7 @@ def read_guess(
 
 def read_hint(text: str, names: Sequence[str], primitives: PrimitiveSet, others: Sequence[str] = ()) -> Tree:
     """Names that are not columns are constants to fit."""
-    tree, parameters = read_guess(text, names, primitives, others)
+    tree, parameters = read_guess(without_indices(text)[0], names, primitives, others)
     if parameters and isinstance(tree, Variable):
         return parse(text, names, primitives)  # a misspelt column, for which the parser has the message
     return replace_leaves(

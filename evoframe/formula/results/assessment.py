@@ -32,7 +32,7 @@ def assessed(
     `parameters` are names, and the one that each fitted constant stands for; by default each has its own.
     """
     constants = len(fitted_values(formula.tree))
-    names, ties = parameters or (_fresh_names(formula.names, constants), range(constants))
+    names, ties = parameters or (fresh_names(formula.names, constants), range(constants))
     predictions, slopes = parameter_slopes(formula.tree, formula.primitives, sample.columns, ties)
     scales, share = noise.spread(predictions), sample.rows / rows
     errors = np.where(scales > 0, noise.residuals(sample.target, predictions) * scales, 0)
@@ -105,5 +105,5 @@ def _robust_pulls(errors: Floats, roots: Floats, loss: Loss) -> tuple[Floats, fl
     return pulls, float(np.mean(weighted[ordinary] ** 2))
 
 
-def _fresh_names(taken: Sequence[str], needed: int) -> list[str]:
+def fresh_names(taken: Sequence[str], needed: int) -> list[str]:
     return list(islice((name for number in count(1) if (name := f"c{number}") not in taken), needed))

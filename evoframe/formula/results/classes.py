@@ -1,7 +1,7 @@
 """A classifier made of formulas, each for the log-odds of one class against those that are left."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +13,7 @@ from evoframe.dataset import Label
 from evoframe.errors import DataError, unknown
 from evoframe.formula.knowledge.vocabulary import PrimitiveSource
 from evoframe.formula.loss import BINOMIAL
-from evoframe.formula.results.formula import Formula
+from evoframe.formula.results.formula import Formula, made_of
 from evoframe.formula.results.log_odds import LogOddsModel, probability
 from evoframe.formula.tree import chain
 from evoframe.parts.problem import Model
@@ -29,7 +29,8 @@ class ClassModel(Model):
 
     def __post_init__(self) -> None:
         first, last = self.models[0], self.models[-1]
-        self.names, self.encodings, self.target_name = first.names, first.encodings, first.target_name
+        self.names, self.target_name = first.names, first.target_name
+        self.encodings = {name: own for model in self.models for name, own in model.encodings.items()}
         self._in_turn = [*(model.classes[1] for model in self.models), last.classes[0]]
         self.classes: list[Label] = sorted(self._in_turn, key=in_order)
 
@@ -65,8 +66,10 @@ class ClassModel(Model):
         turn = spelt.index(str(label))
         formulas = [model.formula for model in self.models[: turn + 1]]
         factors = (probability(formula.tree, place == turn) for place, formula in enumerate(formulas))
-        widest = max(formulas, key=lambda formula: formula.digits)
-        return replace(widest, tree=chain("mul", factors), uncertainty=None)
+        return made_of(formulas, chain("mul", factors))
+
+    def in_new_groups(self, X: ArrayLike) -> Mask:
+        return np.asarray(np.any([model.in_new_groups(X) for model in self.models], axis=0))
 
     def outside(self, X: ArrayLike) -> Mask:
         """By the first formula's ranges, which are those of all rows."""

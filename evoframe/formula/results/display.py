@@ -1,13 +1,14 @@
 """Formulas and their figures as people read them: in the terminal, the report and a notebook."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import takewhile
 from typing import Any
 
 from evoframe.formula.exports import mathml
 from evoframe.formula.results.formula import Formula
-from evoframe.formula.results.rounding import percent, shown, shown_r2, shown_score
+from evoframe.formula.results.rounding import percent, shown, shown_r2, shown_score, value_and_error
 from evoframe.formula.results.uncertainty import with_parameters
+from evoframe.formula.results.varying import Varying
 from evoframe.formula.text.cases import as_cases
 from evoframe.formula.text.notation import READABLE
 from evoframe.formula.text.printing import write
@@ -15,7 +16,7 @@ from evoframe.formula.tree import Tree
 
 HELD_OUT = "Held out: constants are refitted without each row; the search saw all rows."
 SCORE = "Score: the evidence against a formula, in nats. The lowest is chosen."
-_LISTED_CONSTANTS, _LISTED_RIVALS, _LISTED_LENGTH = 8, 3, 72
+_LISTED_CONSTANTS, _LISTED_RIVALS, _LISTED_LENGTH, _LISTED_GROUPS = 8, 3, 72, 20
 """What fits on one screen."""
 
 
@@ -53,26 +54,57 @@ class FormulaList(list[Formula]):
 
 
 def typeset(formula: Formula, target: str | None = None) -> str:
-    return mathml.export(formula.displayed, formula.names, formula.primitives, target)
+    return mathml.export(formula.displayed, formula.symbols, formula.primitives, target)
 
 
 def with_names(formula: Formula) -> Tree:
     """The tree of `formula.template`, for show. The constants' names follow the columns'."""
     first, ties = len(formula.names), formula.uncertainty.ties if formula.uncertainty else []
-    values = {first + place: constant.value for place, constant in enumerate(formula.constants)}
+    values = {first + place: constant.value for place, constant in enumerate(formula.parameters)}
     return as_cases(with_parameters(formula.tree, ties, first), values)
 
 
 def readable_template(formula: Formula) -> str:
-    names = [*formula.names, *(constant.name for constant in formula.constants)]
+    names = [*formula.names, *(constant.name for constant in formula.parameters)]
     return write(with_names(formula), names, formula.primitives, READABLE)
 
 
 def constants_paragraph(formula: Formula) -> str:
-    if len(formula.constants) > _LISTED_CONSTANTS:
+    if len(formula.parameters) > _LISTED_CONSTANTS:
         return f"The report and --json give its {len(formula.constants)} constants with their errors."
-    lines = "".join(f"\n  {constant}" for constant in formula.constants)
+    spreads = {each.parameter: spread_in_words(formula, each) for each in formula.varying}
+    lines = "".join(f"\n  {spreads.get(place, own)}" for place, own in enumerate(formula.parameters))
     return lines and f"In {readable_template(formula)}:{lines}"
+
+
+def spread_in_words(formula: Formula, varying: Varying) -> str:
+    name, typical, _, unit = formula.parameters[varying.parameter]
+    size = f"{shown(typical)}{f' {unit}' if unit else ''}"
+    return f"{name} is typically {size}, with a standard deviation of {shown(varying.deviation, 2)}"
+
+
+def group_tables(formula: Formula) -> list[list[list[str]]]:
+    """For each column of labels: a row of headings, and a row for each group with its values and errors."""
+    tables: dict[int, list[list[str]]] = {}
+    for each, lookup in zip(formula.varying, formula.lookups, strict=True):
+        cells = (
+            " +/- ".join(filter(None, value_and_error(*own)))
+            for own in zip(each.values, each.standard_errors, strict=True)
+        )
+        columns = tables.setdefault(
+            each.column, [[lookup.name.column, *(label or "(blank)" for label in lookup.labels)]]
+        )
+        columns.append([lookup.name.constant, *cells])
+    return [list(map(list, zip(*columns, strict=True))) for columns in tables.values()]
+
+
+def group_paragraphs(formula: Formula) -> Iterator[str]:
+    for table in group_tables(formula):
+        listed = table if len(table) <= 1 + _LISTED_GROUPS else table[: 1 + _LISTED_GROUPS // 2]
+        widths = [max(map(len, column)) for column in zip(*listed, strict=True)]
+        lines = ["  " + "   ".join(map(str.ljust, row, widths)).rstrip() for row in listed]
+        more = len(table) - len(listed)
+        yield "\n".join(lines) + f"\n  and {more:,} more; the report and --json give all." * bool(more)
 
 
 def rivals_paragraph(formula: Formula, rivals: Sequence[Formula]) -> str:

@@ -8,19 +8,21 @@ from typing import Any, Self
 
 import numpy as np
 
-from evoframe.arrays import Floats
+from evoframe.arrays import Floats, Mask
 from evoframe.containers import as_numbers, input_rows
 from evoframe.dataset import Dataset
-from evoframe.encodings import Encodings, encodings_from_json, encodings_to_json
+from evoframe.encodings import Encodings, Labels, encodings_from_json, encodings_to_json
 from evoframe.errors import DataError, FormulaError, unknown
 from evoframe.formula.algebra.sizes import size
 from evoframe.formula.evaluator.prediction import predictor
 from evoframe.formula.exports import FORMATS, excel
+from evoframe.formula.lookups import Lookup
 from evoframe.formula.primitives import STANDARD, PrimitiveSet
 from evoframe.formula.results.uncertainty import Estimate, Uncertainty, with_parameters
+from evoframe.formula.results.varying import Varying, opened, values_and_errors, varying_from_json, widened
 from evoframe.formula.text import storage
 from evoframe.formula.text.notation import READABLE
-from evoframe.formula.text.parsing import parse
+from evoframe.formula.text.parsing import Indexed, parse
 from evoframe.formula.text.printing import rounded, write
 from evoframe.formula.tree import Tree, columns_in
 
@@ -48,11 +50,13 @@ class Formula:
     cells: Mapping[str, str] = field(default_factory=dict, compare=False)
     """`Dataset.cells` of the file that it was fitted to, for the spreadsheet export."""
     encodings: Encodings = field(default_factory=dict, compare=False)
-    """How the columns that held dates or times became numbers."""
+    """How the columns that held dates, times or labels became numbers."""
     score: float | None = None
     """The negative log evidence in nats, by which formulas are chosen: the lower, the better."""
     probability: float | None = None
     """For the chosen formula and its rivals: the chance of being the true one, of all that were found."""
+    varying: tuple[Varying, ...] = ()
+    """The constants that have a value for each group. `tree` holds their typical ones."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "names", tuple(self.names))
@@ -64,26 +68,76 @@ class Formula:
 
     @cached_property
     def text(self) -> str:
-        """Ordinary notation at full precision, which `parse` reads back."""
-        return write(self.tree, self.names, self.primitives)
+        """Ordinary notation at full precision, which `parse` reads back unless a constant varies by group."""
+        return write(self._opened, self.symbols, self.primitives)
 
     @cached_property
     def size(self) -> int:
-        return size(self.tree)
+        """Its nodes, and one more for each constant that varies by group."""
+        return size(self._opened) + len(self.varying)
+
+    @property
+    def typical(self) -> Self:
+        """The formula for a typical group."""
+        return replace(self, varying=())
+
+    def renamed(self, names: Sequence[str]) -> Self:
+        new = dict(zip(self.names, names, strict=True))
+        return replace(self, names=tuple(names), encodings={new[n]: e for n, e in self.encodings.items()})
+
+    @property
+    def symbols(self) -> tuple[str, ...]:
+        """The columns' names, and then those of the constants that vary by group, such as `c1[state]`."""
+        return *self.names, *(lookup.name for lookup in self.lookups)
+
+    @cached_property
+    def lookups(self) -> list[Lookup]:
+        """Each varying constant's values, with the groups' labels."""
+        lookups = []
+        for each in self.varying:
+            constant, column = self._estimates[each.parameter], self.names[each.column]
+            name, named = Indexed.of(constant.name, column), self._labels(each.column).named(each.codes)
+            lookups.append(Lookup(name, each.column, named, each.codes, each.values, constant.value))
+        return lookups
+
+    @cached_property
+    def _opened(self) -> Tree:
+        """The tree in terms of `symbols`."""
+        if not (self.varying and self.uncertainty):
+            return self.tree
+        return opened(self.tree, self.uncertainty.ties, self.varying, len(self.names))
 
     @property
     def needed_names(self) -> tuple[str, ...]:
         """The columns that it uses."""
-        return tuple(self.names[column] for column in columns_in(self.tree))
+        used = {*columns_in(self.tree), *(each.column for each in self.varying)}
+        return tuple(self.names[column] for column in sorted(used))
 
     @property
     def displayed(self) -> Tree:
-        """The tree with its constants as `str()` shows them."""
-        return rounded(self.tree, self.digits)
+        """The tree in terms of `symbols`, with its constants as `str()` shows them."""
+        return rounded(self._opened, self.digits)
 
     @property
     def constants(self) -> list[Estimate]:
-        """The fitted constants, with their standard errors and units, under the names in `template`."""
+        """The fitted constants with their standard errors and units; one that varies, for each group."""
+        entries = [[estimate] for estimate in self._estimates]
+        for each, lookup in zip(self.varying, self.lookups, strict=True):
+            name, _, _, unit = self._estimates[each.parameter]
+            groups = zip(lookup.labels, each.values, each.standard_errors, strict=True)
+            entries[each.parameter] = [
+                Estimate(f"{name}[{label}]", value, error, unit) for label, value, error in groups
+            ]
+        return [estimate for entry in entries for estimate in entry]
+
+    @property
+    def parameters(self) -> list[Estimate]:
+        """An entry for each name in `template`. A constant that varies has its typical value."""
+        names = {each.parameter: lookup.name for each, lookup in zip(self.varying, self.lookups, strict=True)}
+        return [own._replace(name=names.get(place, own.name)) for place, own in enumerate(self._estimates)]
+
+    @cached_property
+    def _estimates(self) -> list[Estimate]:
         return self.uncertainty.estimates(self.tree) if self.uncertainty else []
 
     @property
@@ -92,10 +146,10 @@ class Formula:
         if not (known := self.uncertainty):
             return self.text
         tree = with_parameters(self.tree, known.ties, len(self.names))
-        return write(tree, [*self.names, *known.names], self.primitives)
+        return write(tree, [*self.names, *(each.name for each in self.parameters)], self.primitives)
 
     def __str__(self) -> str:
-        return write(self.displayed, self.names, self.primitives, READABLE)
+        return write(self.displayed, self.symbols, self.primitives, READABLE)
 
     def __repr__(self) -> str:
         return f"<Formula {self}>"
@@ -116,7 +170,7 @@ class Formula:
             spread = typical(target - np.median(target)) or typical(target)
             unnoticed = max(0.02 * typical(target - fitted), 1e-6 * spread)
             for digits in range(_FEWEST_DIGITS, _ALL_DIGITS):
-                shown = predictor(rounded(self.tree, digits), self.primitives)(table)
+                shown = predictor(rounded(self._opened, digits), self.primitives)(self._widened(table))
                 if typical(shown - fitted) <= unnoticed:
                     return replace(self, digits=digits)
         return replace(self, digits=_ALL_DIGITS)
@@ -139,11 +193,38 @@ class Formula:
             weights = as_numbers(weights, "the weights")
             if weights.shape not in ((), (len(table),)) or not (weights > 0).all():
                 raise DataError(f"the weights must be {len(table)} positive numbers, one for each row")
-        return self.uncertainty.bounds(self.tree, self.primitives, table, level, weights)
+        linearised = values_and_errors(self.tree, self.primitives, self.uncertainty, self.varying, table)
+        return self.uncertainty.bounds(*linearised, level, weights)
+
+    def groups(self, table: Floats) -> dict[str, Mask]:
+        """Each group's rows, under its labels; nothing if no constant varies."""
+        if not (columns := sorted({each.column for each in self.varying})):
+            return {}
+        codes, group_of = np.unique(table[:, columns].T, axis=1, return_inverse=True)
+        names = []
+        for column, own in zip(columns, codes.tolist(), strict=True):
+            name, labels = self.names[column], self._labels(column).named(own)
+            names.append([text if text[:1].isalpha() else f"{name} {text or '(blank)'}" for text in labels])
+        return {", ".join(parts): group_of.ravel() == i for i, parts in enumerate(zip(*names, strict=True))}
+
+    def _labels(self, column: int) -> Labels:
+        labels = self.encodings[self.names[column]]
+        assert isinstance(labels, Labels)
+        return labels
+
+    def in_new_groups(self, X: Any) -> Mask:
+        """Which rows have a label that the fit did not see. They get the typical values."""
+        table = self.rows(X)
+        are_new = [(v.places(table) == len(v.codes)) & ~np.isnan(table[:, v.column]) for v in self.varying]
+        return np.asarray(np.any([np.zeros(len(table), np.bool_), *are_new], axis=0))
 
     @cached_property
     def _predictor(self) -> Callable[[Floats], Floats]:
-        return predictor(self.tree, self.primitives)
+        predict = predictor(self._opened, self.primitives)
+        return (lambda table: predict(self._widened(table))) if self.varying else predict
+
+    def _widened(self, table: Floats) -> Floats:
+        return widened(table, self.varying, [estimate.value for estimate in self._estimates])
 
     def rows(self, X: Any) -> Floats:
         """What `predict` takes, as an array with a column for each of `names`."""
@@ -165,6 +246,7 @@ class Formula:
             "validation": _finite_or_none(self.validation),
             "score": _finite_or_none(self.score),
             "probability": self.probability,
+            "varying": [each.to_json() for each in self.varying],
         }
 
     @classmethod
@@ -186,6 +268,10 @@ class Formula:
                 score, chance = (saved.get(key) and float(saved[key]) for key in ("score", "probability"))
                 encodings = encodings_from_json(saved.get("encodings", {}))
                 cells = excel.checked_cells(names, saved.get("cells", []))
+                labelled = [isinstance(encodings.get(name), Labels) for name in names]
+                formula = replace(
+                    formula, varying=varying_from_json(saved.get("varying", []), known, labelled)
+                )
                 return replace(formula, cells=cells, encodings=encodings, score=score, probability=chance)
         raise storage.damaged("one of its names, nodes, digits and scores is missing or of the wrong kind")
 
@@ -197,16 +283,17 @@ class Formula:
         """A SymPy expression in plain symbols that carry the columns' names."""
         from evoframe.formula.algebra.symbolic import expression
 
-        return expression(self.tree, self.names, self.primitives)
+        return expression(self._opened, self.names, self.primitives, self.lookups)
 
     def export(self, format: str, digits: int | None = None) -> str:
         """The formula as "python", "sympy", "latex", "c" or "excel" text, with every digit unless told."""
         if format not in FORMATS:
             raise FormulaError(unknown("format", format, FORMATS))
-        tree = self.tree if digits is None else rounded(self.tree, digits)
+        tree = self._opened if digits is None else rounded(self._opened, digits)
+        lookups = [lookup.rounded(digits) for lookup in self.lookups] if digits else self.lookups
         names = excel.cells_of(self.names, self.cells) if format == "excel" else self.names
         encoded = {i: self.encodings[name] for i, name in enumerate(self.names) if name in self.encodings}
-        return FORMATS[format](tree, names, self.primitives, encoded)
+        return FORMATS[format](tree, names, self.primitives, encoded, lookups)
 
     def to_python(self) -> str:
         return self.export("python")
@@ -219,6 +306,26 @@ class Formula:
 
     def to_excel(self) -> str:
         return self.export("excel")
+
+
+def made_of(formulas: Sequence[Formula], tree: Tree) -> Formula:
+    """A tree that holds these formulas' trees in turn, to predict with and to export. It has no intervals."""
+    whole = replace(
+        max(formulas, key=lambda formula: formula.digits), tree=tree, uncertainty=None, varying=()
+    )
+    if not any(formula.varying for formula in formulas):
+        return whole
+    names, ties, varying = list[str](), list[int](), list[Varying]()
+    for place, formula in enumerate(formulas, 1):
+        ties += [len(names) + tie for tie in formula.uncertainty.ties] if formula.uncertainty else []
+        varying += [replace(each, parameter=len(names) + each.parameter) for each in formula.varying]
+        names += [own.name + f"_{place}" * (len(formulas) > 1) for own in formula.typical.parameters]
+    known = Uncertainty(
+        names, ties, [None] * len(names), [None] * len(names), [[] for _ in names], 0, 0, 0, 1
+    )
+    varying = [replace(each, spreads=[[] for _ in each.spreads]) for each in varying]
+    encodings = {name: own for formula in formulas for name, own in formula.encodings.items()}
+    return replace(whole, uncertainty=known, varying=tuple(varying), encodings=encodings)
 
 
 def _finite_or_none(score: float | None) -> float | None:

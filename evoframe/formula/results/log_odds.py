@@ -11,7 +11,7 @@ from evoframe.arrays import Floats
 from evoframe.dataset import Dataset, Label
 from evoframe.formula.knowledge.vocabulary import PrimitiveSource
 from evoframe.formula.loss import BINOMIAL
-from evoframe.formula.results.formula import Formula
+from evoframe.formula.results.formula import Formula, made_of
 from evoframe.formula.results.model import FormulaModel
 from evoframe.formula.tree import Tree, call, exactly
 from evoframe.parts.chart import Axis, Chart, Series
@@ -65,7 +65,7 @@ class LogOddsModel(FormulaModel):
         return lower, upper
 
     def predictor(self, formula: Formula) -> Formula:
-        return replace(formula, tree=probability(formula.tree), uncertainty=None)
+        return made_of([formula], probability(formula.tree))
 
     def legend(self) -> list[str]:
         against = f", against {self.classes[0]}," if self.classes else ""
@@ -100,11 +100,19 @@ class LogOddsModel(FormulaModel):
     def _fit_chart(self, data: Dataset) -> Chart:
         """Against the input if there is only one, and otherwise against the log-odds."""
         up = Axis(self.output_name)
-        if len(self.needed_names) > 1 or (not self.needed_names and len(self.names) > 1):
+        if (
+            self.formula.varying
+            or len(self.needed_names) > 1
+            or (not self.needed_names and len(self.names) > 1)
+        ):
             x = self.formula.predict(data.columns.T)
             grid = np.linspace(x.min() - 1, x.max() + 1, _CURVE_POINTS)
             curve = Series("line", grid, BINOMIAL.response(grid), "prediction")
-            return Chart("Fit", Axis("log-odds"), up, [Series("points", x, data.target), curve])
+            groups = self.formula.groups(data.columns.T) or {"": np.ones(data.rows, np.bool_)}
+            points = [
+                Series("points", x[rows], data.target[rows], group=name) for name, rows in groups.items()
+            ]
+            return Chart("Fit", Axis("log-odds"), up, [*points, curve])
         name = (self.needed_names or self.names)[0]
         x = data.columns[column := self.names.index(name)]
         across = Axis.suiting(name, x)

@@ -133,6 +133,9 @@ class FormulaModel(Model):
         rows = self.formula.rows(X)[:, used]
         return np.asarray(((rows < least) | (rows > most)).any(axis=1))
 
+    def in_new_groups(self, X: ArrayLike) -> Mask:
+        return self.formula.in_new_groups(X)
+
     def validated(self, data: Dataset, loss: Loss) -> Self:
         """A copy in which each formula has its loss on rows that took no part in the fit or the choice."""
         if data.names != self.names or data.target.ndim != 1:
@@ -205,6 +208,7 @@ class FormulaModel(Model):
             self.law and f"Known form: {self.law}.",
             self.noise or self.loss_note,
             display.constants_paragraph(self.formula),
+            *display.group_paragraphs(self.formula),
             display.rivals_paragraph(self.formula, self.rivals),
             display.next_measurement(self.next_measurement),
             display.hints_paragraph(self.formula, self.hints),
@@ -255,7 +259,12 @@ class FormulaModel(Model):
 def _member(formula: Formula) -> dict[str, Any]:
     keys = ("size", "loss", "r2", "held_out", "validation", "score", "probability", "template")
     constants = [constant._asdict() for constant in formula.constants]
-    return {"formula": formula.text, **{key: getattr(formula, key) for key in keys}, "constants": constants}
+    varying = [
+        {"name": name.constant, "by": name.column, "typical": typical, "standard_deviation": each.deviation}
+        for each, (name, *_, typical) in zip(formula.varying, formula.lookups, strict=True)
+    ]
+    figures = {key: getattr(formula, key) for key in keys}
+    return {"formula": formula.text, **figures, "constants": constants, "varying": varying}
 
 
 def primitive_plugins(formulas: Sequence[Formula]) -> dict[str, str | None]:

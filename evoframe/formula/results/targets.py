@@ -23,7 +23,8 @@ class FormulaModels(Model):
     models: list[FormulaModel]
 
     def __post_init__(self) -> None:
-        self.names, self.encodings = self.models[0].names, self.models[0].encodings
+        self.names = self.models[0].names
+        self.encodings = {name: own for model in self.models for name, own in model.encodings.items()}
         self.target_names = tuple(model.target_name for model in self.models)
         self.target_name = ", ".join(self.target_names)
 
@@ -43,6 +44,9 @@ class FormulaModels(Model):
 
     def outside(self, X: ArrayLike) -> Mask:
         return np.asarray(np.any([model.outside(X) for model in self.models], axis=0))
+
+    def in_new_groups(self, X: ArrayLike) -> Mask:
+        return np.asarray(np.any([model.in_new_groups(X) for model in self.models], axis=0))
 
     def summary(self) -> dict[str, Any]:
         return {"targets": [model.summary() for model in self.models]}

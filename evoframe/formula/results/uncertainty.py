@@ -59,26 +59,20 @@ class Uncertainty:
         return [Estimate(name, values[place], error, unit) for place, (name, error, unit) in entries]
 
     def bounds(
-        self, tree: Tree, primitives: PrimitiveSet, table: Floats, level: float, weights: Floats | None
+        self, values: Floats, errors: Floats, level: float, weights: Floats | None
     ) -> tuple[Floats, Floats]:
-        """Each row's prediction interval."""
+        """Each row's prediction interval, from its value and the error that the constants give that."""
         from scipy.special import stdtrit
 
         if not 0 < level < 1:
             raise EvoframeError(f"the level of an interval lies between 0 and 1, as 0.95 does; not {level}")
         if self.freedom < 1:
             raise EvoframeError("the formula has as many constants as rows, so its noise is unknown")
-        values, slopes = parameter_slopes(tree, primitives, table.T, self.ties)
         reach = stdtrit(self.freedom, (1 + level) / 2)
         residuals = reach * np.sqrt(self.noise / (self.usual_weight if weights is None else weights))
-        of_constants = (
-            reach * np.hypot.reduce(slopes.T @ np.array(self.spread, ndmin=2), axis=1, initial=0)
-            if self.names
-            else 0
-        )
         noise = (Growing if self.noise_floor else Relative)(self.noise_power, self.noise_floor)
         below, above = (
-            np.hypot(noise.measurements(values, way * residuals) - values, of_constants) for way in (-1, 1)
+            np.hypot(noise.measurements(values, way * residuals) - values, reach * errors) for way in (-1, 1)
         )
         return values - below, values + above
 

@@ -74,13 +74,13 @@ class Objective:
             means[permitted] = losses(programs[permitted], self.data, self.primitives, self.loss, self.n_jobs)
         return means
 
-    def scores(self, programs: Programs) -> Floats:
-        """Infinite where `losses` are."""
+    def scores(self, programs: Programs, error_nats: Floats | None = None) -> Floats:
+        """Infinite where `losses` are. A model that is more than its program brings its own `error_nats`."""
         scores, constraints = self.prior.nats(programs), self.knowledge.constraints
         if constraints.any:
             scores[~constraints.permit(programs)] = np.inf
         if len(possible := np.flatnonzero(scores < np.inf)):
-            errors = self.error_nats(programs[possible])
+            errors = self.error_nats(programs[possible]) if error_nats is None else error_nats[possible]
             behaviour = self.prior.behaviour_nats(
                 programs[possible], scores[possible], self.unexplained(errors)
             )

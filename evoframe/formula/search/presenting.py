@@ -15,12 +15,13 @@ from evoframe.formula.results.assessment import assessed
 from evoframe.formula.results.formula import Formula
 from evoframe.formula.results.log_odds import LogOddsModel
 from evoframe.formula.results.model import FormulaModel
-from evoframe.formula.results.uncertainty import with_parameters
+from evoframe.formula.results.uncertainty import Uncertainty, with_parameters
 from evoframe.formula.results.wording import noise_in_words
 from evoframe.formula.search.naming import Law
 from evoframe.formula.search.rivals import Rivalry
 from evoframe.formula.search.selection import Candidate, ever_better
 from evoframe.formula.search.whole_table import Choice
+from evoframe.formula.tree import Tree
 
 CHOSEN_ROWS, OTHER_ROWS = 20_000, 2000
 """The most rows on which the chosen formula's uncertainty is found; and the others'."""
@@ -104,12 +105,17 @@ class Presentation:
         """With its digits, its uncertainty and its constants' units."""
         rounded, parameters = formula.rounded_for(sample), law.parameters if law else None
         formula = assessed(rounded, sample, self._fitted.rows, self._noise.loss, self._loss, parameters)
-        if (rule := self._objective.knowledge.constraints.units) and (known := formula.uncertainty):
-            model = with_parameters(formula.tree, known.ties, len(formula.names))
-            values = [constant.value for constant in formula.constants]
-            exponents = parameter_exponents(model, values, rule.units.written, rule.primitives)
-            return replace(formula, uncertainty=replace(known, units=[*map(rule.units.write, exponents)]))
-        return formula
+        known = formula.uncertainty and self._with_units(
+            formula.uncertainty, formula.tree, len(formula.names)
+        )
+        return replace(formula, uncertainty=known)
+
+    def _with_units(self, known: Uncertainty, tree: Tree, features: int) -> Uncertainty:
+        if not (rule := self._objective.knowledge.constraints.units):
+            return known
+        model, values = with_parameters(tree, known.ties, features), [c.value for c in known.estimates(tree)]
+        exponents = parameter_exponents(model, values, rule.units.written, rule.primitives)
+        return replace(known, units=[*map(rule.units.write, exponents)])
 
 
 def _front(formulas: Sequence[Formula], is_exact: bool) -> list[int]:

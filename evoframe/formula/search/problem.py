@@ -16,6 +16,10 @@ from evoframe.errors import DataError
 from evoframe.formula.algebra.tidy import tidy
 from evoframe.formula.evidence.noise import Noise
 from evoframe.formula.evidence.prior import read_weights
+from evoframe.formula.groups.grouping import Grouping
+from evoframe.formula.groups.numbered import suspects
+from evoframe.formula.groups.panel import Panel
+from evoframe.formula.groups.searches import Searches
 from evoframe.formula.knowledge.constraints import Constraints
 from evoframe.formula.knowledge.headers import find_column
 from evoframe.formula.knowledge.hints import read_earlier, read_hint
@@ -44,6 +48,10 @@ USUAL_PRIMITIVES = ("add", "sub", "mul", "div", "pow", "square", "sqrt", "exp", 
 TARGET_RANGE = 1e142
 READABLE_LOG_ODDS = 25
 """The largest formula for a class, unless the user allows more."""
+_FOR_ANY_ROWS = (
+    *("primitives", "costs", "loss", "hints", "curves", "prior", "max_size", "nesting", "required"),
+    *("units", "dimensionless_constants", "validation", "realignments"),
+)
 
 Nats = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
@@ -53,6 +61,9 @@ class FormulaProblem(Problem):
 
     `search_rows` limits the rows that the search sees. `curves` makes textbook curves likelier than other
     formulas of their size, and names them. `prior` changes the weights of the prior's terms.
+
+    Constants may vary by the columns in `group`, and by those that held words. `realignments` allows so many
+    further searches, by the default recipe, and lets it try whole numbers as labels.
     """
 
     always_allowed: ClassVar[tuple[str, ...]] = ()
@@ -78,9 +89,14 @@ class FormulaProblem(Problem):
         dimensionless_constants: bool = False,
         validation: Path | None = None,
         search_rows: Count | None = None,
+        group: str | Sequence[str] = (),
+        realignments: Annotated[int, Field(ge=0)] = 0,
     ) -> None:
+        given = locals()
+        self._settings = {key: given[key] for key in _FOR_ANY_ROWS}
         super().__init__(data, n_jobs)
-        data = _checked(data)
+        self.panel = Panel.of(_checked(data), [group] if isinstance(group, str) else group, self.is_search)
+        data = self.panel.numbers
         self.data, names = data.spanning_sample(search_rows or data.rows), data.names
         self.primitives = allowed = read_primitives([*primitives, *self.always_allowed], costs)
 
@@ -104,8 +120,17 @@ class FormulaProblem(Problem):
             named.check(data.target)
             named = named.for_search(self.data.weights) if self.is_search else named
         self.objective = Objective(self.data, self.knowledge, named, read_weights(prior), n_jobs)
-        self.table, self.validation = WholeTable(self.objective, data), _read_like(data, validation)
-        self.finishing_seconds, self.recall = self.table.usual_seconds(), Recall(self.data.rows)
+        self.validation = _read_like(self.panel.data, validation)
+        self.grouping = (
+            Grouping(self.panel, self.objective, self.validation) if self.panel.has_labels else None
+        )
+        if self.grouping and self.is_search:
+            self.data = data = self.grouping.first_alignment
+            self.objective = self.objective.on(data)
+        self.table, self.recall = WholeTable(self.objective, data), Recall(self.data.rows)
+        self._tries_labels = bool(realignments and not group and suspects(self.panel))
+        self.finishing_seconds = self.table.usual_seconds() + self._tries_labels
+        self.finishing_seconds += (1 + realignments) * self.panel.has_labels
 
         constant = self.programs([self.objective.constant])
         self._constants_noise = noise = self.objective.noise(constant)
@@ -155,9 +180,15 @@ class FormulaProblem(Problem):
         return str(Formula(tidy(tree, self.primitives), self.data.names, self.primitives, digits=4))
 
     def model(self, memory: Memory) -> FormulaModel:
-        choice = self.table.choice(select(self.objective, Archive(memory), self.table.judge))
-        law = law_of(self.objective, choice.candidates[0], choice.noise.is_exact)
-        return Presentation(choice, self.table.data, self.validation, law).model()
+        found = select(self.objective, Archive(memory), self.table.judge)
+        searches = Searches(self._settings, self.objective)
+        if self.grouping:
+            model = self.grouping.model(found, searches.realigned, self._settings["realignments"])
+        else:
+            choice = self.table.choice(found)
+            law = law_of(self.objective, choice.candidates[0], choice.noise.is_exact)
+            model = Presentation(choice, self.table.data, self.validation, law).model()
+        return searches.with_numbers_as_labels(self.panel, model) if self._tries_labels else model
 
     def model_of(
         self, tree: Tree, parameters: tuple[Sequence[str], Sequence[int]], rows: Dataset

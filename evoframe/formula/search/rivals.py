@@ -26,7 +26,7 @@ class Rivalry:
         """By place: the chosen formula's probability, then its rivals'."""
         if noise.is_exact or chosen.score is None or not (known := chosen.uncertainty):
             return
-        self._places = _places_to_measure(data)
+        self._places = _places_to_measure(data, formulas)
         self._values = {0: chosen.predict(self._places)}
         self._deviations = math.sqrt(known.noise / known.usual_weight) * noise.loss.spread(self._values[0])
         residuals = noise.loss.residuals(data.target, chosen.predict(data.columns.T))
@@ -61,7 +61,7 @@ class Rivalry:
         return gaps
 
 
-def _places_to_measure(data: Dataset) -> Floats:
+def _places_to_measure(data: Dataset, formulas: Sequence[Formula]) -> Floats:
     """Rows with some inputs moved to within half a range of the data, keeping their signs and levels."""
     rng = np.random.default_rng(0)
     rows, others = data.columns.T[rng.integers(data.rows, size=(2, PLACES))]
@@ -69,6 +69,7 @@ def _places_to_measure(data: Dataset) -> Floats:
     reach = (most - least) / 2
     low = np.where(least >= 0, np.maximum(least / 2, least - reach), least - reach)
     has_levels = ((data.columns == least[:, None]) | (data.columns == most[:, None])).all(axis=1)
+    has_levels[[each.column for formula in formulas for each in formula.varying]] = True
     moved = np.where(has_levels, others, rng.uniform(low, most + reach, rows.shape))
     places: Floats = np.where(rng.random(rows.shape) < 0.5, moved, rows)
     return places

@@ -129,7 +129,7 @@ def _own_recipe(
     """The recipe for one target, with its share of the time."""
     changes, targets = _own_units(recipe, part, data), len(data.target_names) or 1
     if earlier is not None:
-        changes["problem.warm_start"] = [f.text for f in _earlier_model(earlier, part, targets).front]
+        changes["problem.warm_start"] = [f.typical.text for f in _earlier_model(earlier, part, targets).front]
     if seconds is not None and part is not data:
         changes["stop.time"] = max(seconds, _LEAST_SECONDS)
     return load_recipe(recipe, changes) if changes else recipe

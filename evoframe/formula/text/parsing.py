@@ -21,6 +21,11 @@ _TOKEN = re.compile(
        | (?P<symbol>\*\*|<=|\S)""",
     re.VERBOSE,
 )
+_INDEXED = re.compile(
+    rf"""`([^`]|``)*`
+       | \b(?P<name>{PLAIN_NAME.pattern})\[(`(?P<quoted>([^`]|``)*)`|(?P<plain>[^][`]+))\]""",
+    re.VERBOSE,
+)
 _SYMBOLS = {"**": "^", "−": "-", "×": "*", "·": "*", "÷": "/", "≤": "<="}
 _SUM, _PRODUCT, _POWER = range(3)
 _OPERATORS = {
@@ -49,9 +54,42 @@ def parse_with_parameters(
     return _Parser(text, names, primitives, parameters).formula(), tuple(parameters)
 
 
+def without_indices(text: str) -> tuple[str, dict[str, str]]:
+    """`Vm[state]*x` as `Vm*x`, and the column by which each such parameter varies."""
+    indexed: dict[str, str] = {}
+
+    def bare(match: re.Match[str]) -> str:
+        if name := match["name"]:
+            column = match["plain"].strip() if match["plain"] else match["quoted"].replace("``", "`")
+            if indexed.setdefault(name, column) != column:
+                raise FormulaError(
+                    f"{name} can vary by one column only; write ({name}[{indexed[name]}] + b[{column}])"
+                )
+        return name or match[0]
+
+    return _INDEXED.sub(bare, text) if len(text) <= MAX_LENGTH else text, indexed
+
+
+class Indexed(str):
+    """The name of a constant that varies by group, such as `Vm[state]`."""
+
+    constant: str
+    column: str
+
+    @classmethod
+    def of(cls, constant: str, column: str) -> "Indexed":
+        name = cls(f"{constant}[{quote(column)}]")
+        name.constant, name.column = constant, column
+        return name
+
+
 def quote(name: str) -> str:
     """A column's name as it is written in a formula."""
-    return name if PLAIN_NAME.fullmatch(name) else "`" + name.replace("`", "``") + "`"
+    return (
+        name
+        if PLAIN_NAME.fullmatch(name) or isinstance(name, Indexed)
+        else "`" + name.replace("`", "``") + "`"
+    )
 
 
 class _Token(NamedTuple):

@@ -10,7 +10,8 @@ const PRIMITIVES = {
 const [TAIL, NORMAL_REACH] = [0.025, 1.959963984540054];
 const calculations = JSON.parse(document.getElementById("calculations").textContent);
 const fields = all("[data-column]");
-const numberIn = ({ valueAsNumber, dataset }) => (valueAsNumber - dataset.origin) / dataset.unit;
+const numberIn = ({ valueAsNumber, value, dataset }) =>
+  valueAsNumber === undefined ? +value : (valueAsNumber - dataset.origin) / dataset.unit;
 const isOutside = (field) => numberIn(field) < field.dataset.low || numberIn(field) > field.dataset.high;
 
 function evaluate(nodes, row) {
@@ -46,8 +47,15 @@ function measurement(value, residual, { power, floor }) {
   return evened * (Math.sqrt(floor) + Math.abs(evened) / 4);
 }
 
+// A constant that varies, as it is in the row's group. A new group keeps the typical value.
+function inGroup(node, row) {
+  const [, value, spread] = node.groups?.find(([code]) => code === row[node.column]) ?? [];
+  return spread ? { value, spread } : node;
+}
+
 // One formula's value, and how far its own interval reaches below and above.
 function forecast({ nodes, noise, probability }, row) {
+  nodes = nodes.map((node) => inGroup(node, row));
   const value = evaluate(nodes, row);
   if (!noise) return { value };
   const residual = noise.reach * Math.sqrt(noise.variance);

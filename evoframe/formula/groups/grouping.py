@@ -1,0 +1,217 @@
+"""Finds one law for all groups, by turns: align the groups, search the aligned rows, and fit by group again.
+
+A search never sees a label. It sees each row as it would have been measured in a typical group.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from evoframe.dataset import Dataset
+from evoframe.engine.clock import out_of_time
+from evoframe.errors import EvoframeError, FormulaError
+from evoframe.formula.algebra.sizes import size
+from evoframe.formula.evidence.noise import COUNTING, Noise
+from evoframe.formula.groups import guesses
+from evoframe.formula.groups.choosing import (
+    BREADTH,
+    MOST_BORDERED,
+    by_score,
+    improved,
+    is_affordable,
+    ranked,
+    refined,
+    scanned,
+)
+from evoframe.formula.groups.mixed import Deviations, Effect, Fit, Fitter
+from evoframe.formula.groups.panel import Panel
+from evoframe.formula.groups.presenting import GroupedPresentation
+from evoframe.formula.groups.shapes import Shape
+from evoframe.formula.knowledge.headers import find_column
+from evoframe.formula.results.model import FormulaModel
+from evoframe.formula.search.objective import Objective
+from evoframe.formula.search.selection import Candidate, ever_better
+from evoframe.formula.search.whole_table import COMPARED_ROWS
+from evoframe.formula.tree import Tree
+
+EXPLORED_ROWS, FINAL_ROWS = 1200, 200_000
+FOUND, CURVES, THOROUGHLY = 10, 10, 4
+"""The shapes that each round takes from the search and from the textbook, and those studied closely."""
+SHOWN, COMPARED = 6, 3
+"""The best fits that reach the model; and those that do, where each must be fitted again to more rows."""
+ROWS_FOR_A_CURVE = 15
+"""A group with so many may show the law by itself, where the groups together only blur it."""
+STILL = 0.1
+"""Rows that a new alignment moves by less, in standard deviations of the noise, need no new search."""
+NAMED_NATS = 0.2
+"""Scores this close are as good as equal."""
+FINE, FINEST, MOST_ITERATIONS = 1e-4, 1e-11, 100
+"""In nats: the tolerances of the last fit, for a formula that was found and for a user's."""
+
+Search = Callable[[Dataset, Sequence[Tree]], list[Candidate]]
+"""From aligned rows and formulas to start from, to the formulas that it finds."""
+
+
+class Grouping:
+    """`objective` is on the whole panel's numbers, or on some of them."""
+
+    def __init__(self, whole: Panel, objective: Objective, validation: Dataset | None) -> None:
+        self._whole, self._objective, self._validation = whole, objective, validation
+        self._fitter = self._fitter_on(whole.few_groups(EXPLORED_ROWS))
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def first_alignment(self) -> Dataset:
+        return self._aligned(self._pilots[0])
+
+    @np.errstate(all="ignore")
+    def model(self, found: Sequence[Candidate], search: Search, searches: int) -> FormulaModel:
+        """From what was `found` in the first alignment, and so many further searches at most."""
+        if not self._whole.inputs:
+            return self._presented(self._pilots)
+        searched, fits = self.first_alignment, self._with(self._pilots, found)
+        for _ in range(searches):
+            best, aligned = fits[0], self._aligned(fits[0])
+            if out_of_time() or self._is_still(best, searched, aligned):
+                break
+            starts = [fit.shape.closed(fit.typical, fit.varying)[0] for fit in fits[:THOROUGHLY]]
+            searched, fits = aligned, self._with(fits, search(aligned, starts))
+            if fits[0].score > best.score - 1:
+                break
+        if fits[0].score == math.inf:
+            raise EvoframeError(
+                "no formula was found that keeps the constraints; loosen them, or search longer"
+            )
+        return self._presented(fits)
+
+    @np.errstate(all="ignore")
+    def model_of(
+        self, tree: Tree, names: Sequence[str], ties: Sequence[int], indexed: Mapping[str, str]
+    ) -> FormulaModel:
+        """A user's formula, in which these parameters vary by these columns; or else as the evidence says."""
+        fitter = self._fitter_on(self._whole.sample(FINAL_ROWS))
+        shape = Shape.given(tree, len(fitter.data.names), names, ties)
+        fit, headers = Fit(shape, shape.start, {}, self._first_noise(fitter)), self._whole.data.names
+        if indexed:
+            columns = {
+                names.index(name): find_column(by, headers, "problem.formula") for name, by in indexed.items()
+            }
+            fit = _each_by_itself(fitter, fit, columns)
+        else:
+            explored = improved(self._fitter, self._fitter.fitted(self._fitter.adopted(fit)), BREADTH)
+            fit = improved(fitter, fitter.fitted(fitter.adopted(explored)), breadth=1)
+        fit = replace(fitter.fitted(fit, FINEST, MOST_ITERATIONS), score=math.inf)
+        return GroupedPresentation(fitter, [fit], self._whole, self._validation).model()
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def _pilots(self) -> list[Fit]:
+        fitter, noise = self._fitter, self._first_noise(self._fitter)
+        shapes = guesses.regressions(fitter.objective, noise)
+        shapes += guesses.curves(fitter.objective, fitter.data, noise, CURVES)
+        widest = max(fitter.factors, key=len)
+        if widest.counts.max() >= ROWS_FOR_A_CURVE:
+            largest = fitter.data.take(widest.group_of == widest.counts.argmax())
+            shapes += guesses.curves(fitter.objective, largest, noise, THOROUGHLY)
+        return ranked(fitter, shapes, noise, THOROUGHLY)
+
+    def _with(self, fits: list[Fit], found: Sequence[Candidate]) -> list[Fit]:
+        """These fits and those of further shapes, with the best of each shape."""
+        fitter, best = self._fitter, fits[0]
+        chosen = [*found[:FOUND], *(candidate for candidate in found[FOUND:] if candidate.hint)]
+        shapes = guesses.curves(fitter.objective, self._aligned(best), best.noise, CURVES)
+        shapes += [Shape.of(c.tree, len(fitter.data.names), hint=c.hint) for c in chosen]
+        leading = {fit.shape.key for fit in fits[:THOROUGHLY]}
+        shapes = [*{s.key: s for s in shapes if s.hint or s.key not in leading}.values()]
+        fits = _best_of_each([*fits, *ranked(fitter, shapes, best.noise, THOROUGHLY)])
+        linked = list(guesses.with_covariates(fitter, fits[0]))[:FOUND]
+        return _best_of_each([*fits, *ranked(fitter, linked, fits[0].noise, 1)])
+
+    def _aligned(self, fit: Fit) -> Dataset:
+        fitter, loss, y = self._fitter, fit.noise.loss, self._fitter.data.target
+        if not fit.effects or loss.has_link:  # a yes or a no cannot be moved to another group
+            return fitter.data
+        typical = fitter.predictions(replace(fit, effects={}))
+        target = loss.measurements(typical, loss.residuals(y, fitter.predictions(fit)))
+        target = target.clip(0) if loss.noise_power == COUNTING and y.min() >= 0 else target
+        return replace(fitter.data, target=np.where(np.isfinite(target), target, y))
+
+    def _is_still(self, fit: Fit, old: Dataset, new: Dataset) -> bool:
+        errors = fit.noise.loss.residuals(self._fitter.data.target, self._fitter.predictions(fit))
+        moves = fit.noise.loss.residuals(old.target, new.target)
+        return bool(np.std(moves) <= STILL * np.std(errors[fit.noise.ordinary]))
+
+    def _presented(self, fits: list[Fit]) -> FormulaModel:
+        fitter, whole = self._fitter, self._whole
+        fits = _shortlist(fitter, fits, SHOWN if fitter.panel is whole else COMPARED)
+        if fitter.panel is not whole:
+            fitter = self._fitter_on(whole.sample(COMPARED_ROWS))
+            fits = refined(fitter, _refitted(fitter, fits), 1)
+        if fitter.panel is not whole:
+            fitter = self._fitter_on(whole.sample(FINAL_ROWS))
+            final = zip(_refitted(fitter, fits[:COMPARED]), fits, strict=False)
+            fits = [replace(new, score=old.score) for new, old in final if new.score < math.inf]
+        if not (fits := [fit for fit in fits if fit.score < math.inf]):
+            raise EvoframeError("no formula was found that has a value on every row; search longer")
+        if (polished := fitter.fitted(fits[0], FINE)).score < math.inf:
+            fits[0] = replace(polished, score=fits[0].score)
+        return GroupedPresentation(fitter, fits, whole, self._validation).model()
+
+    def _fitter_on(self, panel: Panel) -> Fitter:
+        return Fitter(panel, self._objective.on(panel.numbers))
+
+    @staticmethod
+    def _first_noise(fitter: Fitter) -> Noise:
+        return Noise.throughout(fitter.data, fitter.objective.likelihood.extremes[0])
+
+
+def _each_by_itself(fitter: Fitter, pooled: Fit, indexed: Mapping[int, int]) -> Fit:
+    """Plain least squares, in which no group's value is drawn towards the others'."""
+    effects = [
+        Effect(parameter, fitter.panel.labelled.index(column)) for parameter, column in indexed.items()
+    ]
+    if not is_affordable(fitter, effects):
+        raise FormulaError(f"outside its column with most labels, a formula may have {MOST_BORDERED} values")
+    apart = {e: Deviations(np.zeros(len(fitter.factors[e.factor])), math.inf) for e in effects}
+    fit = fitter.fitted(replace(pooled, effects=apart))
+    for _ in range(2 * len(effects)):
+        starts = list(scanned(fitter, fit, effects)) + list(
+            scanned(fitter, replace(pooled, effects=apart), effects)
+        )
+        best = min(map(fitter.fitted, starts), key=by_score, default=fit)
+        if not best.score < fit.score - 1:
+            break
+        fit = best
+    return fit
+
+
+def _best_of_each(fits: Iterable[Fit]) -> list[Fit]:
+    """The best first. Of two that are as good, the one whose constants have names."""
+    best: dict[object, Fit] = {}
+    for fit in sorted(fits, key=lambda fit: fit.score - NAMED_NATS * bool(fit.shape.curve)):
+        best.setdefault((fit.shape.key, fit.shape.hint), fit)
+    return list(best.values())
+
+
+def _shortlist(fitter: Fitter, fits: list[Fit], count: int) -> list[Fit]:
+    """The best, the hints, and the smaller ones that fit best for their size, down to one with no groups."""
+    fits = [fit for fit in [*fits, fitter.fitted(_pooled(fits[0]))] if fit.score < math.inf]
+    sizes = np.array([size(f.shape.closed(f.typical, f.varying)[0]) + len(f.effects) for f in fits])
+    front = ever_better(sizes, np.array([fit.score for fit in fits]))[-count:].tolist()
+    return [fit for place, fit in enumerate(fits) if place < count or place in front or fit.shape.hint]
+
+
+def _pooled(fit: Fit) -> Fit:
+    for effect in fit.effects:
+        fit = fit.without(effect)
+    return replace(fit, shape=replace(fit.shape, hint=""))
+
+
+def _refitted(fitter: Fitter, fits: Sequence[Fit]) -> list[Fit]:
+    """On other rows, for as long as there is time."""
+    return [
+        fitter.fitted(fitter.adopted(fit)) for place, fit in enumerate(fits) if not (place and out_of_time())
+    ]

@@ -1,0 +1,78 @@
+"""Several files as one table, in which each file is a group."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from evoframe.dataset import Dataset
+from evoframe.encodings import Encoding, Encodings, Labels
+from evoframe.errors import DataError
+from evoframe.tables.cells import Notation
+from evoframe.tables.column import Column
+from evoframe.tables.table import Table
+from evoframe.tables.writing import cell_name
+
+
+def file_labels(paths: Sequence[str]) -> list[str]:
+    """Their bare names or, where those are alike, as much of their paths as differs."""
+    whole = [Path(path).resolve() for path in paths]
+    if len(set(whole)) < len(whole):
+        raise DataError(
+            f"{next(p for p, w in zip(paths, whole, strict=True) if whole.count(w) > 1)} is given twice"
+        )
+    stems = [Path(path).stem for path in paths]
+    if len(Labels.of(stems).names) == len(stems):
+        return list(Labels.of(stems).names)
+    return [path.relative_to(os.path.commonpath(whole)).as_posix() for path in whole]
+
+
+def file_column(encodings: Encodings) -> str | None:
+    """The column that says which file a row came from."""
+    return next((name for name, own in encodings.items() if isinstance(own, Labels) and own.of_files), None)
+
+
+def with_file_column(table: Table, path: str, encodings: Encodings) -> Table:
+    """For a model that was fitted to several files: a table that does not name its rows' file is its own."""
+    if (name := file_column(encodings)) is None or name in table.names:
+        return table
+    labels, whole = encodings[name], Path(path).resolve().as_posix()
+    assert isinstance(labels, Labels)
+    label = max((own for own in labels.names if whole.endswith(f"/{own}")), key=len, default=Path(path).stem)
+    column = Column(name, len(table.columns), Notation())
+    column.add(table.row_numbers, [label] * len(table.row_numbers))
+    return replace(table, columns=[*table.columns, column])
+
+
+def stacked(
+    paths: Sequence[str], tables: Sequence[Table], first: Dataset, read: Callable[[Table, Encodings], Dataset]
+) -> Dataset:
+    """`first` is the first table's dataset, and `read` takes the same columns from any."""
+    encodings: dict[str, Encoding] = dict(first.encodings)
+    parts, files = [], Labels(file_labels(paths), of_files=True)
+    for path, table in zip(paths, tables, strict=True):
+        try:
+            table.require([*first.names, *(first.target_names or [first.target_name])])
+            for name, labels in encodings.items():
+                if isinstance(labels, Labels):  # a later file's own labels count on
+                    encodings[name] = Labels.of([*labels.names, *table.labels(name)], "" in labels.names)
+            parts.append(read(table, encodings))
+        except DataError as error:
+            raise DataError(f"{path}: {error}") from None
+    name = next(
+        name for count in range(len(first.cells) + 1) if (name := "file" + "_" * count) not in first.cells
+    )
+    codes = np.repeat(list(files.codes.values()), [part.rows for part in parts])
+    row = "".join(filter(str.isdigit, first.cells[first.names[0]]))
+    return replace(
+        first,
+        columns=np.vstack([np.hstack([part.columns for part in parts]), codes]),
+        target=np.concatenate([part.target for part in parts]),
+        weights=np.concatenate([part.weights for part in parts]),
+        names=(*first.names, name),
+        row_numbers=np.concatenate([part.row_numbers for part in parts]),
+        cells=first.cells | {name: cell_name(len(first.cells), int(row))},
+        encodings=encodings | {name: files},
+    )
