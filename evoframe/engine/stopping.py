@@ -27,6 +27,8 @@ ENDINGS = {
     "evaluations": "the evaluations are used up",
     "stagnation": "no more improvement",
 }
+PATIENCE = "stop.patience"
+"""The key in memory by which an operator scales `stop.stagnation`."""
 MAX_IDLE = 10_000
 """Generations in a row that score nothing, after which no number of evaluations or target will be reached."""
 
@@ -45,7 +47,7 @@ def stop_reason(search: Search, asked_to_stop: bool | None = False) -> Reason | 
         return "generations"
     if stop.evaluations is not None and state.evaluations >= stop.evaluations:
         return "evaluations"
-    if stop.stagnation is not None and state.stagnation >= stop.stagnation:
+    if stop.stagnation is not None and state.stagnation >= stop.stagnation * state.memory.get(PATIENCE, 1):
         return "stagnation"
     if stop.generations is stop.stagnation is stop.time is None and _is_idle(state):
         return "stagnation"

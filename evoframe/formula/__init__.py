@@ -1,4 +1,16 @@
+from evoframe.formula.algebra.forms import GROUP as GROUP
+from evoframe.formula.algebra.forms import Block as Block
+from evoframe.formula.algebra.forms import Factor as Factor
+from evoframe.formula.algebra.forms import Sum as Sum
+from evoframe.formula.algebra.forms import Term as Term
+from evoframe.formula.algebra.forms import block as block
+from evoframe.formula.algebra.forms import bracketed as bracketed
+from evoframe.formula.algebra.forms import form_size as form_size
+from evoframe.formula.algebra.forms import group as group
+from evoframe.formula.algebra.normal_form import Algebra as Algebra
 from evoframe.formula.algebra.sizes import size as size
+from evoframe.formula.algebra.spelling import from_tree as from_tree
+from evoframe.formula.algebra.spelling import to_tree as to_tree
 from evoframe.formula.algebra.tidy import tidy as tidy
 from evoframe.formula.evaluator.custom import check_primitive as check_primitive
 from evoframe.formula.evaluator.evaluation import evaluate as evaluate

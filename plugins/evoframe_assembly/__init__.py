@@ -8,6 +8,7 @@ from evoframe_assembly.assembling.textbook import insert_curves, read_residuals,
 from evoframe_assembly.evolving.diagnosis import diagnose
 from evoframe_assembly.evolving.selection import best_for_size, least_explored, mhc_feedback
 from evoframe_assembly.finishing.simplifying import simplify
+from evoframe_assembly.fragments.substitutions import find_substitutions
 from evoframe_assembly.operators import assemble_factors, assemble_terms, edit, grow
 from evoframe_assembly.representation import Forms
 
@@ -27,6 +28,7 @@ def evoframe_operators() -> list[Operator]:
         insert_curves,
         read_residuals,
         diagnose,
+        find_substitutions,
         assemble_factors,
         assemble_terms,
         grow,

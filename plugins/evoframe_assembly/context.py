@@ -1,7 +1,9 @@
 """What the operators know about the data. It depends on nothing else, so checkpoints leave it out."""
 
+import gc
+import math
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from copy import copy
 from dataclasses import replace
 from functools import cache
@@ -9,21 +11,28 @@ from functools import cache
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from evoframe import Dataset, Floats, Memory
+from evoframe import Dataset, Floats, Mask, Memory
 from evoframe.formula import (
+    GROUP,
     Archive,
+    Block,
+    Factor,
     FormulaProblem,
     Loss,
     Noise,
     Origins,
+    Sum,
+    Term,
     Tree,
     Variable,
     evaluate,
+    from_tree,
+    group,
     replace_leaves,
+    to_tree,
 )
-from evoframe_assembly.forms import Factor, Sum, Term, group
 from evoframe_assembly.normalising import normal
-from evoframe_assembly.trees import from_tree, to_tree
+from evoframe_assembly.spelling import with_bare_columns
 
 LOG_OF_ZERO = -1e4
 """Finite, so that a fitted power of 0 has a slope."""
@@ -36,6 +45,7 @@ class Context:
 
     def __init__(self, problem: FormulaProblem) -> None:
         self.problem, self.primitives = problem, problem.primitives
+        self.allowed = frozenset(problem.primitives.names)
         far = Origins(problem.data.columns)
         origins = far.by_column if "sub" in problem.primitives else {}
         counted = [problem.data.columns[column] - origin for column, origin in origins.items()]
@@ -56,13 +66,12 @@ class Context:
         """The columns worth using: not constant, and no copy of an earlier one."""
         self.own_columns = [c for c in self.varying if c not in origins]
         """One of those for each of the table's: counted from its origin, if it has one."""
-        self.positive: list[bool] = (problem.table.data.columns.min(axis=1) > 0).tolist()
-        self.positive += [bool(column.min() > 0) for column in counted]
+        self.positive: Mask = np.r_[problem.table.data.columns.min(axis=1), [c.min() for c in counted]] > 0
         """Which columns can take any power."""
         sizes = np.abs(data.columns)
         logs = np.log(sizes, out=np.zeros_like(sizes), where=sizes > 0)
         middles = logs.sum(axis=1) / np.maximum((sizes > 0).sum(axis=1), 1)
-        self.log_scales: list[float] = middles.tolist()
+        self.log_scales: Floats = middles
         """The logarithm of each column's typical size."""
         logs = np.where(sizes > 0, logs - middles[:, None], LOG_OF_ZERO)
         self.data = replace(data, columns=np.vstack([data.columns, logs]))
@@ -75,12 +84,22 @@ class Context:
         self._typical = float(np.median(np.abs(data.target))) or float(np.abs(data.target).max()) or 1.0
 
     def tree(self, terms: Sum) -> Tree:
-        tree = to_tree(terms, self.primitives)
+        tree = to_tree(with_bare_columns(terms), self.allowed)
         if self.features == len(self.data.names):
             return tree
         return replace_leaves(
             tree, lambda leaf: self._spelt[leaf.column] if isinstance(leaf, Variable) else leaf
         )
+
+    def log_scale(self, base: int | Block) -> float:
+        """The logarithm of a base's typical size, roughly."""
+        if isinstance(base, int):
+            return self.log_scales.item(base)
+        return max(map(self.term_log_scale, base.terms)) if base.function == GROUP else 0.0
+
+    def term_log_scale(self, term: Term) -> float:
+        scales = (power * self.log_scale(base) for base, power, _ in term.factors)
+        return math.log(abs(term.coefficient) or 1e-300) + sum(scales)
 
     def under(self, noise: Noise, guide: Floats | None = None) -> "Context":
         """For fitting under that noise: on its ordinary rows, weighted to suit formulas near the guide."""
@@ -127,8 +146,14 @@ class Context:
 
 @contextmanager
 def at_work() -> Iterator[None]:
-    """Most guesses overflow somewhere, and the matrices are too small to gain from threads."""
-    with np.errstate(all="ignore"), _thread_pools().limit(limits=1, user_api="blas"):
+    """Most guesses overflow somewhere, and the matrices are too small to gain from threads.
+
+    Forms hold no cycles, so the garbage collector would walk through them for nothing.
+    """
+    with ExitStack() as stack, np.errstate(all="ignore"), _thread_pools().limit(limits=1, user_api="blas"):
+        if gc.isenabled():
+            stack.callback(gc.enable)
+            gc.disable()
         yield
 
 

@@ -1,135 +1,110 @@
-"""Brings a form to one spelling: no needless brackets, like terms and factors merged, all in order.
+"""The core's normal form, with the further rules that suit a search.
 
-The rules take bases to be positive. Where that is wrong, the result scores badly and is dropped.
+They take bases to be positive: where that is wrong, the result scores badly and is dropped. And they leave no
+two fitted numbers that do one job, such as a scale inside a bracket and another outside it.
 """
 
 import math
+from collections.abc import Iterable
+from contextlib import suppress
 
-from evoframe.formula import STANDARD
-from evoframe_assembly.forms import GROUP, Block, Factor, Sum, Term, block
+from evoframe.formula import GROUP, Algebra, Block, Factor, Sum, Term, block, bracketed, group
+from evoframe_assembly import tuning
 
-_ODD = {"sin", "tan", "tanh", "asin", "atan", "cbrt"}
 _WAVES = ("sin", "cos")
-_HIGHEST_POWER = 60
-_EVEN = {"cos", "abs"}
 
 
-def normal(terms: Sum) -> Sum:
-    """Raises ArithmeticError if a number leaves the range of floats."""
-    merged: dict[tuple[Factor, ...], Term] = {}
-    for term in terms:
-        for part in _spliced(_normal_term(term)):
-            if like := merged.get(part.factors):
-                part = Term(like.coefficient + part.coefficient, like.free or part.free, part.factors)
-            merged[part.factors] = part
-    kept = [term for term in merged.values() if term.coefficient]
-    return tuple(sorted(kept, key=_term_order) if len(kept) > 1 else kept)
-
-
-def _normal_term(term: Term) -> Term:
-    coefficient, free, factors = term
-    powers: dict[int | Block, Factor] = {}
-    exponent: list[Term] = []
-    pending = list(factors)
-    while pending:
-        base, power, loose = factor = pending.pop()
-        if not power:
-            continue
-        if not abs(power) <= _HIGHEST_POWER:
-            raise ArithmeticError
-        if isinstance(base, Block):
-            if base.function == "exp":
-                for c, fitted, rest in base.terms:
-                    match rest:
-                        case (Factor(Block(function="log") as logarithm, 1, False),):
-                            pending.append(Factor(block(GROUP, logarithm.terms), c * power, fitted or loose))
-                        case _:
-                            exponent.append(Term(c * power, fitted or loose, rest))
+class SearchAlgebra(Algebra):
+    def normal_term(self, term: Term) -> Term:
+        """With one `exp` at most, which holds no constant and no logarithm."""
+        term = super().normal_term(term)
+        others: list[Factor] = []
+        exponent: list[Term] = []
+        is_plain = True
+        for factor in term.factors:
+            base, power, loose = factor
+            if not abs(power) <= tuning.HIGHEST_POWER:
+                raise ArithmeticError
+            if isinstance(base, int) or base.function != "exp":
+                others.append(factor)
                 continue
-            outside, inside = _normal_block(base, power, free)
-            coefficient *= outside.coefficient**power
-            free = free or outside.free or (loose and outside.coefficient != 1)
-            pending += [Factor(b, p * power, fitted or loose) for b, p, fitted in outside.factors]
-            if inside is None:
-                continue
-            base = inside
-            factor = Factor(base, power, loose)
-        if like := powers.pop(base, None):
-            factor = Factor(base, like.power + power, like.free or loose)
-        if factor.power:
-            powers[base] = factor
-    if exponent and (inner := normal(tuple(exponent))):
-        if not inner[0].factors:
-            coefficient, free, inner = coefficient * math.exp(inner[0].coefficient), True, inner[1:]
-        if inner:
-            merged = block("exp", inner)
-            powers[merged] = Factor(merged)
-    if not math.isfinite(coefficient):
-        raise ArithmeticError
-    return Term(coefficient, free, tuple(sorted(powers.values(), key=_factor_order)))
-
-
-def _normal_block(base: Block, power: float, scalable: bool) -> tuple[Term, Block | None]:
-    """The block as a term that can leave its brackets, times the block that stays, if any."""
-    function, arguments = base.function, [normal(argument) or (Term(0.0),) for argument in base.arguments]
-    terms, whole = arguments[0], float(power).is_integer()
-    lead = terms[0]
-    if function == GROUP:
-        if len(terms) == 1 and (whole or lead.coefficient > 0):
-            return lead, None
-        if scalable and lead.coefficient:  # the outer coefficient takes the group's scale
-            scale = lead.coefficient if whole else abs(lead.coefficient)
-            others = (Term(c / scale, fitted or lead.free, factors) for c, fitted, factors in terms[1:])
-            return Term(scale), block(GROUP, (Term(lead.coefficient / scale, False, lead.factors), *others))
-    elif function in STANDARD and not any(term.factors for terms in arguments for term in terms):
-        value = float(STANDARD[function].value(*(terms[0].coefficient for terms in arguments)))
-        if not (value > 0 or whole):
-            raise ArithmeticError
-        return Term(value, True), None
-    elif function in _WAVES and not lead.factors and abs(lead.coefficient) > 0.8 and whole:
-        return _phase_reduced(function, terms, power, scalable)
-    elif terms[-1].coefficient < 0 and (function in _EVEN or (function in _ODD and whole)):
-        flipped = tuple(Term(-c, fitted, factors) for c, fitted, factors in terms)
-        return Term(-1.0 if function in _ODD else 1.0), block(function, flipped)
-    elif (
-        function == "log"
-        and len(terms) == 1
-        and lead.coefficient > 0
-        and scalable
-        and whole
-        and abs(lead.factors[0].power) > 1e-3 * max(abs(f.power) for f in lead.factors)
-    ):
-        scale, loose = lead.factors[0][1:]
-        factors = tuple(
-            Factor(b, p / scale, bool(i) and (f or loose)) for i, (b, p, f) in enumerate(lead.factors)
+            is_plain &= power == 1 and not loose and not exponent and bool(base.terms[0].factors)
+            for coefficient, free, factors in base.terms:
+                match factors:
+                    case (Factor(Block("log", (inside,)), 1, False),):
+                        others.append(Factor(group(*inside), coefficient * power, free or loose))
+                        is_plain = False
+                    case _:
+                        exponent.append(Term(coefficient * power, free or loose, factors))
+        if is_plain:
+            return term
+        constants, rest = (
+            [t.coefficient for t in exponent if not t.factors],
+            [t for t in exponent if t.factors],
         )
-        return Term(scale), block("log", (Term(lead.coefficient ** (1 / scale), lead.free, factors),))
-    return Term(), block(function, *arguments)
+        others += [Factor(block("exp", tuple(rest)))] if rest else []
+        coefficient = term.coefficient * math.exp(sum(constants))
+        return self.normal_term(Term(coefficient, term.free or bool(constants), tuple(others)))
+
+    def normal_block(
+        self, base: Block, power: float, loose: bool, scalable: bool
+    ) -> tuple[Term, Block | None]:
+        outside, inside = super().normal_block(base, power, loose, scalable)
+        if inside is None:
+            return outside, None
+        lead, whole, moved = inside.terms[0], float(power).is_integer(), None
+        if inside.function == GROUP and scalable and lead.coefficient:
+            moved = _without_scale(inside.terms, lead.coefficient if whole else abs(lead.coefficient))
+        elif inside.function in _WAVES and whole and not lead.factors and abs(lead.coefficient) > math.pi / 4:
+            moved = _with_least_phase(inside)
+        elif inside.function == "log" and whole and scalable and len(inside.terms) == 1:
+            moved = _without_power(lead)
+        return (outside, inside) if moved is None else (Term(outside.coefficient * moved[0]), moved[1])
+
+    def spreads(self, term: Term, power: float, loose: bool) -> bool:
+        return float(power).is_integer() or term.coefficient > 0
+
+    def opens(self, term: Term, before: Sum, after: Sum) -> bool:
+        """Unless that would turn one fitted number into several."""
+        is_sign = not term.free and abs(term.coefficient) == 1
+        return is_sign or sum(not inner.free for inner in bracketed(term)) <= 1
 
 
-def _phase_reduced(function: str, terms: Sum, power: float, scalable: bool) -> tuple[Term, Block | None]:
+normal = SearchAlgebra().normal
+
+
+def normals(forms: Iterable[Sum]) -> list[Sum]:
+    """Each normal form once, without those that vanish or overflow."""
+    found = {}
+    for form in forms:
+        with suppress(ArithmeticError):
+            found[normal(form)] = True
+    return list(filter(None, found))
+
+
+def _without_scale(terms: Sum, scale: float) -> tuple[float, Block] | None:
+    lead = terms[0]
+    if scale == 1 and not lead.free:
+        return None
+    others = (Term(c / scale, fitted or lead.free, factors) for c, fitted, factors in terms[1:])
+    return scale, group(*normal((Term(lead.coefficient / scale, False, lead.factors), *others)))
+
+
+def _with_least_phase(wave: Block) -> tuple[float, Block]:
     """`sin(x + pi/2)` is `cos(x)`: with the phase near 0, snapping can drop it."""
-    quarters, phase = divmod(terms[0].coefficient + math.pi / 4, math.pi / 2)
-    half_turns, wave = divmod(int(quarters) + _WAVES.index(function), 2)
-    shifted = block(_WAVES[wave], (Term(phase - math.pi / 4, True), *terms[1:]))
-    outside, inside = _normal_block(shifted, power, scalable)
-    return Term(-outside.coefficient if half_turns % 2 else outside.coefficient), inside
+    quarters, phase = divmod(wave.terms[0].coefficient + math.pi / 4, math.pi / 2)
+    half_turns, kind = divmod(int(quarters) + _WAVES.index(wave.function), 2)
+    return (-1.0) ** (half_turns % 2), block(
+        _WAVES[kind], normal((Term(phase - math.pi / 4, True), *wave.terms[1:]))
+    )
 
 
-def _spliced(term: Term) -> Sum:
-    """`c*(a + b)` loses its brackets, unless that would turn one fitted number into several."""
-    if len(term.factors) == 1:
-        base, power, loose = term.factors[0]
-        if isinstance(base, Block) and base.function == GROUP and power == 1 and not loose:
-            plain = not term.free and abs(term.coefficient) == 1
-            if plain or sum(not inner.free for inner in base.terms) <= 1:
-                return tuple(Term(c * term.coefficient, f or term.free, rest) for c, f, rest in base.terms)
-    return (term,)
-
-
-def _factor_order(factor: Factor) -> int:
-    return factor.base if isinstance(factor.base, int) else factor.base.skeleton
-
-
-def _term_order(term: Term) -> tuple[int, list[tuple[int, float]]]:
-    return len(term.factors), [(_factor_order(factor), factor.power) for factor in term.factors]
+def _without_power(term: Term) -> tuple[float, Block] | None:
+    """`log(c*x^p*y^q)` is `p*log(d*x*y^r)`."""
+    (_, scale, loose), largest = term.factors[0], max(abs(factor.power) for factor in term.factors)
+    if term.coefficient < 0 or abs(scale) < tuning.NEGLIGIBLE_POWER * largest or (scale == 1 and not loose):
+        return None
+    factors = (Factor(b, p / scale, bool(i) and (f or loose)) for i, (b, p, f) in enumerate(term.factors))
+    if not (inside := normal((Term(term.coefficient ** (1 / scale), term.free, tuple(factors)),))):
+        raise ArithmeticError
+    return scale, block("log", inside)

@@ -5,18 +5,18 @@ from contextlib import suppress
 import numpy as np
 
 from evoframe import Array, Clock, Count, Memory, Population, Probability, operator
+from evoframe.formula import Sum, Term
+from evoframe_assembly import tuning
 from evoframe_assembly.assembling.products import as_factors
 from evoframe_assembly.assembling.sums import as_polynomial, as_sums
 from evoframe_assembly.context import at_work
 from evoframe_assembly.evolving.edits import Editor
 from evoframe_assembly.evolving.growth import Screen
-from evoframe_assembly.forms import Sum, Term, columns_in
+from evoframe_assembly.forms import columns_in
 from evoframe_assembly.refining.relaxing import Freedom
 from evoframe_assembly.regimes import Regime
 from evoframe_assembly.representation import Forms
 from evoframe_assembly.task import Task, best_of
-
-MOST_FREE_COLUMNS, MOST_POLYNOMIAL_COLUMNS = 16, 10
 
 
 @operator("breed", suits="forms")
@@ -29,7 +29,7 @@ def assemble_factors(
     population: Population,
     memory: Memory,
     clock: Clock,
-    fragments: Count = 2000,
+    fragments: Count = 1500,
     rows: Count = 96,
     depth: Count = 3,
     keep: Count = 4,
@@ -38,14 +38,16 @@ def assemble_factors(
 ) -> Array:
     """Assemble a product, powers of the columns times a few fragments, for the target or a part of a form."""
     task = Task(rng, representation, memory, clock, dissent)
-    if len(population) and task.rests(0.7):
+    if len(population) and task.rests(tuning.FACTORS_REST):
         return genomes[:0]
     view = task.view(rows)
     guesses: list[Sum] = []
     for part, share in task.parts(genomes, population, view, afresh):
-        library = task.library(view, share * fragments, 0.05, part.old)
-        columns = task.likeliest_columns(part, min(MOST_FREE_COLUMNS, view.rows // 3))
-        guesses += as_factors(part, view, columns, library, rng.random() < 0.5, depth)
+        library = task.library(view, share * fragments, tuning.PLAIN_FACTORS, part.old)
+        columns = task.likeliest_columns(
+            part, min(tuning.MOST_FREE_COLUMNS, view.rows // tuning.ROWS_A_POWER)
+        )
+        guesses += as_factors(part, view, columns, library, rng.random() < tuning.BY_SIZE_CHANCE, depth)
     return task.refined(guesses, view, keep)
 
 
@@ -69,15 +71,17 @@ def assemble_terms(
 ) -> Array:
     """Assemble sums and ratios of fragments, for the target, a function of it, or a part of a form."""
     task = Task(rng, representation, memory, clock, dissent)
-    if task.rests(0.5):
+    if task.rests(tuning.TERMS_REST):
         return genomes[:0]
     view, context = task.view(rows), task.context
     guesses: list[Sum] = []
     for part, share in task.parts(genomes, population, view, afresh):
-        plain = rng.choice([0.95, 0.95, 0.7, 0.1 if share < 1 or context.features < 3 else 1.0])
+        plain = rng.choice(tuning.PLAIN_TERMS_IF_NARROW if share < 1 else tuning.PLAIN_TERMS)
         library = task.library(view, share * fragments, plain, part.old)
         if not task.noisy:
-            columns = sorted(columns_in(part.old)) or task.likeliest_columns(part, MOST_POLYNOMIAL_COLUMNS)
+            columns = sorted(columns_in(part.old)) or task.likeliest_columns(
+                part, tuning.MOST_POLYNOMIAL_COLUMNS
+            )
             guesses += as_polynomial(part, view, columns, context)
         for _ in range(tries):
             guesses += as_sums(rng, part, library, depth, context)
@@ -102,15 +106,20 @@ def grow(
     """Insert into each parent the fragments that promise most, at any depth."""
     task = Task(rng, representation, memory, clock)
     empirical = task.regime == Regime.EMPIRICAL
-    view = task.view((12 if empirical else 2) * rows)
-    screen = Screen(task.library(view, fragments, 0.5), view, task.context)
+    view = task.view((tuning.EMPIRICAL_GROWTH_ROWS if empirical else tuning.GROWTH_ROWS) * rows)
+    screen = Screen(task.library(view, task.breadth * fragments, tuning.PLAIN_INSERTIONS), view, task.context)
     guesses: list[Sum] = []
     for genome in task.some(genomes):
         with suppress(ArithmeticError):
             found = (
                 []
                 if clock.expired
-                else screen.insertions(rng, genome.terms, Freedom(int(rng.integers(1, 4))), insertions)
+                else screen.insertions(
+                    rng,
+                    genome.terms,
+                    Freedom(int(rng.integers(Freedom.COEFFICIENTS, len(Freedom)))),
+                    insertions,
+                )
             )
             guesses += [
                 guess for insertion in found for guess in screen.guesses(rng, genome.terms, insertion)
@@ -131,7 +140,7 @@ def edit(
     representation: Forms,
     memory: Memory,
     clock: Clock,
-    edits: Count = 8,
+    edits: Count = 10,
     rows: Count = 96,
     keep: Count = 5,
 ) -> Array:
@@ -139,6 +148,8 @@ def edit(
     task, editor = Task(rng, representation, memory, clock), Editor(rng, representation.grammar)
     guesses = []
     for genome in task.some(genomes):
+        with suppress(ArithmeticError):
+            guesses.append(editor.shifted(genome.terms))
         for _ in range(edits):
             with suppress(ArithmeticError):
                 guesses.append(editor.edited(genome.terms))

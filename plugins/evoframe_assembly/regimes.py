@@ -5,10 +5,7 @@ from enum import IntEnum
 import numpy as np
 
 from evoframe import Memory
-
-PRECISE, ROUGH = 1e-6, 0.02
-"""Shares of the target's variance: errors below the first are a flaw in the form and not noise."""
-LONGEST_LAW = 36
+from evoframe_assembly import tuning
 
 
 class Regime(IntEnum):
@@ -27,8 +24,8 @@ def regime(memory: Memory) -> Regime:
 def note_best(memory: Memory, size: int, unexplained: float, headroom: float) -> None:
     """`headroom` is the share of the best form's error that one more fragment could remove."""
     headroom = (headroom + float(memory.get("assembly.headroom", headroom))) / 2
-    long_and_rough = size > LONGEST_LAW and unexplained > ROUGH
-    if unexplained < PRECISE or headroom > (0.25 if long_and_rough else 0.12):
+    long_and_rough = size > tuning.LONGEST_LAW and unexplained > tuning.ROUGH
+    if unexplained < tuning.PRECISE or headroom > (tuning.FLAW_IF_ROUGH if long_and_rough else tuning.FLAW):
         found = Regime.EXACT
     else:
         found = Regime.EMPIRICAL if long_and_rough else Regime.NOISY

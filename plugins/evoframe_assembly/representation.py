@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from evoframe import Array, Memory, Representation
-from evoframe.formula import FormulaProblem, Programs, write
+from evoframe.formula import GROUP, Block, Factor, FormulaProblem, Programs, Sum, Term, group, write
 from evoframe_assembly.context import Context
-from evoframe_assembly.forms import GROUP, Block, Factor, Sum, Term, columns_in, group, sums_in
+from evoframe_assembly.forms import columns_in, sums_in
 from evoframe_assembly.fragments.atoms import packed, unpacked
 from evoframe_assembly.fragments.grammar import Grammar
+from evoframe_assembly.refining.batches import Batch
 
 
 class Forms(Representation):
@@ -34,6 +35,9 @@ class Forms(Representation):
 
     def decode(self, genomes: Array, memory: Memory) -> Programs:
         return self.context.problem.programs([self.context.tree(genome.terms) for genome in genomes])
+
+    def flat(self, genomes: Iterable[Block]) -> Batch:
+        return Batch.of([genome.terms for genome in genomes], self.context)
 
     def details(self, memory: Memory) -> dict[str, list[dict[str, Any]]]:
         fragments = unpacked(memory["assembly.mhc"]) if "assembly.mhc" in memory else []

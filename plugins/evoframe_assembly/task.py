@@ -7,22 +7,16 @@ from contextlib import suppress
 import numpy as np
 
 from evoframe import Array, Clock, Dataset, Memory, Population, ranking
-from evoframe.formula import LOSSES
+from evoframe.formula import LOSSES, Sum
+from evoframe_assembly import tuning
 from evoframe_assembly.assembling.subproblems import Subproblem, part_of, whole
 from evoframe_assembly.context import Context
-from evoframe_assembly.forms import Block, Sum, columns_in
+from evoframe_assembly.forms import columns_in
 from evoframe_assembly.fragments.atoms import relevance
 from evoframe_assembly.fragments.library import Library
 from evoframe_assembly.refining.refiner import Refiner
 from evoframe_assembly.regimes import Regime, regime
 from evoframe_assembly.representation import Forms, to_genomes
-
-NOISY_ROWS = 512
-DISSENT_IF_EXACT = 0.5
-MASKED_ROWS = 6
-"""The more rows past these, the less an outlier can hide by bending a least-squares fit."""
-_SHARE_BY_COLUMNS = {1: 0.34, 2: 0.5}
-"""A part in few columns needs few fragments, so several fit in one call."""
 
 
 class Task:
@@ -33,7 +27,9 @@ class Task:
         self.regime = regime(memory)
         self.noisy = self.regime != Regime.EXACT
         self.context = self._under_drawn_noise(forms.context, dissent)
-        self._effort = min(1.0, 0.1 + self.context.data.rows / 40)  # a few rows can tell few forms apart
+        self._effort = min(1.0, tuning.LEAST_EFFORT + self.context.data.rows / tuning.ROWS_FOR_FULL_EFFORT)
+
+        self.breadth = tuning.BREADTH_BY_COLUMNS.get(len(self.context.own_columns), 1.0)
 
     def _under_drawn_noise(self, context: Context, dissent: float) -> Context:
         """The best form's noise or, with the chance `dissent`, another: a wrong form's errors mislead."""
@@ -41,20 +37,22 @@ class Task:
         likelihood = context.problem.objective.likelihood
         others = [loss for loss in likelihood.extremes if loss != leader.loss or not leader.ordinary.all()]
         if dissent and not self.noisy and others[:1] == likelihood.extremes[:1]:
-            dissent = max(dissent, DISSENT_IF_EXACT)
+            dissent = max(dissent, tuning.DISSENT_IF_EXACT)
         if others and rng.random() < dissent:
             return context.under_only(others[rng.integers(len(others))])
         if (
             len(likelihood.losses) > 1
             and dissent < 1
-            and rng.random() < dissent * MASKED_ROWS / context.data.rows
+            and rng.random() < dissent * tuning.MASKED_ROWS / context.data.rows
         ):
             return context.under_only(LOSSES["huber"])
-        return context.under_best(self._memory, outliers=not self.noisy and rng.random() < DISSENT_IF_EXACT)
+        return context.under_best(
+            self._memory, outliers=not self.noisy and rng.random() < tuning.DISSENT_IF_EXACT
+        )
 
     def some(self, genomes: Array) -> Array:
         """Long forms are slow to fit, so a table without a law gets fewer parents, as does a tiny one."""
-        share = self._effort * (0.6 if self.regime == Regime.EMPIRICAL else 1.0)
+        share = self._effort * (tuning.EMPIRICAL_PARENTS if self.regime == Regime.EMPIRICAL else 1.0)
         return genomes[: math.ceil(share * len(genomes))]
 
     def rests(self, chance: float) -> bool:
@@ -64,8 +62,8 @@ class Task:
     def view(self, rows: int) -> Dataset:
         """A few rows will do to test an exact law, but under noise the evidence is in their number."""
         if self.noisy:
-            return self.context.view(self._rng, max(rows, NOISY_ROWS))
-        return self.context.view(self._rng, rows, relative=self._rng.random() < 0.45)
+            return self.context.view(self._rng, max(rows, tuning.NOISY_ROWS))
+        return self.context.view(self._rng, rows, relative=self._rng.random() < tuning.RELATIVE_VIEW_CHANCE)
 
     def library(self, view: Dataset, size: float, plain: float, replacing: Sum = ()) -> Library:
         count = math.ceil(size * self._effort)
@@ -73,7 +71,7 @@ class Task:
 
     def likeliest_columns(self, part: Subproblem, count: int) -> list[int]:
         chances = relevance(self.context, self._memory, columns_in(part.old))
-        order = np.argsort(-chances * self._rng.lognormal(0, 0.5, len(chances)))
+        order = np.argsort(-chances * self._rng.lognormal(0, tuning.RELEVANCE_SCATTER, len(chances)))
         return sorted(order[np.isin(order, self.context.varying)][:count].tolist())
 
     def parts(
@@ -82,14 +80,14 @@ class Task:
         """The whole target, or parts of parents and of the best, each with its share of the work."""
         rng, best = self._rng, best_of(population, parents)
         hosts, spent = [*parents, *best], 0.0
-        while spent < 1 and not (spent and self._clock.expired):
-            share = 1.0
+        while spent < self.breadth and not (spent and self._clock.expired):
+            share = self.breadth
             with suppress(ArithmeticError):
                 if not spent and rng.random() < afresh:
                     part = whole(view, best[0].terms if self.noisy else (), self.context)
                 else:
                     part = part_of(rng, hosts[rng.integers(len(hosts))].terms, view, self.context, self.noisy)
-                    share = _SHARE_BY_COLUMNS.get(len(columns_in(part.old)), 1.0)
+                    share = tuning.BREADTH_BY_COLUMNS.get(len(columns_in(part.old)), share)
                 yield part, share
             spent += share
 
@@ -98,11 +96,11 @@ class Task:
         return to_genomes(refiner.refine(guesses, view, math.ceil(self._effort * keep)))
 
 
-def is_fresh(memory: Memory, work: str, best: Block, turns: int) -> bool:
-    """Whether some work has yet to take all its turns on this best form. It counts as one."""
-    skeleton, taken = memory.get(f"assembly.{work}", (0, 0))
-    taken = 1 + taken * (skeleton == best.skeleton)
-    memory[f"assembly.{work}"] = np.array([best.skeleton, taken])
+def is_fresh(memory: Memory, work: str, skeleton: int, turns: int) -> bool:
+    """Whether some work has yet to take all its turns on the best form, which has this skeleton."""
+    last, taken = memory.get(f"assembly.{work}", (0, 0))
+    taken = 1 + taken * (last == skeleton)
+    memory[f"assembly.{work}"] = np.array([skeleton, taken])
     return bool(taken <= turns)
 
 

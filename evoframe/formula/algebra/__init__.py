@@ -1,1 +1,1 @@
-"""Tidying and sizing formulas, and handing them to SymPy."""
+"""The one normal form, which serves tidying and the search; size; and handing formulas to SymPy."""

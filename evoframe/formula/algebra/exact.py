@@ -37,10 +37,10 @@ def exact_form(constant: Constant) -> Exact | None:
     return None if exact and exact.rational and float(exact) != magnitude else exact
 
 
-def settled(value: float, fixed: bool) -> Constant:
-    """The result of arithmetic on constants. A fixed one loses its rounding error: 0.1 + 0.2 is 0.3."""
-    exact = _recognise(abs(value)) if fixed else None
-    return Constant(math.copysign(exact, value) if exact else value, fixed)
+def settled(value: float) -> float:
+    """The result of arithmetic on exact numbers, without its rounding error: 0.1 + 0.2 is 0.3."""
+    exact = _recognise(abs(value))
+    return math.copysign(exact, value) if exact else value
 
 
 @lru_cache(maxsize=4096)

@@ -5,8 +5,9 @@ from contextlib import suppress
 import numpy as np
 
 from evoframe.arrays import Floats
-from evoframe.formula.algebra.rules import Algebra
+from evoframe.formula.algebra.normal_form import Algebra
 from evoframe.formula.algebra.sizes import size
+from evoframe.formula.algebra.spelling import from_tree, to_tree
 from evoframe.formula.evaluator.prediction import predictor
 from evoframe.formula.origins import Origins
 from evoframe.formula.primitives import STANDARD, PrimitiveSet
@@ -23,7 +24,7 @@ def tidy(tree: Tree, primitives: PrimitiveSet = STANDARD, columns: Floats | None
     """
     if not isinstance(tree, Call):
         return tree
-    allowed = {*primitives.names, *primitives_in(tree)}
+    allowed = frozenset({*primitives.names, *primitives_in(tree)})
     nonnegative = [] if columns is None else np.flatnonzero((columns >= 0).all(axis=1)).tolist()
     kept = [] if columns is None else Origins(columns).trees
 
@@ -33,7 +34,8 @@ def tidy(tree: Tree, primitives: PrimitiveSet = STANDARD, columns: Floats | None
         return columns is None or new == tree or _agree(tree, new, primitives, columns)
 
     with suppress(ArithmeticError):
-        if is_safe(whole := Algebra(primitives, allowed, nonnegative, kept).simplified(tree)):
+        form = Algebra(primitives, nonnegative).normal(from_tree(tree, kept))
+        if is_safe(whole := to_tree(form, allowed)):
             return whole
     in_parts = call(tree.primitive, *[tidy(argument, primitives, columns) for argument in tree.arguments])
     return in_parts if is_safe(in_parts) else tree

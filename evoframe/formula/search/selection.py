@@ -24,6 +24,8 @@ from evoframe.formula.tree import Constant, Tree, call
 
 FINALISTS = 20
 """Besides the best fit of each length, so many of the best scores get a last fit."""
+REFITTED_AFRESH = 6
+"""The best of those are fitted under each kind of noise, and the others under their own."""
 HINT_ROWS = 1000
 
 
@@ -46,7 +48,9 @@ def select(objective: Objective, archive: Archive, judge: Objective) -> list[Can
     found = found[_shortlist(objective, found)]
     # A recipe that names a plain loss has fitted its constants as well as it means to.
     if judge is not objective or objective.likelihood.allows_outliers or objective.loss.has_link:
-        found = judge.refitted(found, afresh=judge is objective)
+        leaders, rest = np.split(objective.scores(found).argsort(kind="stable"), [REFITTED_AFRESH])
+        refitted = judge.refitted(found[leaders], afresh=judge is objective), judge.refitted(found[rest])
+        found = Programs.concatenate(refitted)
     hints = {text: fitted_hint(objective, hint) for text, hint in knowledge.hints.items()}
     trees = [judge.constant, *(found.tree(row, primitives) for row in range(len(found)))]
 

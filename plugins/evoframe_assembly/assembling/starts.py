@@ -5,15 +5,14 @@ from contextlib import suppress
 import numpy as np
 
 from evoframe import Array, Clock, Count, Memory, operator
-from evoframe.formula import fitted_hint
+from evoframe.formula import Sum, Term, fitted_hint, from_tree
+from evoframe_assembly import tuning
 from evoframe_assembly.assembling.sums import as_linear, as_straightened
 from evoframe_assembly.context import at_work
-from evoframe_assembly.forms import Sum, Term
 from evoframe_assembly.normalising import normal
 from evoframe_assembly.refining.refiner import Refiner
 from evoframe_assembly.refining.relaxing import Freedom
 from evoframe_assembly.representation import Forms, to_genomes
-from evoframe_assembly.trees import from_tree
 
 
 @operator("breed", suits="forms")
@@ -42,8 +41,10 @@ def straighten(
     if len(representation.context.varying) <= most_columns:
         for loss in representation.context.problem.objective.likelihood.extremes:
             context = representation.context.under_only(loss)
-            view, refiner = context.view(rng, 256), Refiner(rng, context, memory, clock)
-            found += refiner.refine(as_straightened(view, context), view, 6, (Freedom.NONE,))
+            view, refiner = context.view(rng, tuning.STRAIGHTENED_ROWS), Refiner(rng, context, memory, clock)
+            found += refiner.refine(
+                as_straightened(view, context), view, tuning.STRAIGHTENED_KEPT, Freedom.NONE
+            )
     return to_genomes(found)
 
 

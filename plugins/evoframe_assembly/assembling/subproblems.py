@@ -6,12 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from evoframe import Dataset, Floats
-from evoframe.formula import evaluate, sensitivities
+from evoframe.formula import Factor, Sum, Term, form_size, group, sensitivities
+from evoframe_assembly import tuning
 from evoframe_assembly.context import Context
-from evoframe_assembly.forms import Factor, Sum, Term, columns_in, group, with_sum
-from evoframe_assembly.refining.layout import Layout, Site, to_programs
-
-CUTS = 2
+from evoframe_assembly.forms import columns_in, with_sum
+from evoframe_assembly.refining.batches import Batch, Site, values_of
 
 
 class Subproblem(NamedTuple):
@@ -49,16 +48,12 @@ def added_to(form: Sum, view: Dataset, context: Context) -> Subproblem:
     return Subproblem(residuals, residuals, part.root_weights, (), lambda new: (*form, *new))
 
 
-def values_of(form: Sum, view: Dataset, context: Context) -> Floats:
-    values: Floats = evaluate(to_programs([Layout(form, context)]), view.columns, context.primitives)[0]
-    return values
-
-
 def part_of(rng: np.random.Generator, form: Sum, view: Dataset, context: Context, noisy: bool) -> Subproblem:
     """Some terms of one of the form's sums, or some factors of one of its terms."""
-    layout = Layout(form, context)
-    values, slopes = sensitivities(to_programs([layout]), 0, view.columns, context.primitives)
-    cuts = [_cut(rng, layout) for _ in range(CUTS)]
+    batch = Batch.of([form], context)
+    values, slopes = sensitivities(batch.programs, 0, view.columns, context.primitives)
+    sites = batch.sites(0, form)
+    cuts = [_cut(rng, sites) for _ in range(tuning.CUTS)]
     site, taken, kept, old = max(cuts, key=lambda cut: _strain(cut.old))
     others = tuple(term for index, term in enumerate(site.terms) if index not in taken)
     multiplier = values_of((Term(factors=kept),), view, context)
@@ -82,8 +77,8 @@ def part_of(rng: np.random.Generator, form: Sum, view: Dataset, context: Context
     return Subproblem(target, smooth, root_weights, old, put)
 
 
-def _cut(rng: np.random.Generator, layout: Layout) -> _Cut:
-    site = layout.sites[int(len(layout.sites) * rng.random() ** 3)]
+def _cut(rng: np.random.Generator, sites: list[Site]) -> _Cut:
+    site = sites[int(len(sites) * rng.random() ** tuning.OUTER_BIAS)]
     terms, index = site.terms, int(rng.integers(len(site.terms)))
     if terms[index].factors and (len(terms) == 1 or rng.random() < 0.5):
         inside, kept = _split(rng, terms[index].factors)
@@ -106,7 +101,7 @@ def _cut(rng: np.random.Generator, layout: Layout) -> _Cut:
 
 def _strain(part: Sum) -> float:
     """A long expression in few columns is likely to be an imitation of a short one."""
-    return group(*part).size / (1 + len(columns_in(part)))
+    return form_size(part) / (1 + len(columns_in(part)))
 
 
 def _split(
@@ -114,11 +109,14 @@ def _split(
 ) -> tuple[tuple[Factor, ...], tuple[Factor, ...]]:
     """The factors to replace and those to keep: by the columns they involve, or by how settled they look."""
     uses = [columns_in((Term(factors=(factor,)),)) for factor in factors]
-    if rng.random() < 0.6:
+    if rng.random() < tuning.BY_COLUMNS_CHANCE:
         focus = uses[int(np.argmax(rng.random(len(uses)) + [not isinstance(f.base, int) for f in factors]))]
         taken = [bool(used & focus) for used in uses]
     else:
-        taken = [rng.random() < (0.8 if factor.free else 0.3) for factor in factors]
+        taken = [
+            rng.random() < (tuning.CUT_FITTED_CHANCE if factor.free else tuning.CUT_EXACT_CHANCE)
+            for factor in factors
+        ]
     inside, kept = (
         tuple(f for f, flag in zip(factors, taken, strict=True) if flag == side) for side in (True, False)
     )

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from evoframe import Dataset, Floats, Mask
+from evoframe.formula import Factor, Sum, Term, block, group
+from evoframe_assembly import tuning
 from evoframe_assembly.assembling.pursuit import normalise, sparse_fits
 from evoframe_assembly.assembling.subproblems import Subproblem
 from evoframe_assembly.context import Context
-from evoframe_assembly.forms import ONE, Factor, Sum, Term, block, group
+from evoframe_assembly.forms import ONE
 from evoframe_assembly.fragments.library import Library
-
-RATIO_SHARE = 0.3
 
 
 class Transform(NamedTuple):
@@ -62,18 +62,24 @@ def as_sums(
     """Sums or ratios of fragments, for the target or for a function of it that is drawn at random."""
     sign = -1.0 if np.median(part.target) < 0 else 1.0
     target = sign * part.smooth
-    options = [t for t in TRANSFORMS if t.needs in context.primitives and t.covers(target).mean() > 0.9]
+    options = [
+        t
+        for t in TRANSFORMS
+        if t.needs in context.primitives and t.covers(target).mean() > tuning.LEAST_COVERED
+    ]
     if not options:
         return
     weights = np.array([transform.weight for transform in options])
     transform = options[rng.choice(len(options), p=weights / weights.sum())]
     smooth, slope = transform.apply(target), transform.slope(target)
-    root_weights = part.root_weights / np.maximum(np.abs(slope), 0.1 * np.quantile(np.abs(slope), 0.2))
+    root_weights = part.root_weights / np.maximum(
+        np.abs(slope), tuning.FLAT_SLOPE * np.quantile(np.abs(slope), tuning.FLAT_QUANTILE)
+    )
     arrays = np.array([smooth + slope * (sign * part.target - target), smooth, root_weights])
     transformed, smooth, root_weights = np.where(
         transform.covers(target) & np.isfinite(arrays).all(axis=0), arrays, 0
     )
-    as_ratio = rng.random() < RATIO_SHARE and "div" in context.primitives
+    as_ratio = rng.random() < tuning.RATIO_SHARE and "div" in context.primitives
     for terms in (
         _as_ratio(transformed, smooth, library, root_weights, depth)
         if as_ratio
@@ -84,14 +90,16 @@ def as_sums(
 
 def monomials(view: Dataset, columns: list[int], most: float) -> tuple[list[tuple[int, ...]], Floats]:
     """Products of the columns, 1 first, up to the highest degree that `most` allows; and their values."""
-    degree = max(d for d in range(7) if math.comb(len(columns) + d, d) <= max(1, most))
+    degree = max(
+        d for d in range(tuning.HIGHEST_DEGREE + 1) if math.comb(len(columns) + d, d) <= max(1, most)
+    )
     products = [p for d in range(degree + 1) for p in combinations_with_replacement(columns, d)]
     return products, np.array([view.columns[list(product)].prod(axis=0) for product in products])
 
 
 def as_polynomial(part: Subproblem, view: Dataset, columns: list[int], context: Context) -> Iterator[Sum]:
     """Whether the target or a function of it is exactly a polynomial, however many terms that takes."""
-    products, values = monomials(view, columns, 0.7 * view.rows)
+    products, values = monomials(view, columns, tuning.MONOMIALS_A_ROW * view.rows)
     lengths = normalise(values, np.ones(view.rows), values)
     sign = -1.0 if np.median(part.target) < 0 else 1.0
     options = _covering(sign * part.target, context)

@@ -6,16 +6,15 @@ from contextlib import suppress
 import numpy as np
 
 from evoframe import Array, Clock, Count, Dataset, Memory, Population, operator
-from evoframe.formula import SQUARED, Curve, Variable, fit_curves
+from evoframe.formula import SQUARED, Curve, Sum, Variable, fit_curves, from_tree
 from evoframe_assembly.assembling.subproblems import Subproblem, added_to, whole
 from evoframe_assembly.context import Context, at_work
-from evoframe_assembly.forms import Sum, columns_in
+from evoframe_assembly.forms import columns_in
 from evoframe_assembly.normalising import normal
 from evoframe_assembly.refining.refiner import Refiner
 from evoframe_assembly.refining.relaxing import Freedom
 from evoframe_assembly.representation import Forms, to_genomes
 from evoframe_assembly.task import Task, best_of, is_fresh
-from evoframe_assembly.trees import from_tree
 
 NARROW = 2
 """With no more columns, a curve in one of them is likely to be most of the answer."""
@@ -97,7 +96,9 @@ def read_residuals(
     if not (components and columns and (task.noisy or len(columns) <= NARROW)):
         return genomes[:0]
     host = (
-        best if is_fresh(memory, "read", best, looks * len(columns)) else genomes[rng.integers(len(genomes))]
+        best
+        if is_fresh(memory, "read", representation.flat([best]).skeletons[0], looks * len(columns))
+        else genomes[rng.integers(len(genomes))]
     )
     if host is not best and (task.rests(1) or rng.random() < 0.5):
         return genomes[:0]
@@ -107,9 +108,7 @@ def read_residuals(
         guesses = _with_curves(
             rng, components, part, context.data, columns[rng.integers(len(columns))], context
         )
-    return to_genomes(
-        Refiner(rng, context, memory, clock).refine(guesses, context.data, keep, (Freedom.NONE,))
-    )
+    return to_genomes(Refiner(rng, context, memory, clock).refine(guesses, context.data, keep, Freedom.NONE))
 
 
 def _with_curves(

@@ -4,16 +4,14 @@ from contextlib import suppress
 
 import numpy as np
 
-from evoframe import Array, Count, Floats, Memory, operator
+from evoframe import Array, Count, Floats, Memory, Probability, operator
+from evoframe_assembly import tuning
 from evoframe_assembly.context import at_work
 from evoframe_assembly.evolving.growth import Screen
 from evoframe_assembly.fragments.library import Library
-from evoframe_assembly.regimes import note_best
+from evoframe_assembly.regimes import Regime, note_best, regime
 from evoframe_assembly.representation import Forms
-from evoframe_assembly.task import NOISY_ROWS, is_fresh
-
-LOOKS = 3
-"""At each best form, with other fragments each time."""
+from evoframe_assembly.task import is_fresh
 
 
 @operator("adapt", suits="forms")
@@ -26,12 +24,20 @@ def diagnose(
     costs: Floats,
     memory: Memory,
     fragments: Count = 800,
+    patience: Probability = 0.32,
 ) -> None:
-    """Tell a flawed form from noise, by how much of its error one more fragment would fit."""
+    """Tell a flawed form from noise, by how much of its error one more fragment would fit.
+
+    Once only noise is left, the search waits for just the share `patience` of `stop.stagnation`.
+    """
     best = genomes[costs[:, 0].argmin()]
-    if is_fresh(memory, "diagnosed", best, LOOKS):
+    flat = representation.flat([best])
+    if is_fresh(memory, "diagnosed", flat.skeletons[0], tuning.DIAGNOSES):
         context = representation.context.under_best(memory)
-        view = context.view(rng, NOISY_ROWS)
-        library = Library(rng, representation.grammar, memory, view, fragments, plain=0.5)
+        view = context.view(rng, tuning.NOISY_ROWS)
+        library = Library(rng, representation.grammar, memory, view, fragments, tuning.PLAIN_INSERTIONS)
         with suppress(ArithmeticError):
-            note_best(memory, best.size, *Screen(library, view, context).shortfall(rng, best.terms))
+            note_best(
+                memory, flat.complexities[0], *Screen(library, view, context).shortfall(rng, best.terms)
+            )
+    memory["stop.patience"] = np.array(1.0 if regime(memory) == Regime.EXACT else patience)

@@ -10,32 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from evoframe import Dataset, Floats
-from evoframe.formula import CONSTANT, jacobian, losses, sensitivities
-from evoframe_assembly.assembling.pursuit import normalise, orthonormal, sparse_fits
+from evoframe.formula import CONSTANT, Factor, Sum, Term, block, group, jacobian, losses, sensitivities
+from evoframe_assembly import tuning
+from evoframe_assembly.assembling.pursuit import DEPENDENT_IN_SINGLE, normalise, orthonormal, sparse_fits
 from evoframe_assembly.context import Context
-from evoframe_assembly.forms import (
-    ONE,
-    Factor,
-    Path,
-    Sum,
-    Term,
-    block,
-    group,
-    scaled,
-    sums_in,
-    times,
-    with_sum,
-)
+from evoframe_assembly.forms import ONE, Path, scaled, sums_in, times, with_sum
 from evoframe_assembly.fragments.library import Library
-from evoframe_assembly.refining.layout import Layout, to_programs
-from evoframe_assembly.refining.relaxing import Freedom, relaxed
-
-MOST_PLACES = 8
-PER_PLACE = 2
-_CHANCE_GAIN = 14
-"""What the best of many fragments explains of pure noise, in rows."""
-_ROUND_POWERS = (-1.0, -1.0, -0.5, -0.5, 0.5, 2.0, -2.0)
-MOST_NEW_TERMS = 5
+from evoframe_assembly.refining.batches import Batch
+from evoframe_assembly.refining.relaxing import Freedom
 
 
 class Insertion(NamedTuple):
@@ -59,8 +41,8 @@ class Screen:
         self, rng: np.random.Generator, form: Sum, freedom: Freedom, count: int
     ) -> list[Insertion]:
         view, context = self._view, self._context
-        layout = Layout(relaxed(form, freedom, context), context)
-        program = to_programs([layout])
+        batch = Batch.of([form], context).relaxed(np.zeros(1, np.intp), np.array([freedom], np.intp))
+        program = batch.programs
         values, slopes = sensitivities(program, 0, view.columns, context.primitives)
         root_weights = np.sqrt(view.weights * context.loss.weights(view.target, values[0]))
         slopes *= root_weights
@@ -72,14 +54,17 @@ class Screen:
             return []
 
         places: list[tuple[Path, int | None, Floats]] = []
-        for site in layout.sites:
+        for site in batch.sites(0, form):
             places.append((site.path, None, slopes[site.node]))
             places += [
                 (site.path, t, slopes[n] * values[n])
                 for t, n in enumerate(site.term_nodes)
                 if site.terms[t].factors
             ]
-        places = [places[0], *(places[1 + i] for i in rng.permutation(len(places) - 1)[: MOST_PLACES - 1])]
+        places = [
+            places[0],
+            *(places[1 + i] for i in rng.permutation(len(places) - 1)[: tuning.MOST_PLACES - 1]),
+        ]
         effects = np.array([effect for *_, effect in places])
         strengths = normalise(effects, np.ones(view.rows), effects)
 
@@ -89,14 +74,18 @@ class Screen:
             len(places), len(probes), -1
         )
         whole = effects32**2 @ self._squares.T
-        left = np.maximum(whole - (products[:, 1:] ** 2).sum(axis=1), 0) + 3e-6 * whole + 1e-30
+        left = np.maximum(whole - (products[:, 1:] ** 2).sum(axis=1), 0) + DEPENDENT_IN_SINGLE * whole + 1e-30
         gains = np.minimum(products[:, 0] ** 2 / left, 0.999)
         # While much is unexplained, the errors are not noise, and simplicity counts as if rows were few.
-        rows = view.rows / (1 + gains.max() * view.rows / 40)
+        rows = view.rows / (1 + gains.max() * view.rows / tuning.TELLING_ROWS)
         scores = (
-            -0.5 * rows * np.log1p(-gains) - 0.7 * self._library.nats + rng.gumbel(size=len(self._lengths))
+            -0.5 * rows * np.log1p(-gains)
+            - tuning.INSERTION_SIMPLICITY * self._library.nats
+            + rng.gumbel(size=len(self._lengths))
         )
-        best = np.argpartition(-scores, min(PER_PLACE, scores.shape[1] - 1), axis=1)[:, :PER_PLACE]
+        best = np.argpartition(-scores, min(tuning.FRAGMENTS_A_PLACE, scores.shape[1] - 1), axis=1)[
+            :, : tuning.FRAGMENTS_A_PLACE
+        ]
         pairs = sorted(
             ((p, f) for p in range(len(places)) for f in best[p].tolist()), key=lambda pair: -scores[pair]
         )
@@ -114,20 +103,23 @@ class Screen:
     def shortfall(self, rng: np.random.Generator, form: Sum) -> tuple[float, float]:
         """The share of the variance that the form leaves, and the share of that which one fragment fits."""
         context = self._context
-        loss = losses(to_programs([Layout(form, context)]), self._view, context.primitives, context.loss)[0]
-        gains = [insertion.gain for insertion in self.insertions(rng, form, Freedom.COEFFICIENTS, 3)]
-        return loss / context.baseline, max(gains, default=0.0) - _CHANCE_GAIN / self._view.rows
+        loss = losses(Batch.of([form], context).programs, self._view, context.primitives, context.loss)[0]
+        gains = [
+            insertion.gain
+            for insertion in self.insertions(rng, form, Freedom.COEFFICIENTS, tuning.DIAGNOSTIC_INSERTIONS)
+        ]
+        return loss / context.baseline, max(gains, default=0.0) - tuning.CHANCE_GAIN / self._view.rows
 
     def extensions(self, form: Sum) -> Iterator[Sum]:
         """The form with one more term, with two more, and so on."""
         view, library = self._view, self._library
         predictions, slopes = jacobian(
-            to_programs([Layout(form, self._context)]), 0, view.columns, self._context.primitives
+            Batch.of([form], self._context).programs, 0, view.columns, self._context.primitives
         )
         columns, always = np.vstack([np.ones(view.rows), slopes, library.values]), 1 + len(slopes)
         root_weights = np.sqrt(view.weights)
         for picked, solution in sparse_fits(
-            view.target - predictions, columns, always, library.nats, root_weights, MOST_NEW_TERMS
+            view.target - predictions, columns, always, library.nats, root_weights, tuning.MOST_NEW_TERMS
         ):
             terms = (
                 Term(c, True, library.factors(i)) for i, c in zip(picked, solution[always:], strict=True)
@@ -144,7 +136,7 @@ class Screen:
         host, change = terms[index], coefficient * self._library.values[fragment]
 
         def bent(power: float, free: bool) -> Term:
-            safe = min(1.0, 0.8 / max(-(change / power).min(), 1e-9))  # keeps the base positive
+            safe = min(1.0, tuning.SAFE_BEND / max(-(change / power).min(), 1e-9))  # keeps the base positive
             return times(
                 host, Factor(group(ONE, Term(safe * coefficient / power, True, factors)), power, free)
             )
@@ -154,11 +146,11 @@ class Screen:
             (bent(-1.0, True),),
             (bent(1.0, True),),
         ]
-        options.append((bent(_ROUND_POWERS[rng.integers(len(_ROUND_POWERS))], False),))
+        options.append((bent(tuning.BENDING_POWERS[rng.integers(len(tuning.BENDING_POWERS))], False),))
         if self._library.bent[fragment]:
             options.append((times(host, *factors),))
         if "exp" in self._context.primitives and not self._library.shaped[fragment]:
-            tame = min(1.0, 3 / np.abs(change).max())
+            tame = min(1.0, tuning.SAFE_EXPONENT / np.abs(change).max())
             options.append((times(host, Factor(block("exp", (Term(tame * coefficient, True, factors),)))),))
         for option in options:
             yield with_sum(form, path, (*terms[:index], *option, *terms[index + 1 :]))

@@ -7,14 +7,15 @@ from contextlib import suppress
 import numpy as np
 
 from evoframe import Dataset, Floats
+from evoframe.formula import Factor, Sum, Term, form_size
+from evoframe_assembly import tuning
 from evoframe_assembly.assembling.pursuit import sparse_fits
-from evoframe_assembly.assembling.subproblems import values_of
 from evoframe_assembly.assembling.sums import monomials
 from evoframe_assembly.context import Context
 from evoframe_assembly.finishing.rewriting import expanded
-from evoframe_assembly.forms import Factor, Sum, Term, group, sums_in, with_sum
+from evoframe_assembly.forms import sums_in, with_sum
+from evoframe_assembly.refining.batches import values_of
 
-MOST_MONOMIALS, MOST_PICKED = 300, 6
 _ROUNDING = 1e-9
 
 
@@ -25,7 +26,7 @@ def respellings(form: Sum, view: Dataset, context: Context) -> Iterator[Sum]:
         with suppress(ArithmeticError):
             spellings = [speller.product(terms), speller.polynomial(terms)]
             spellings += map(speller.term_by_term, dict.fromkeys([terms, expanded(terms)]))
-            shorter = (other for other in spellings if other and group(*other).size < group(*terms).size)
+            shorter = (other for other in spellings if other and form_size(other) < form_size(terms))
             yield from (with_sum(form, path, other) for other in shorter)
 
 
@@ -34,7 +35,7 @@ class _Speller:
         self._view, self._context = view, context
         self._positive = [column for column in context.varying if context.positive[column]]
         self._logs = np.vstack([np.ones(view.rows), np.log(view.columns[self._positive])])
-        self._products, self._monomials = monomials(view, context.varying, MOST_MONOMIALS)
+        self._products, self._monomials = monomials(view, context.varying, tuning.MOST_MONOMIALS)
 
     def term_by_term(self, terms: Sum) -> Sum:
         return sum((self.product((term,)) or (term,) for term in terms), ())
@@ -62,7 +63,7 @@ class _Speller:
 def _exact_fit(target: Floats, columns: Floats) -> Iterator[tuple[list[int], list[float]]]:
     """The first of the columns is always in. Of columns that do equally well, the earlier one is taken."""
     nats = np.linspace(0, 1, len(columns) - 1)
-    for picked, numbers in sparse_fits(target, columns.copy(), 1, nats, np.ones(len(target)), MOST_PICKED):
+    for picked, numbers in sparse_fits(target, columns, 1, nats, np.ones(len(target)), tuning.MOST_PICKED):
         errors = numbers @ columns[[0, *(1 + index for index in picked)]] - target
         if np.abs(errors).max() <= _ROUNDING * np.abs(target).max():
             yield picked, numbers

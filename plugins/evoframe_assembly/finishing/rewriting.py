@@ -6,21 +6,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import combinations, permutations, product
 
-from evoframe_assembly.forms import (
-    GROUP,
-    ONE,
-    Block,
-    Factor,
-    Sum,
-    Term,
-    block,
-    group,
-    scaled,
-    sums_in,
-    times,
-    with_sum,
-    without,
-)
+from evoframe.formula import GROUP, Block, Factor, Sum, Term, block, group
+from evoframe_assembly.forms import ONE, scaled, sums_in, times, with_sum, without
 from evoframe_assembly.normalising import normal
 
 _MOST_TERMS = 40

@@ -5,13 +5,14 @@ from contextlib import suppress
 import numpy as np
 
 from evoframe import Array, Clock, Count, Memory, operator
+from evoframe.formula import Sum
+from evoframe_assembly import tuning
 from evoframe_assembly.context import at_work
 from evoframe_assembly.finishing.identities import respellings
 from evoframe_assembly.finishing.rewriting import rewrites, substituted
-from evoframe_assembly.forms import Sum, with_numbers
+from evoframe_assembly.forms import with_numbers
 from evoframe_assembly.normalising import normal
 from evoframe_assembly.refining.refiner import Refiner
-from evoframe_assembly.refining.relaxing import Freedom, relaxed
 from evoframe_assembly.representation import Forms, to_genomes
 
 
@@ -38,9 +39,13 @@ def simplify(
     for genome in genomes:
         best, shortest = genome.terms, lengths([genome.terms])[0]
         for _ in range(rounds):
-            forms = []
+            forms: list[Sum] = []
             # An exact form ends the search, so nothing else would look for a shorter one.
-            others = respellings(best, context.view(rng, 64), context) if problem.solved(memory) else ()
+            others = (
+                respellings(best, context.view(rng, tuning.RESPELLING_ROWS), context)
+                if problem.solved(memory)
+                else ()
+            )
             for form in (*rewrites(best), substituted(best, context.recounted), *others):
                 with suppress(ArithmeticError):
                     # Rounded, so that blocks which differ only in their last digits merge.
@@ -50,8 +55,8 @@ def simplify(
                             lambda value, free: (float(f"{value:.11g}") if free else value, free),
                         )
                     )
-                    forms.append(relaxed(form, Freedom.COEFFICIENTS, context))
-            forms = refiner.polish(refiner.about_as_good(forms, best))
+                    forms += filter(None, [form])
+            forms = refiner.polish(refiner.about_as_good([*dict.fromkeys(forms)], best))
             forms += [with_numbers(form, _as_decimal) for form in (*forms, best)]
             if not (found := lengths(forms)).min() < shortest - 1e-6:
                 break

@@ -8,13 +8,11 @@ from typing import Any
 import numpy as np
 
 from evoframe import Array, Floats, Memory
+from evoframe.formula import GROUP, Block, Factor, Sum, Term, block, group
+from evoframe_assembly import tuning
 from evoframe_assembly.context import Context
-from evoframe_assembly.forms import GROUP, ONE, Block, Factor, Sum, Term, block, group, scaled, sums_in
-from evoframe_assembly.refining.layout import term_log_scale
+from evoframe_assembly.forms import ONE, scaled, sums_in
 
-DRAWN = 24
-"""Small expressions in each draw."""
-_PEAK_SHARE = 0.15
 _ARITHMETIC = {"add", "sub", "mul", "div", "pow"}
 
 
@@ -24,47 +22,47 @@ def relevance(context: Context, memory: Memory, focus: Collection[int] = ()) -> 
     chances[context.varying] = 1 / max(len(context.varying), 1)
     if "assembly.usage" in memory:
         usage = memory["assembly.usage"]
-        chances = 0.25 * chances + 0.75 * usage / max(usage.sum(), 1e-300)
-    chances[list(focus)] += 10 / max(len(focus), 1)
+        chances = (1 - tuning.USAGE_SHARE) * chances + tuning.USAGE_SHARE * usage / max(usage.sum(), 1e-300)
+    chances[list(focus)] += tuning.FOCUS / max(len(focus), 1)
     return chances / chances.sum() if chances.any() else np.full(context.features, 1 / context.features)
 
 
 def small_expressions(rng: np.random.Generator, context: Context, chances: Floats) -> list[Block]:
     """Such as `x - y`, `x - c`, `cos(x)` and `log(x)`."""
-    functions = [
-        name
-        for name in ("sin", "cos", "cos", "log", "log", "sin", "tan", "tanh", "exp")
-        if name in context.primitives
-    ]
+    functions = [name for name in tuning.ATOM_FUNCTIONS if name in context.primitives]
     wider = [p for p in context.primitives if p.arity > 1 and p.name not in _ARITHMETIC]
     found = []
     for kind, columns in zip(
-        rng.random(DRAWN), rng.choice(len(chances), (DRAWN, 3), p=chances).tolist(), strict=True
+        rng.random(tuning.SMALL_EXPRESSIONS),
+        rng.choice(len(chances), (tuning.SMALL_EXPRESSIONS, 3), p=chances).tolist(),
+        strict=True,
     ):
         x, y, _ = singles = [Term(factors=(Factor(column),)) for column in columns]
         offset = Term(-float(context.data.columns[columns[0], rng.integers(context.data.rows)]), True)
-        if kind < _PEAK_SHARE / context.features:
+        if kind < tuning.PEAK_SHARE / context.features:
             found.append(_peak(rng, columns[0], context))
-        elif kind < 0.35 and functions:
+        elif kind < tuning.FUNCTIONS_UP_TO and functions:
             function = functions[rng.integers(len(functions))]
             found.append(
                 block(function, (x,) if function == "log" else _in_range(rng, function, (x,), context))
             )
-        elif kind < 0.5 or x == y:
+        elif kind < tuning.OFFSETS_UP_TO or x == y:
             found.append(group(offset, x))
-        elif kind > 0.9 and wider:
+        elif kind > tuning.PAIRS_UP_TO and wider:
             primitive = wider[rng.integers(len(wider))]
             found.append(block(primitive.name, *[(single,) for single in singles[: primitive.arity]]))
         else:
             ratio = float(np.exp(context.log_scales[columns[0]] - context.log_scales[columns[1]]))
-            comparable = 0.1 < ratio < 10 and rng.random() < 0.7
-            weight = (1.0 if comparable else ratio * rng.lognormal(0, 0.5)) * (
-                1 if rng.random() < 0.25 else -1
+            comparable = (
+                1 / tuning.COMPARABLE < ratio < tuning.COMPARABLE and rng.random() < tuning.AS_IT_IS_CHANCE
+            )
+            weight = (1.0 if comparable else ratio * rng.lognormal(*tuning.PAIR_WEIGHT)) * (
+                1 if rng.random() < tuning.PLUS_CHANCE else -1
             )
             pair = x, Term(weight, not comparable, y.factors)
             found.append(
                 block("cos", _in_range(rng, "cos", pair, context))
-                if kind < 0.66 and "cos" in functions
+                if kind < tuning.COSINES_UP_TO and "cos" in functions
                 else group(*pair)
             )
     return list(dict.fromkeys(found))
@@ -74,20 +72,26 @@ def _peak(rng: np.random.Generator, column: int, context: Context) -> Block:
     """`exp(-u)` or `1/(1 + u)` of a squared distance, likeliest from a row where the target stands out."""
     x, y = context.data.columns[column], context.data.target
     centre = x[np.argmax(np.abs(y - np.median(y)) * rng.random(len(y)))]
-    width = np.ptp(x) * rng.lognormal(-2.2, 0.7)
+    width = np.ptp(x) * rng.lognormal(*tuning.PEAK_WIDTH)
     distance = (Factor(group(Term(-float(centre), True), Term(factors=(Factor(column),))), 2.0),)
-    if "exp" in context.primitives and rng.random() < 0.6:
+    if "exp" in context.primitives and rng.random() < tuning.GAUSSIAN_CHANCE:
         return block("exp", (Term(-float(width**-2), True, distance),))
     return group(Term(factors=(Factor(group(ONE, Term(float(width**-2), True, distance)), -1.0),)))
 
 
 def _in_range(rng: np.random.Generator, function: str, terms: Sum, context: Context) -> Sum:
     """As it is if it may be a plain number or an angle in radians, or else scaled to the size of one."""
-    size = term_log_scale(terms[0], context)
-    if function != "exp" and abs(size - 0.5) < 1.5 and rng.random() < 0.7:
+    size = context.term_log_scale(terms[0])
+    if (
+        function != "exp"
+        and tuning.PLAIN_LOG_SIZES[0] < size < tuning.PLAIN_LOG_SIZES[1]
+        and rng.random() < tuning.AS_IT_IS_CHANCE
+    ):
         return terms
     scale = (
-        -math.exp(rng.normal(0, 0.7) - size) if function == "exp" else math.exp(rng.normal(0.7, 0.5) - size)
+        -math.exp(rng.normal(*tuning.EXPONENT_SIZE) - size)
+        if function == "exp"
+        else math.exp(rng.normal(*tuning.ANGLE_SIZE) - size)
     )
     return tuple(scaled(term, scale) for term in terms)
 
@@ -106,7 +110,9 @@ def indices_in(terms: Sum) -> list[Block]:
 
 def _simplest(factors: list[Factor]) -> Block:
     largest = max(abs(factor.power) for factor in factors)
-    unit = min(abs(factor.power) for factor in factors if abs(factor.power) > 0.2 * largest)
+    unit = min(
+        abs(factor.power) for factor in factors if abs(factor.power) > tuning.LEAST_INDEX_POWER * largest
+    )
     powers = [(base, round(power / unit)) for base, power, _ in factors if round(power / unit)]
     return group(Term(factors=tuple(Factor(base, math.copysign(1, powers[0][1]) * p) for base, p in powers)))
 

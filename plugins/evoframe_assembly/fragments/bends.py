@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from evoframe.formula import PrimitiveSet
-from evoframe_assembly.forms import ONE, Factor, Term, block, group
+from evoframe.formula import Factor, PrimitiveSet, Term, block, group
+from evoframe_assembly.forms import ONE
 
 _SPELT_AS_POWERS = {"square", "sqrt", "cbrt"}
 

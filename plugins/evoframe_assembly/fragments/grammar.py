@@ -1,32 +1,29 @@
 """Draws fragments as rows of numbers: `bend(c * a^p * b^q ...)` over a few atoms."""
 
-import math
-
 import numpy as np
 
 from evoframe import Array, Floats, Indices, Mask
 from evoframe.formula import (
     Constant,
+    Factor,
     Programs,
+    Term,
     Variable,
     call,
     chain,
     replace_leaves,
+    to_tree,
 )
+from evoframe_assembly import tuning
 from evoframe_assembly.context import Context
-from evoframe_assembly.forms import Factor, Term
 from evoframe_assembly.fragments.bends import Bend, bends_for
-from evoframe_assembly.trees import to_tree
 
 WIDTH = 4
 """The most atoms in one fragment."""
 POWERS = np.array([1, -1, 2, -2, 0.5, -0.5, 3, -3, 4, -4])
-POWER_CHANCES = np.array([44, 28, 12, 7, 2, 1.5, 2, 1.5, 1, 1]) / 100
+POWER_CHANCES = np.array(tuning.POWER_PERCENTAGES) / 100
 _RATIOS = np.array([(0, 1, -1, -1), (0, 1, -1, -1), (2, 3, -1, -1), (0, 0, 3, -1), (0, 0, 1, 1)])
 """Indices into the powers; -1 is a blank."""
-_RATIO_SHARE = 0.25
-_WIDTH_CHANCES = (0.25, 0.35, 0.25, 0.15)
-_ROUND_COEFFICIENTS = np.array([1, 1, 1, 1, 1, 1, 2, 0.5, 2 * math.pi, 0.5 / math.pi])
 
 
 class Grammar:
@@ -37,7 +34,7 @@ class Grammar:
         self.bends: list[Bend] = bends_for(context.primitives)
         product = call("mul", Constant(1.0), chain("mul", [Variable(0)] * WIDTH))
         trees = [
-            to_tree((Term(factors=(s.build(Term(factors=(Factor(0),))),)),), context.primitives)
+            to_tree((Term(factors=(s.build(Term(factors=(Factor(0),))),)),), context.allowed)
             for s in self.bends
         ]
         trees = [
@@ -65,18 +62,20 @@ def draw(
     blank, count = len(entry_nats) - 1, (4 if strict else 2) * size
     # Each draw has its own taste for high powers and for bends, so that no kind always crowds out another.
     chances = np.exp(-entry_nats[:-1]).reshape(-1, len(POWERS))
-    chances = (chances * (POWER_CHANCES / POWER_CHANCES[0]) ** rng.choice([0, 0, 0.5, 2])).ravel() + 1e-300
+    chances = (
+        chances * (POWER_CHANCES / POWER_CHANCES[0]) ** rng.choice(tuning.TASTES_FOR_POWERS)
+    ).ravel() + 1e-300
     entries = _choices(rng, chances, count * WIDTH).reshape(count, WIDTH)
-    entries[np.arange(WIDTH) > _choices(rng, np.array(_WIDTH_CHANCES), count)[:, None]] = blank
+    entries[np.arange(WIDTH) > _choices(rng, np.array(tuning.WIDTH_CHANCES), count)[:, None]] = blank
     # Laws are full of ratios of like quantities: `x/y`, `(x/y)^2`, `x*y/z^2`, `x*y/(z*w)`.
-    ratios = np.flatnonzero(rng.random(count) < _RATIO_SHARE)
+    ratios = np.flatnonzero(rng.random(count) < tuning.LIKE_RATIO_SHARE)
     patterns = _RATIOS[rng.integers(len(_RATIOS), size=len(ratios))]
     picked = _choices(rng, chances[:: len(POWERS)], patterns.size).reshape(patterns.shape)
     drawn = np.where(patterns < 0, blank, picked * len(POWERS) + patterns)
     entries[ratios] = np.where(np.isfinite(entry_nats[drawn]), drawn, blank)
-    bends = _choices(rng, grammar.weights * rng.gamma(0.6, size=len(grammar.weights)) + 1e-300, count) * (
-        rng.random(count) >= plain
-    )
+    bends = _choices(
+        rng, grammar.weights * rng.gamma(tuning.BEND_EVENNESS, size=len(grammar.weights)) + 1e-300, count
+    ) * (rng.random(count) >= plain)
     # Each atom alone is always on offer.
     singles = np.arange(0, blank, len(POWERS))[: count // 4]
     entries[: len(singles)], bends[: len(singles)] = blank, 0
@@ -86,11 +85,11 @@ def draw(
     entries[:, 1:][atoms[:, 1:] == atoms[:, :-1]] = blank
 
     log_size, (low, high) = log_scales[entries].sum(axis=1), grammar.log_sizes[bends].T
-    rounded = rng.choice(_ROUND_COEFFICIENTS, count)
+    rounded = rng.choice(tuning.ROUND_COEFFICIENTS, count)
     shows = np.abs(log_size + np.log(rounded) - (low + high) / 2) < (high - low) / 2 + 1
     # Only a fitted constant can cancel the unit of what goes into a bend.
     has_unit = (bends > 0) & _have_units(entries, blank, grammar.context)
-    free = (bends > 0) & (has_unit | ~(shows & (rng.random(count) < 0.6)))
+    free = (bends > 0) & (has_unit | ~(shows & (rng.random(count) < tuning.ROUND_CHANCE)))
     coefficients = np.where(
         free, np.exp(rng.uniform(low, high) - log_size), np.where(bends > 0, rounded, 1.0)
     )

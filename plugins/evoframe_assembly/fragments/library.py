@@ -1,19 +1,29 @@
 """Thousands of fragments, each with its column of values. One becomes a form only when it is chosen."""
 
+from functools import cached_property
+
 import numpy as np
 
-from evoframe import Array, Dataset, Floats, Memory
+from evoframe import Array, Dataset, Floats, Indices, Mask, Memory, kernel
 from evoframe.formula import (
     CONSTANT,
+    OPCODES,
     VARIABLE,
+    Block,
+    Factor,
+    Programs,
+    Sum,
+    Term,
     evaluate,
+    group,
 )
-from evoframe_assembly.forms import Block, Factor, Sum, Term, columns_in, group
+from evoframe_assembly import tuning
+from evoframe_assembly.forms import columns_in
 from evoframe_assembly.fragments.atoms import indices_in, relevance, small_expressions, unpacked
 from evoframe_assembly.fragments.grammar import POWER_CHANCES, POWERS, Grammar, draw
-from evoframe_assembly.refining.layout import Layout, to_programs
+from evoframe_assembly.refining.batches import Batch
 
-_FITTED_NATS = 2.5
+_LOG_OF_ABS = np.array([OPCODES["log"], OPCODES["abs"]], np.int16)
 
 
 class Library:
@@ -38,47 +48,71 @@ class Library:
             atom for atom in remembered if not focus or columns_in(sum(atom.arguments, ())) <= focus
         ]
         remembered += [group(*hint) for hint in context.hints]
-        indices = indices_in(replacing)[:3] if rng.random() < 0.7 else []
-        remembered += indices
+        indices = indices_in(replacing)[: tuning.MOST_INDICES] if rng.random() < tuning.INDEX_CHANCE else []
+        found = unpacked(memory["assembly.substitutions"]) if "assembly.substitutions" in memory else []
+        found = [atom for atom in found if not focus or columns_in(atom.terms) & focus]
+        remembered += found + indices
         drawn = small_expressions(rng, context, chances)
         self._atoms: list[int | Block] = [*range(context.features), *drawn, *remembered]
-        layouts = [Layout((Term(factors=(Factor(atom),)),), context) for atom in self._atoms]
-        atoms = evaluate(to_programs(layouts), view.columns, context.primitives)
+        atoms = Batch.of([(Term(factors=(Factor(atom),)),) for atom in self._atoms], context).values(view)
         table, log_scales, usable = _power_table(atoms)
 
         # Each draw dwells on a few of the remembered atoms, so that it tries many bends of them.
-        dwelling = rng.gamma(0.4, size=len(remembered)) * rng.random() * 2 / max(len(remembered), 1)
-        dwelling[len(remembered) - len(indices) :] += 3 * rng.gamma(1.0, size=len(indices))
-        weights = np.r_[chances, np.full(len(drawn), 0.35 * rng.exponential() / len(drawn)), dwelling]
+        dwelling = (
+            rng.gamma(tuning.MHC_EVENNESS, size=len(remembered))
+            * rng.random()
+            * tuning.MHC_WEIGHT
+            / max(len(remembered), 1)
+        )
+        favours = [tuning.SUBSTITUTION_WEIGHT / len(found) for _ in found] + [tuning.INDEX_WEIGHT] * len(
+            indices
+        )
+        dwelling[len(remembered) - len(favours) :] += rng.exponential(favours)
+        weights = np.r_[
+            chances, np.full(len(drawn), tuning.EXPRESSION_WEIGHT * rng.exponential() / len(drawn)), dwelling
+        ]
         weights /= weights.sum()
         entry_nats = -np.log(np.outer(weights, POWER_CHANCES).ravel() + 1e-9)
         entry_nats = np.r_[np.where(usable, entry_nats, np.inf), 0.0]
-        entry_nats[context.features * len(POWERS) : -1] += 1
+        entry_nats[context.features * len(POWERS) : -1] += tuning.ATOM_NATS
         self._entries, self.bends, self._coefficients, self._free = draw(
             rng, grammar, entry_nats, log_scales, size, plain
         )
         self.shaped = self.bends > 0
         self.nats: Floats = (
-            entry_nats[self._entries].sum(axis=1) + grammar.nats[self.bends] + _FITTED_NATS * self._free
+            entry_nats[self._entries].sum(axis=1) + grammar.nats[self.bends] + tuning.FITTED_NATS * self._free
         )
         self.bent = self.shaped | (
             (self._entries >= context.features * len(POWERS)) & (self._entries < len(table) - 1)
         ).any(axis=1)
         """Which fragments are more than a product of powers of columns."""
 
-        programs = grammar.templates[self.bends]
-        programs.values[programs.codes == CONSTANT] = self._coefficients
-        programs.values[programs.codes == VARIABLE] = self._entries.ravel()
-        self.values: Floats = evaluate(programs, table, context.primitives)
+        self._table, self._programs = table, grammar.templates[self.bends]
+        self._programs.values[self._programs.codes == CONSTANT] = self._coefficients
+        self._programs.values[self._programs.codes == VARIABLE] = self._entries.ravel()
+
+    @cached_property
+    def values(self) -> Floats:
         """Shape `(fragments, rows)`; not always finite."""
+        return self._evaluated(self._programs)
+
+    def values_of(self, fragments: list[int]) -> Floats:
+        return self._evaluated(self._programs[fragments])
+
+    def write_logarithms(self, fragments: Indices, out: Floats) -> None:
+        """Those of the fragments' magnitudes."""
+        programs, outer = self._programs[fragments], np.tile(_LOG_OF_ABS, (len(fragments), 1))
+        codes, values = np.hstack([outer, programs.codes]), np.hstack([outer, programs.values])
+        self._evaluated(Programs(codes, values, programs.lengths + len(_LOG_OF_ABS)), out)
+
+    def _evaluated(self, programs: Programs, out: Floats | None = None) -> Floats:
+        context = self._grammar.context
+        values: Floats = evaluate(programs, self._table, context.primitives, context.problem.n_jobs, out)
+        return values
 
     def factors(self, index: int) -> tuple[Factor, ...]:
-        atoms, powers = np.divmod(self._entries[index], len(POWERS))
-        product = tuple(
-            Factor(self._atoms[atom], power)
-            for atom, power in zip(atoms.tolist(), POWERS[powers].tolist(), strict=True)
-            if atom < len(self._atoms)
-        )
+        entries = [divmod(entry, len(POWERS)) for entry in self._entries[index].tolist()]
+        product = tuple(Factor(self._atoms[a], POWERS.item(p)) for a, p in entries if a < len(self._atoms))
         if not self.shaped[index]:
             return product
         inside = Term(float(self._coefficients[index]), bool(self._free[index]), product)
@@ -87,11 +121,29 @@ class Library:
 
 def _power_table(atoms: Floats) -> tuple[Floats, Floats, Array]:
     """Every atom at every power, then a row of ones; each row's typical size; which rows can be used."""
-    roots, squares = np.sqrt(atoms), atoms * atoms
-    rising = np.stack([atoms, squares, roots, squares * atoms, squares * squares], axis=1)
-    table = np.stack([rising, 1 / rising], axis=2).reshape(-1, atoms.shape[1])
-    typical = np.log(np.abs(atoms).mean(axis=1))
-    signed = (atoms.min(axis=1) <= 0) & (atoms.max(axis=1) >= 0)
-    usable = np.isfinite(table).all(axis=1) & ~np.outer(signed, POWERS < 0).ravel()
-    usable &= np.repeat(np.ptp(atoms, axis=1) > 0, len(POWERS))
-    return np.vstack([table, np.ones(atoms.shape[1])]), np.r_[np.outer(typical, POWERS).ravel(), 0.0], usable
+    table = np.ones((len(atoms) * len(POWERS) + 1, atoms.shape[1]))
+    usable = _fill_powers(atoms, table)
+    return table, np.append(np.outer(np.log(np.abs(atoms).mean(axis=1)), POWERS), 0.0), usable
+
+
+@kernel
+def _fill_powers(atoms: Floats, table: Floats) -> Mask:
+    """In the order of `POWERS`. An atom that changes sign is no divisor, and a constant one is of no use."""
+    usable = np.zeros(len(table) - 1, np.bool_)
+    for atom in range(len(atoms)):
+        values, first, above, below, varied = atoms[atom], atom * len(POWERS), 0, 0, 0
+        for row in range(len(values)):
+            value, square = values[row], values[row] * values[row]
+            above, below, varied = above + (value > 0), below + (value < 0), varied + (value != values[0])
+            table[first, row], table[first + 2, row], table[first + 4, row] = value, square, np.sqrt(value)
+            table[first + 6, row], table[first + 8, row] = square * value, square * square
+        for rising in range(first, first + len(POWERS), 2):
+            total = inverse_total = 0.0
+            for row in range(len(values)):
+                table[rising + 1, row] = 1 / table[rising, row]
+                total, inverse_total = total + table[rising, row], inverse_total + table[rising + 1, row]
+            usable[rising] = varied > 0 and abs(total) < np.inf
+            usable[rising + 1] = (
+                varied > 0 and abs(inverse_total) < np.inf and max(above, below) == len(values)
+            )
+    return usable

@@ -1,198 +1,122 @@
-"""Fits the numbers in forms, through programs that are laid out for fitting rather than for reading."""
+"""Flat forms as programs that are laid out for fitting rather than for reading.
+
+A term's fitted powers become one `exp(a*log(x/size) + ...)`, and its coefficient the term's typical size.
+Fitting is then quick, and well conditioned in any units.
+"""
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from evoframe import Dataset
-from evoframe.formula import CONSTANT, LITERAL, OPCODES, VARIABLE, Programs, fit_constants
-from evoframe_assembly.context import Context
-from evoframe_assembly.forms import GROUP, Block, Factor, Path, Sum, Term, block
-from evoframe_assembly.normalising import normal
+from evoframe import Array, Floats, Indices, inner, kernel
+from evoframe.formula import CONSTANT, LITERAL, OPCODES, VARIABLE
+from evoframe_assembly.refining.flat import BRACKETS, CLOSE, COLUMN, OPEN, SUM, TERM
 
-_ADD, _MUL, _POW, _SQUARE, _EXP, _LOG = (OPCODES[n] for n in ("add", "mul", "pow", "square", "exp", "log"))
+MOST_NODES_A_TOKEN = 5
 
-
-class Slot(NamedTuple):
-    """A fitted number: a term's coefficient, or the power of one of its factors."""
-
-    term: Term
-    factor: Factor | None
+# NumPy integers, because Numba compiles a function anew for each Python one that is passed to it.
+_ADD, _MUL, _POW, _SQUARE, _EXP, _LOG = np.array(
+    [OPCODES[name] for name in ("add", "mul", "pow", "square", "exp", "log")]
+)
+_CONSTANT, _LITERAL, _VARIABLE = np.array([CONSTANT, LITERAL, VARIABLE])
 
 
-class Site(NamedTuple):
-    """Where a sum and each of its terms lie in a program."""
+class _Program(NamedTuple):
+    """One that is being written. Each function below appends to it."""
 
-    path: Path
-    terms: Sum
-    node: int
-    term_nodes: list[int]
-
-
-class Layout:
-    """A form as a program. A term's fitted powers become one `exp(a*log(x/size) + ...)`, and its coefficient
-    the term's typical size: fitting is then quick, and well conditioned in any units."""
-
-    def __init__(self, terms: Sum, context: Context) -> None:
-        self.terms, self._context = terms, context
-        self.nodes: list[float] = []
-        """Each node's code and value in turn."""
-        self.slots: list[Slot] = []
-        self.sites: list[Site] = []
-        self._sum(terms, ())
-
-    def rebuilt(self, values: Sequence[float], exact: Sequence[bool] | None = None) -> Sum:
-        """The form with a new value in each slot; those marked `exact` are no longer fitted."""
-        return self._read(self.terms, zip(values, exact or [False] * len(values), strict=True))
-
-    def _sum(self, terms: Sum, path: Path) -> None:
-        site = Site(path, terms, len(self.nodes) // 2, [])
-        self.sites.append(site)
-        self.nodes += (_ADD, 0) * (len(terms) - 1)
-        for index, term in enumerate(terms):
-            site.term_nodes.append(len(self.nodes) // 2)
-            self._term(term, path, index)
-
-    def _term(self, term: Term, path: Path, index: int) -> None:
-        nodes, context, factors = self.nodes, self._context, term.factors
-        loose = [f for f, factor in enumerate(factors) if factor.free]
-        coefficient = term.coefficient
-        if loose:
-            coefficient *= math.exp(
-                sum(factors[f].power * log_scale(factors[f].base, context) for f in loose)
-            )
-        if term.free or loose:
-            nodes += (_MUL, 0, CONSTANT, coefficient) if factors else (CONSTANT, coefficient)
-            self.slots.append(Slot(term, None))
-        elif coefficient != 1 or not factors:
-            nodes += (_MUL, 0, LITERAL, coefficient) if factors else (LITERAL, coefficient)
-        nodes += (_MUL, 0) * (len(factors) - len(loose) - (not loose))
-        for f, (base, power, free) in enumerate(factors):
-            if not free:
-                nodes += () if power == 1 else (_SQUARE, 0) if power == 2 else (_POW, 0)
-                self._base(base, path, index, f)
-                nodes += () if power in (1, 2) else (LITERAL, power)
-        if loose:
-            nodes += (_EXP, 0) + (_ADD, 0) * (len(loose) - 1)
-        for f in loose:
-            base, power, _ = factors[f]
-            self.slots.append(Slot(term, factors[f]))
-            if isinstance(base, int):
-                nodes += (_MUL, 0, CONSTANT, power, VARIABLE, context.features + base)
-            else:
-                nodes += (
-                    _MUL,
-                    0,
-                    CONSTANT,
-                    power,
-                    _LOG,
-                    0,
-                    _MUL,
-                    0,
-                    LITERAL,
-                    math.exp(-log_scale(base, context)),
-                )
-                self._base(base, path, index, f)
-
-    def _base(self, base: int | Block, path: Path, term: int, factor: int) -> None:
-        if isinstance(base, int):
-            self.nodes += (VARIABLE, base)
-            return
-        if base.function != GROUP:
-            self.nodes += (self._context.primitives.code(base.function), 0)
-        for a, argument in enumerate(base.arguments):
-            self._sum(argument, (*path, (term, factor, a)))
-
-    def _read(self, terms: Sum, numbers: Iterator[tuple[float, bool]]) -> Sum:
-        """Takes the numbers in the order that `_term` gives them slots."""
-        read = []
-        for coefficient, free, factors in terms:
-            loose = [factor for factor in factors if factor.free]
-            if free or loose:
-                coefficient, exact = next(numbers)
-                free = not exact
-            fresh = [Factor(self._read_base(base, numbers), power) for base, power, f in factors if not f]
-            for base, _, _ in loose:
-                power, exact = next(numbers)
-                coefficient *= math.exp(-power * log_scale(base, self._context))
-                fresh.append(Factor(self._read_base(base, numbers), power, not exact))
-            read.append(Term(coefficient, free, tuple(fresh)))
-        return tuple(read)
-
-    def _read_base(self, base: int | Block, numbers: Iterator[tuple[float, bool]]) -> int | Block:
-        if isinstance(base, int):
-            return base
-        return block(base.function, *[self._read(argument, numbers) for argument in base.arguments])
+    codes: Array
+    values: Floats
+    length: Indices
 
 
-def log_scale(base: int | Block, context: Context) -> float:
-    """The logarithm of a base's typical size, roughly."""
-    if isinstance(base, int):
-        return context.log_scales[base]
-    return max(term_log_scale(term, context) for term in base.terms) if base.function == GROUP else 0.0
+@kernel
+def lay_out(
+    tokens: Array, starts: Indices, features: int, codes: Array, values: Floats, lengths: Indices
+) -> None:
+    """The logarithm of column `c` is column `features + c`. Fitted numbers keep the order of their tokens."""
+    for form in range(len(lengths)):
+        program = _Program(codes[form], values[form], lengths[form:])
+        for place in range(starts[form], starts[form + 1]):
+            token = tokens[place]
+            token.node = lengths[form]
+            if token.kind == SUM:
+                _repeat(program, _ADD, token.children - 1)
+            elif token.kind == TERM:
+                _term(program, tokens, place, features)
+            elif token.kind == OPEN:
+                _block(program, tokens, place)
+            elif token.kind == CLOSE and not tokens[token.parent].free:
+                _end_power(program, tokens[token.parent].number)
 
 
-def term_log_scale(term: Term, context: Context) -> float:
-    scales = (power * log_scale(base, context) for base, power, _ in term.factors)
-    return math.log(abs(term.coefficient) or 1e-300) + sum(scales)
+@inner
+def _term(program: _Program, tokens: Array, place: int, features: int) -> None:
+    """All but its blocks."""
+    term, end, loose = tokens[place], place + 1, 0
+    while end <= place + term.children and tokens[end].kind == COLUMN:
+        end, loose = end + 1, loose + tokens[end].free
+    is_fitted = term.free != 0 or term.loose > 0
+    if is_fitted or term.number != 1 or not term.children:
+        _repeat(program, _MUL, min(term.children, 1))
+        term.is_slot = is_fitted
+        _put(program, _CONSTANT if is_fitted else _LITERAL, term.number * math.exp(term.shift))
+    _repeat(program, _MUL, term.children - max(loose, 1))
+    for column in range(place + 1, end):
+        if not tokens[column].free:
+            _begin_power(program, tokens[column].number)
+            _put(program, _VARIABLE, float(tokens[column].code))
+            _end_power(program, tokens[column].number)
+    _repeat(program, _EXP, min(loose, 1))
+    _repeat(program, _ADD, loose - 1)
+    for column in range(place + 1, end):
+        if tokens[column].free:
+            _times_power(program, tokens, column)
+            _put(program, _VARIABLE, float(features + tokens[column].code))
 
 
-def to_programs(layouts: Sequence[Layout]) -> Programs:
-    lengths = np.array([len(layout.nodes) // 2 for layout in layouts], np.intp)
-    used = np.arange(lengths.max(initial=1)) < lengths[:, None]
-    flat = np.fromiter(chain.from_iterable(layout.nodes for layout in layouts), np.float64)
-    codes, values = np.zeros(used.shape, np.int16), np.zeros(used.shape)
-    codes[used], values[used] = flat[::2], flat[1::2]
-    return Programs(codes, values, lengths)
+@inner
+def _block(program: _Program, tokens: Array, place: int) -> None:
+    """All that comes before its arguments."""
+    token = tokens[place]
+    if token.free:
+        _put(program, _EXP, 0.0)
+        _times_power(program, tokens, place)
+        _put(program, _LOG, 0.0)
+        _put(program, _MUL, 0.0)
+        _put(program, _LITERAL, math.exp(-token.log_scale))
+    else:
+        _begin_power(program, token.number)
+    if token.code != BRACKETS:
+        _put(program, token.code, 0.0)
 
 
-class FittedForm(NamedTuple):
-    layout: Layout
-    program: tuple[Programs, int]
-    loss: float
-    origin: int
-    """The index of its form among those that were fitted together."""
-
-    @property
-    def values(self) -> list[float]:
-        programs, row = self.program
-        values: list[float] = programs.values[row, programs.codes[row] == CONSTANT].tolist()
-        return values
-
-    def form(self) -> Sum:
-        """Empty if a number has left the range of floats."""
-        with suppress(ArithmeticError):
-            return normal(self.layout.rebuilt(self.values))
-        return ()
+@inner
+def _times_power(program: _Program, tokens: Array, place: int) -> None:
+    _put(program, _MUL, 0.0)
+    tokens[place].is_slot = True
+    _put(program, _CONSTANT, tokens[place].number)
 
 
-def fit(
-    forms: Sequence[Sum], context: Context, data: Dataset, iterations: int, tolerance: float
-) -> list[FittedForm]:
-    """Fit each form's free numbers. Forms without a value on some row are left out."""
-    layouts: dict[int, Layout] = {}
-    for index, form in enumerate(forms):
-        with suppress(ArithmeticError):
-            layouts |= {index: Layout(form, context)} if form else {}
-    if not layouts:
-        return []
-    problem = context.problem
-    programs, losses = fit_constants(
-        to_programs([*layouts.values()]),
-        data,
-        context.primitives,
-        context.loss,
-        iterations,
-        tolerance,
-        problem.n_jobs,
-    )
-    results = enumerate(zip(layouts.items(), losses.tolist(), strict=True))
-    return [
-        FittedForm(layout, (programs, row), loss, index)
-        for row, ((index, layout), loss) in results
-        if loss < math.inf
-    ]
+@inner
+def _begin_power(program: _Program, power: float) -> None:
+    if power != 1:
+        _put(program, _SQUARE if power == 2 else _POW, 0.0)
+
+
+@inner
+def _end_power(program: _Program, power: float) -> None:
+    if power != 1 and power != 2:
+        _put(program, _LITERAL, power)
+
+
+@inner
+def _repeat(program: _Program, code: int, count: int) -> None:
+    for _ in range(count):
+        _put(program, code, 0.0)
+
+
+@inner
+def _put(program: _Program, code: int, value: float) -> None:
+    program.codes[program.length[0]], program.values[program.length[0]] = code, value
+    program.length[0] += 1

@@ -5,107 +5,138 @@ from contextlib import suppress
 
 import numpy as np
 
-from evoframe import Clock, Dataset, Floats, Indices, Memory
+from evoframe import Clock, Dataset, Floats, Indices, Mask, Memory
+from evoframe.formula import Sum
+from evoframe_assembly import tuning
 from evoframe_assembly.context import Context
-from evoframe_assembly.forms import Block, Sum, group
-from evoframe_assembly.normalising import normal
-from evoframe_assembly.refining.layout import FittedForm, fit
+from evoframe_assembly.normalising import normal, normals
+from evoframe_assembly.refining.batches import Batch
 from evoframe_assembly.refining.regrouping import regrouped
-from evoframe_assembly.refining.relaxing import Freedom, relaxed
+from evoframe_assembly.refining.relaxing import Freedom
 from evoframe_assembly.refining.snapping import snapped
 from evoframe_assembly.regimes import Regime, regime
 
-_TRIAL, _BRIEF_TRIAL, _FINAL, _BRIEF_FINAL = (30, 3e-3), (5, 5e-3), (25, 1e-4), (8, 1e-3)
-"""Iterations and tolerance. A long form without a law gains little from its last digits."""
-SNAPPING_ROUNDS = 3
-LARGEST_IF_NOISY, LARGEST_IF_EXACT = 160, 58
-_FREEDOMS_IF_NOISY = (Freedom.NONE, Freedom.COEFFICIENTS, Freedom.POWERS, Freedom.NEW_POWERS)
-_FREEDOMS = (Freedom.COEFFICIENTS, Freedom.POWERS, Freedom.NEW_POWERS, Freedom.NEW_POWERS)
+_TRIED_SLOTS, _COUNT_BITS = 2**14, 8
 
 
 class Refiner:
     def __init__(self, rng: np.random.Generator, context: Context, memory: Memory, clock: Clock) -> None:
-        self._rng, self._context, self._clock = rng, context, clock
+        self._rng, self._context, self._memory, self._clock = rng, context, memory, clock
         self._regime = regime(memory)
-        self._noisy = self._regime != Regime.EXACT
-        # Without noise a wrong form can be patched for ever, and the patches lead nowhere.
-        self._largest = LARGEST_IF_NOISY if self._noisy else max(LARGEST_IF_EXACT, 4 * context.features)
+        self._noisy, is_empirical = self._regime != Regime.EXACT, self._regime == Regime.EMPIRICAL
+        self._trial_fit = tuning.BRIEF_TRIAL_FIT if is_empirical else tuning.TRIAL_FIT
+        self._final_fit = tuning.BRIEF_FINAL_FIT if is_empirical else tuning.FINAL_FIT
+        memory["assembly.turns"] = turns = np.array(memory.get("assembly.turns", 0) + 1)
+        allowance = min(tuning.FIRST_ALLOWANCE + int(turns) * tuning.ALLOWANCE_A_TURN, tuning.LAST_ALLOWANCE)
+        if_exact = tuning.COMPLEXITY_A_COLUMN * max(context.features, tuning.FEW_COLUMNS) + allowance
+        self._most_complex = tuning.MOST_COMPLEX_IF_NOISY if self._noisy else if_exact
 
     def refine(
-        self, guesses: Iterable[Sum], view: Dataset, keep: int, freedoms: Sequence[Freedom] = ()
+        self, guesses: Iterable[Sum], view: Dataset, keep: int, freedom: Freedom | None = None
     ) -> list[Sum]:
-        """Each guess is tried with each of the `freedoms`, or with a random one."""
-        forms, sizes, groups = [], [], []
-        choices = _FREEDOMS_IF_NOISY if self._noisy else _FREEDOMS
-        always = [Freedom.NONE] * (self._regime == Regime.NOISY)
-        for guess in guesses:
-            with suppress(ArithmeticError):
-                if (whole := group(*(form := normal(guess)))).size <= self._largest:
-                    for freedom in freedoms or {choices[int(self._rng.random() * len(choices))], *always}:
-                        forms.append(relaxed(form, freedom, self._context))
-                        sizes.append(whole.size + 2 * freedom)
-                        groups.append(whole)
-        trials = fit(
-            forms, self._context, view, *(_BRIEF_TRIAL if self._regime == Regime.EMPIRICAL else _TRIAL)
+        """Without a `freedom`, each guess gets a random one, and those that were often tried are left out."""
+        forms = Batch.of(normals(guesses), self._context)
+        rows = np.flatnonzero(forms.complexities <= self._most_complex)
+        if freedom is None:
+            rows, freedoms = self._with_freedoms(rows)
+            novel = self._seldom_tried(forms.skeletons[rows] + freedoms)
+            rows, freedoms = rows[novel], freedoms[novel]
+        else:
+            freedoms = np.full(len(rows), freedom, np.intp)
+        trials, lengths = (
+            forms.relaxed(rows, freedoms),
+            forms.complexities[rows] + tuning.COMPLEXITY_A_FREEDOM * freedoms,
         )
-        if not trials or self._clock.expired:
+        losses = self._race(trials, lengths, view, tuning.FINALISTS_A_PLACE * keep)
+        if not np.isfinite(losses).any() or self._clock.expired:
             return []
-        # Guesses that reach the same loss have reached the same function.
-        trials.sort(key=lambda trial: -sizes[trial.origin])
-        floor = self._context.floor
-        trials = list({f"{trial.loss + floor * self._rng.random():.3e}": trial for trial in trials}.values())
-        losses = np.array([max(trial.loss, floor) for trial in trials])
-        beaten = dominators(
-            [groups[t.origin] for t in trials], losses, np.array([sizes[t.origin] for t in trials])
-        )
-        promising = np.lexsort((losses, beaten))[:keep].tolist()
+        complexities = forms.complexities[rows]
+        distinct = self._distinct(losses, lengths)
+        losses = np.maximum(losses[distinct], self._context.floor)
+        beaten = dominators(losses, lengths[distinct], trials.families[distinct])
+        promising = np.lexsort((losses, beaten))[:keep]
         if self._noisy:  # a form with round numbers may fit a little worse and still be the better one
-            node = self._context.problem.objective.prior.node_nats
-            constant = self._context.constant_nats(losses.min(), view.rows)
-            nats = [node * groups[t.origin].size + constant * len(t.layout.slots) for t in trials]
-            shortest = (0.5 * view.rows * np.log(losses) + nats).argsort()[:keep].tolist()
-            promising = list(dict.fromkeys(shortest + promising[: (keep + 1) // 2]))
-        return self.polish([trials[row].form() for row in promising])
+            nats = view.rows / 2 * np.log(losses)
+            nats += self._context.problem.objective.prior.node_nats * complexities[distinct]
+            constants = trials.programs.tunable[distinct].sum(axis=1)
+            nats += self._context.constant_nats(losses.min(), view.rows) * constants
+            promising = np.union1d(nats.argsort()[:keep], promising[: (keep + 1) // 2])
+        return self.polish([trials.form(row) for row in distinct[promising].tolist()], view)
 
     def about_as_good(self, forms: Sequence[Sum], rival: Sum) -> list[Sum]:
         """Those that, once fitted, lose so little against the rival that being shorter could repay it."""
-        fits = self._fit([rival, *forms])
-        if not fits or self._clock.expired:
-            return []
-        first = fits.pop(0)
-        allowed = max(first.loss * (1 + 40 / self._context.data.rows), self._context.floor)
-        return [fitted.form() for fitted in fits if fitted.loss <= allowed]
+        data, freedoms = self._context.data, np.array([Freedom.NONE] + [Freedom.COEFFICIENTS] * len(forms))
+        batch = Batch.of([rival, *forms], self._context).relaxed(np.arange(len(freedoms)), freedoms)
+        losses = batch.fitted(data, *self._final_fit)
+        allowed = max(losses[0] * (1 + 2 * tuning.MOST_NATS_SAVED / data.rows), self._context.floor)
+        rows = np.flatnonzero(np.isfinite(losses) & (losses <= allowed) & (not self._clock.expired))
+        return [batch.form(row) for row in rows.tolist() if row]
 
-    def polish(self, forms: Sequence[Sum]) -> list[Sum]:
-        """Fit on all rows and snap, in turns, until nothing more snaps."""
-        context = self._context
-        fits = self._fit(forms)
-        finished: list[FittedForm] = []
-        for turn in range(SNAPPING_ROUNDS):
-            pending: dict[int, Sum] = {}
-            for fitted in fits:
-                if self._clock.expired:
-                    break
-                exact = fitted.loss <= 1e4 * context.floor
-                coarse = not turn and self._rng.random() < (0.25 if self._noisy else 0.9)
-                snaps = [
-                    snapped(fitted, context, context.data, c, self._noisy and not exact)
-                    for c in ((True, False) if exact else (coarse,))
-                ]
-                pending |= {group(*form).skeleton: form for form in map(self._shortened, filter(None, snaps))}
-                if exact or not any(snaps) or self._regime == Regime.NOISY or (turn and self._noisy):
-                    finished.append(fitted)
-            fits = self._fit(list(pending.values()))
-        forms = [fitted.form() for fitted in finished + fits]
-        return [form for form in forms if form and group(*form).size <= self._largest]
+    def polish(self, forms: Sequence[Sum], view: Dataset | None = None) -> list[Sum]:
+        """Fit on all rows and snap, in turns, until nothing more snaps. A `view` serves the first turn."""
+        context, finished = self._context, list[Sum]()
+        for turn in range(tuning.SNAPPING_ROUNDS + 1):
+            batch, forms = Batch.of(filter(None, forms), context), []
+            if not len(batch):
+                break
+            data = view if view and not turn and 2 * view.rows < context.data.rows else context.data
+            losses = batch.fitted(data, *self._final_fit)
+            rows = np.flatnonzero(np.isfinite(losses))
+            rows = rows[losses[rows].argsort(kind="stable")]
+            for row in rows[np.unique(batch.skeletons[rows], return_index=True)[1]].tolist():
+                is_exact = losses[row] <= tuning.NEARLY_EXACT * context.floor
+                is_last = turn == tuning.SNAPPING_ROUNDS or self._clock.expired
+                snaps = [] if is_last else self._snaps(batch, row, data, losses[row], is_exact, not turn)
+                forms += snaps
+                is_worth_scoring = is_exact or self._regime == Regime.NOISY or (turn and self._noisy)
+                if (is_worth_scoring or not snaps) and batch.complexities[row] <= self._most_complex:
+                    (finished if data is context.data else forms).append(batch.form(row))
+        return list(filter(None, finished))
 
-    def _fit(self, forms: Sequence[Sum]) -> list[FittedForm]:
-        return fit(
-            forms,
-            self._context,
-            self._context.data,
-            *(_BRIEF_FINAL if self._regime == Regime.EMPIRICAL else _FINAL),
+    def _race(self, trials: Batch, lengths: Indices, view: Dataset, finalists: int) -> Floats:
+        """All get a few steps on a few rows, and the best for their length a whole fit. The rest lose."""
+        if len(trials) <= 2 * finalists:
+            return trials.fitted(view, *self._trial_fit)
+        few = view.take(np.arange(0, view.rows, -(-view.rows // tuning.HEAT_ROWS)))
+        losses = trials.fitted(few, *tuning.HEAT_FIT)
+        rows = self._distinct(losses, lengths)
+        beaten = dominators(losses[rows], lengths[rows], trials.families[rows])
+        return trials.fitted(view, *self._trial_fit, rows[np.lexsort((losses[rows], beaten))[:finalists]])
+
+    def _with_freedoms(self, rows: Indices) -> tuple[Indices, Indices]:
+        """Under noise, each guess is also tried as it stands."""
+        choices = np.array(tuning.FREEDOMS_IF_NOISY if self._noisy else tuning.FREEDOMS_IF_EXACT)
+        freedoms = choices[self._rng.integers(len(choices), size=len(rows))]
+        again = rows[(freedoms != Freedom.NONE) & (self._regime == Regime.NOISY)]
+        return np.concatenate([rows, again]), np.concatenate([freedoms, np.zeros_like(again)])
+
+    def _seldom_tried(self, skeletons: Indices) -> Mask:
+        """Other starting values may yet help a skeleton, so its chance of another trial only dwindles."""
+        tried = self._memory.setdefault("assembly.tried", np.zeros(_TRIED_SLOTS, np.int32))
+        tags, slots = np.divmod(skeletons % (_TRIED_SLOTS << 31 - _COUNT_BITS), _TRIED_SLOTS)
+        last_tags, counts = np.divmod(tried[slots], 1 << _COUNT_BITS)
+        counts *= last_tags == tags
+        chosen: Mask = self._rng.random(len(slots)) < tuning.RETRIAL_CHANCE**counts
+        tried[slots[chosen]] = ((tags << _COUNT_BITS) + counts + 1)[chosen]
+        return chosen
+
+    def _distinct(self, losses: Floats, lengths: Indices) -> Indices:
+        """Guesses that reach the same loss have reached the same function: the shortest of each."""
+        rows = np.flatnonzero(np.isfinite(losses))
+        rows = rows[lengths[rows].argsort(kind="stable")]
+        blurred = losses[rows] + self._context.floor * self._rng.random(len(rows))
+        return rows[np.unique(np.log(blurred) // tuning.SAME_LOSS, return_index=True)[1]]
+
+    def _snaps(
+        self, batch: Batch, row: int, data: Dataset, loss: float, is_exact: bool, is_first: bool
+    ) -> list[Sum]:
+        chance = tuning.COARSE_SNAP_IF_NOISY if self._noisy else tuning.COARSE_SNAP_IF_EXACT
+        ways = (True, False) if is_exact else (is_first and self._rng.random() < chance,)
+        snaps = (
+            snapped(batch, row, data, loss, self._context, coarse, self._noisy and not is_exact)
+            for coarse in ways
         )
+        return [self._shortened(form) for form in snaps if form]
 
     def _shortened(self, form: Sum) -> Sum:
         with suppress(ArithmeticError):
@@ -114,15 +145,12 @@ class Refiner:
         return form
 
 
-def dominators(genomes: Iterable[Block], costs: Floats, lengths: Indices | None = None) -> Indices:
-    """For each, how many others cost less, are no larger, and use no other family of functions.
+def dominators(costs: Floats, complexities: Indices, families: Indices) -> Indices:
+    """For each form, how many others cost less, are no more complex, and use no other family of functions.
 
     Without the last rule, forms that imitate everything with `exp` would crowd out the rest.
     """
-    own_sizes, families = (
-        np.array([(genome.size, genome.families) for genome in genomes], np.int64).reshape(-1, 2).T
-    )
-    sizes = own_sizes if lengths is None else lengths
-    beaten = (sizes[:, None] >= sizes) & (costs[:, None] > costs)
-    counts: Indices = (beaten & (families & ~families[:, None] == 0)).sum(axis=1) + beaten.sum(axis=1) // 8
+    beaten = (complexities[:, None] >= complexities) & (costs[:, None] > costs)
+    by_kin = (beaten & (families & ~families[:, None] == 0)).sum(axis=1)
+    counts: Indices = by_kin + beaten.sum(axis=1) // tuning.STRANGERS_A_DOMINATOR
     return counts

@@ -1,7 +1,8 @@
 """Moves factors into or out of brackets where that shortens a form: `c/sqrt(c^2 - v^2)`, `m*a + m*b`."""
 
+from evoframe.formula import GROUP, Block, Factor, Sum, Term, block, form_size, group
+from evoframe_assembly import tuning
 from evoframe_assembly.context import Context
-from evoframe_assembly.forms import GROUP, Block, Factor, Sum, Term, block, group
 
 
 def regrouped(terms: Sum, context: Context) -> Sum:
@@ -41,7 +42,7 @@ def _exchange(
         if any(factor.free for factor in holders) or not (positive or float(power).is_integer()):
             continue
         outside, *inside = (factor.power for factor in holders)
-        weight = 1.0 if isinstance(base, int) else base.size
+        weight = 1 if isinstance(base, int) else 1 + form_size((Term(factors=(Factor(base),)),))
         options = [(outside + s * power, [p - s for p in inside]) for s in (0.0, *inside, -outside / power)]
         best = min(
             options,
@@ -58,4 +59,9 @@ def _exchange(
 def _length(power: float, weight: float) -> float:
     if not power:
         return 0.0
-    return weight + 0.3 * (power < 0) + 0.7 * (abs(power) != 1) + (not float(power).is_integer())
+    return (
+        weight
+        + tuning.DIVISOR_LENGTH * (power < 0)
+        + tuning.POWER_LENGTH * (abs(power) != 1)
+        + (not float(power).is_integer())
+    )

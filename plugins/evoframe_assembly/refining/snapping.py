@@ -1,55 +1,54 @@
 """Makes fitted numbers exact, or drops them, where the data cannot tell the difference."""
 
 import math
-from contextlib import suppress
 from functools import lru_cache
 
 import numpy as np
 
-from evoframe import Dataset, Floats, Mask, inner, kernel
-from evoframe.formula import Prior, jacobian, simple_numbers
+from evoframe import Array, Dataset, Floats, Mask, inner, kernel
+from evoframe.formula import Prior, Sum, jacobian, simple_numbers
+from evoframe_assembly import tuning
 from evoframe_assembly.context import Context
-from evoframe_assembly.forms import Sum, group
-from evoframe_assembly.normalising import normal
-from evoframe_assembly.refining.layout import FittedForm, Slot
+from evoframe_assembly.refining.batches import Batch
+from evoframe_assembly.refining.flat import TERM
 
-HIGHEST_POWER, RAREST_FRACTION_NATS = 14, 4.0
-_COARSE_ROWS, _COARSE_POWER_ERROR = 20, 0.03
 _POWER, _COEFFICIENT, _SCALE = range(3)
 """What a slot holds. A scale is the coefficient of a term with fitted powers: it can only vanish."""
 
 
-def snapped(fit: FittedForm, context: Context, data: Dataset, coarse: bool, noisy: bool = False) -> Sum:
-    """The form with the snaps that shorten its description; empty if there are none.
+def snapped(
+    batch: Batch, row: int, data: Dataset, loss: float, context: Context, coarse: bool, noisy: bool = False
+) -> Sum:
+    """A fitted form with the snaps that shorten its description; empty if there are none.
 
     A `coarse` snap suits a form that is still wrong: its errors are not noise, and say little about digits.
     On `noisy` data a coefficient is a measurement, and moves by two standard errors at most.
     """
-    prior, slots = context.problem.objective.prior, fit.layout.slots
-    if not slots:
+    prior, values = context.problem.objective.prior, batch.numbers(row)
+    if not len(values):
         return ()
-    predictions, slopes = jacobian(*fit.program, data.columns, context.primitives)
+    predictions, slopes = jacobian(batch.programs, row, data.columns, context.primitives)
     weights = data.weights * context.loss.weights(data.target, predictions)
-    spare = max(data.rows - len(slots), 1)
+    spare = max(data.rows - len(values), 1)
     rounding = 1e-26 * (weights @ data.target**2) / data.rows
-    doubt = max(1.0, data.rows / _COARSE_ROWS) if coarse else 1.0
+    doubt = max(1.0, data.rows / tuning.COARSE_ROWS) if coarse else 1.0
     variance = doubt * (weights @ (data.target - predictions) ** 2) / spare + rounding
     slopes *= np.sqrt(weights / variance)
     information = slopes @ slopes.T
     if not np.isfinite(information).all():
         return ()
-    values, exact = np.array(fit.values), np.zeros(len(slots), np.bool_)
-    kinds, dropped = np.array([_stakes(slot, prior) for slot in slots]).T.copy()
-    constant = context.constant_nats(fit.loss, data.rows / doubt)
+    exact, (kinds, nodes) = np.zeros(len(values), np.bool_), _stakes(batch.tokens(row))
+    dropped = prior.node_nats * nodes
+    constant = context.constant_nats(loss, data.rows / doubt)
     prices = constant, constant + prior.weights.fitted_power
-    reach, slack = 4 / doubt if noisy else math.inf, _COARSE_POWER_ERROR**2 * coarse
+    reach, slack = (
+        tuning.SNAP_DEVIATIONS**2 / doubt if noisy else math.inf,
+        tuning.COARSE_POWER_ERROR**2 * coarse,
+    )
     _snap(
         values, exact, _covariance(information), kinds, dropped, *prices, slack, reach, *_exact_numbers(prior)
     )
-    if exact.any():
-        with suppress(ArithmeticError):
-            return normal(fit.layout.rebuilt(values.tolist(), exact.tolist()))
-    return ()
+    return batch.form(row, values, exact.tolist()) if exact.any() else ()
 
 
 @lru_cache(maxsize=1)
@@ -57,23 +56,27 @@ def _exact_numbers(prior: Prior) -> tuple[Floats, Floats, Floats, Floats]:
     """The powers that are worth trying and their prices, then the same for coefficients."""
     numbers, unusual = simple_numbers()
     is_fraction = ((3 * numbers) % 1 == 0) | ((4 * numbers) % 1 == 0)
-    is_power = ((numbers % 1 == 0) | (is_fraction & (unusual < RAREST_FRACTION_NATS) & (numbers < 3))) & (
-        numbers <= HIGHEST_POWER
-    )
+    is_power = (
+        (numbers % 1 == 0) | (is_fraction & (unusual < tuning.RAREST_FRACTION_NATS) & (numbers < 3))
+    ) & (numbers <= tuning.HIGHEST_EXACT_POWER)
     powers, weights = numbers[is_power], prior.weights
     power_nats = np.where(np.isin(powers, (0.5, 2)), weights.power, 2 * weights.power + unusual[is_power])
     return powers, power_nats * (powers != 1), numbers, (weights.number + unusual) * (numbers != 1)
 
 
-def _stakes(slot: Slot, prior: Prior) -> tuple[int, float]:
-    """The slot's kind, and about the nats that its nodes take, which go if it becomes 0."""
-    node = prior.node_nats
-    if slot.factor is None:
-        kind = _SCALE if any(factor.free for factor in slot.term.factors) else _COEFFICIENT
-        # Small, so that the term's powers settle first: until then they could stand in for it.
-        return kind, node * (1 if kind == _SCALE else group(slot.term).size)
-    base = slot.factor.base
-    return _POWER, node * (2 if isinstance(base, int) else base.size)
+def _stakes(tokens: Array) -> tuple[Floats, Floats]:
+    """Each fitted number's kind, and about the nodes that go if it becomes 0.
+
+    A scale saves little, so that its term's powers settle first: until then they could stand in for it.
+    """
+    slots = tokens[["kind", "loose", "complexity", "is_slot"]].tolist()
+    stakes = [
+        (_POWER, max(nodes, 2)) if kind != TERM else (_SCALE, 1) if loose else (_COEFFICIENT, nodes)
+        for kind, loose, nodes, is_slot in slots
+        if is_slot
+    ]
+    kinds, nodes = np.array(stakes, np.float64).T.copy()
+    return kinds, nodes
 
 
 def _covariance(information: Floats) -> Floats:

@@ -8,17 +8,26 @@ from hypothesis import example, given, reject, settings
 from hypothesis import strategies as st
 
 from evoframe import Dataset, Formula
-from evoframe.formula import Programs, evaluate
-from evoframe_assembly.assembling.subproblems import values_of
+from evoframe.formula import (
+    GROUP,
+    Factor,
+    Programs,
+    Term,
+    block,
+    evaluate,
+    form_size,
+    from_tree,
+    group,
+    sensitivities,
+)
 from evoframe_assembly.context import Context
 from evoframe_assembly.finishing.rewriting import expanded
-from evoframe_assembly.forms import GROUP, ONE, Factor, Term, block, group, sums_in, with_numbers
+from evoframe_assembly.forms import ONE, sums_in
 from evoframe_assembly.fragments.atoms import packed, unpacked
 from evoframe_assembly.normalising import normal
-from evoframe_assembly.refining.layout import FittedForm, Layout, to_programs
+from evoframe_assembly.refining.batches import Batch
 from evoframe_assembly.refining.regrouping import regrouped
-from evoframe_assembly.refining.relaxing import Freedom, relaxed
-from evoframe_assembly.trees import from_tree, to_tree
+from evoframe_assembly.refining.relaxing import Freedom
 from small_fits import problem_for
 
 NAMES = ["x", "z", "w"]
@@ -116,14 +125,8 @@ def test_normalising_keeps_the_values(form):
 
 
 @given(FORMS)
-def test_normalising_settles(form):
-    """A coefficient that becomes fitted in one pass takes its brackets' scale only in the next."""
-
-    def rounded(terms):
-        return with_numbers(terms, lambda value, free: (float(f"{value:.9g}"), free))
-
-    settled = normal(normal(normal_or_reject(form)))
-    assert rounded(normal(settled)) == rounded(settled)
+def test_normalising_again_changes_nothing(form):
+    assert normal(once := normal_or_reject(form)) == once
 
 
 @pytest.mark.parametrize(
@@ -137,7 +140,7 @@ def test_normalising_settles(form):
     ],
 )
 def test_equal_forms_get_one_spelling(long, short):
-    assert group(*normal(parsed(long))).size == group(*normal(parsed(short))).size
+    assert form_size(normal(parsed(long))) == form_size(normal(parsed(short)))
     assert_same(values(normal(parsed(long))), parsed(short))
 
 
@@ -154,10 +157,26 @@ def test_regrouping_takes_out_a_shared_factor(context):
 
 
 @given(form=FORMS, freedom=st.sampled_from(Freedom))
-def test_relaxing_keeps_the_values_and_the_paths(context, form, freedom):
-    loose = relaxed(form, freedom, context)
-    assert_same(values_of(loose, context.data, context), form)
-    assert [path for path, _ in sums_in(loose)] == [path for path, _ in sums_in(form)]
+def test_a_relaxed_program_computes_its_form_and_gives_it_back(context, form, freedom):
+    batch = Batch.of([(ONE,), form], context).relaxed(np.array([1, 0]), np.array([freedom, 0], np.intp))
+    assert_same(batch.values(context.data)[0], form)
+    assert_same(values(batch.form(0)), form)
+    numbers = batch.numbers(0)
+    assert_same(values(batch.form(0, numbers, [True] * len(numbers))), form)
+    by_node, _ = sensitivities(batch.programs, 0, context.data.columns, context.primitives)
+    for site in batch.sites(0, form):
+        assert_same(by_node[site.node], site.terms)
+        for term, node in zip(site.terms, site.term_nodes, strict=True):
+            assert_same(by_node[node], (term,))
+
+
+@pytest.mark.parametrize(("freedom", "fitted"), list(zip(Freedom, [0, 2, 5, 7], strict=True)))
+def test_each_freedom_fits_more_numbers(context, freedom, fitted):
+    """Two coefficients; then two powers and a phase; then the column that each term lacks."""
+    batch = Batch.of([normal(parsed("x*sin(z)"))], context).relaxed(
+        np.array([0]), np.array([freedom], np.intp)
+    )
+    assert len(batch.numbers(0)) == fitted
 
 
 @given(FORMS)
@@ -167,18 +186,8 @@ def test_multiplying_out_keeps_the_values(form):
 
 
 @given(form=FORMS)
-def test_a_layout_computes_its_form_and_gives_it_back(context, form):
-    layout = Layout(form, context)
-    numbers = FittedForm(layout, (to_programs([layout]), 0), 0.0, 0).values
-    assert len(numbers) == len(layout.slots)
-    assert_same(values_of(form, context.data, context), form)
-    assert_same(values(layout.rebuilt(numbers)), form)
-    assert_same(values(layout.rebuilt(numbers, [True] * len(numbers))), form)
-
-
-@given(form=FORMS)
 def test_a_tree_computes_its_form_and_gives_it_back(context, form):
-    tree = to_tree(form, context.primitives)
+    tree = context.tree(form)
     assert_same(
         evaluate(Programs.from_trees([tree], context.primitives), COLUMNS, context.primitives)[0], form
     )
@@ -199,10 +208,11 @@ def test_packing_loses_nothing(form):
         lambda number: Term(number, False, (Factor(0),)),
     ],
 )
-def test_shapes_tell_exact_numbers_apart_even_those_that_python_hashes_alike(build):
-    assert len({group(build(number)).skeleton for number in (-1.0, -2.0, 1.0, 2.0)}) == 4
+def test_skeletons_tell_exact_numbers_apart(context, build):
+    batch = Batch.of([(build(number),) for number in (-1.0, -2.0, 1.0, 2.0)], context)
+    assert len(set(batch.skeletons)) == 4
 
 
-def test_shapes_ignore_the_values_of_fitted_numbers():
-    first, second = (group(Term(number, True, (Factor(0, number, True),))) for number in (1.3, -2.6))
-    assert first.skeleton == second.skeleton
+def test_skeletons_ignore_the_values_of_fitted_numbers(context):
+    forms = [(Term(number, True, (Factor(0, number, True),)),) for number in (1.3, -2.6)]
+    assert len(set(Batch.of(forms, context).skeletons)) == 1

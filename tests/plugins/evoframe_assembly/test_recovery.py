@@ -3,19 +3,11 @@
 import numpy as np
 import pytest
 
-from evoframe import Dataset, Formula, run
+from evoframe import Dataset, Formula, load_recipe, run
+from evoframe.engine.schedule import Task
 from small_fits import agrees, table
 
-OPERATORS = ["carry_units", "mhc_feedback", "try_hints", "first_assembly", "assemble_linear"]
-OPERATORS += [
-    "rival_assembly",
-    "straighten",
-    "assemble_factors",
-    "assemble_terms",
-    "grow",
-    "edit",
-    "simplify",
-]
+OPERATORS = [name for name in load_recipe("default").table["operators"] if name not in ("select", "survive")]
 
 
 @pytest.fixture(params=range(2))
@@ -47,6 +39,8 @@ def assert_recovered(law, X, seed):
         "x*z/(x + 2.6*w)",
         "4.2*z*exp(-0.63*x)",
         "w*sin(1.3*x)",
+        "w*sin(1.3*x + 0.6)",
+        "x*sqrt(z + 1.7)/(w + 0.8)^3",
     ],
 )
 def test_laws_of_each_kind_are_recovered(law, seed):
@@ -128,9 +122,34 @@ def test_the_scale_of_the_weights_does_not_matter():
 
 
 @pytest.mark.parametrize("operator", OPERATORS)
-def test_each_operator_can_be_switched_off(operator):
-    data = table("3*x/z", noise=0.01)
+def test_each_operator_can_be_switched_off(operator, monkeypatch):
+    called, call = set(), Task.__call__
+
+    def noting(task, *arguments, **keywords):
+        called.add(task.name)
+        return call(task, *arguments, **keywords)
+
+    monkeypatch.setattr(Task, "__call__", noting)
+    data = table("3*x/z", "xzw", noise=0.01)
     assert agrees(found(data, 0, generations=2, operators={operator: False}), "3*x/z", 0.01)
+    assert set(OPERATORS) - called == {operator}
+
+
+def test_the_search_gives_up_sooner_once_only_noise_is_left():
+    data, limits = table("3*x/z", noise=0.01), {"stop.stagnation": 6}
+    brief, patient = (
+        run("default", data, seed=0, overrides=limits | {"operators.diagnose.patience": share})
+        for share in (0.3, 1)
+    )
+    assert brief.reason == patient.reason == "stagnation"
+    assert patient.generations - brief.generations >= 4
+
+
+def test_any_number_of_threads_gives_the_same_result():
+    data = table("x/(1 + z) + sin(w)", "xzw", rows=600, noise=0.05)
+    one, three = (run("default", data, seed=0, overrides={"stop.generations": 1}, n_jobs=n) for n in (1, 3))
+    assert one.population.genomes.tolist() == three.population.genomes.tolist()
+    assert one.model.formula.text == three.model.formula.text
 
 
 @pytest.mark.parametrize(

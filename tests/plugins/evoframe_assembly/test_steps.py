@@ -8,14 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evoframe import Dataset, build_toolbox
-from evoframe.formula import SQUARED
+from evoframe.formula import SQUARED, Factor, Term
 from evoframe_assembly.assembling.pursuit import orthonormal, pursue
-from evoframe_assembly.assembling.subproblems import values_of
 from evoframe_assembly.context import Context, at_work
-from evoframe_assembly.forms import Factor, Term
 from evoframe_assembly.fragments.grammar import Grammar
 from evoframe_assembly.fragments.library import Library
-from evoframe_assembly.refining.layout import fit
+from evoframe_assembly.refining.batches import Batch, values_of
 from evoframe_assembly.refining.snapping import snapped
 from small_fits import problem_for, table
 
@@ -71,9 +69,10 @@ def power_law_after_snapping(context):
     context = context.under_only(SQUARED)
     with at_work():
         while True:
-            (fitted,) = fit([form], context, context.data, 100, 1e-12)
-            if not (form := snapped(fitted, context, context.data, coarse=False)):
-                return fitted.form()
+            batch = Batch.of([form], context)
+            (loss,) = batch.fitted(context.data, 100, 1e-12)
+            if not (form := snapped(batch, 0, context.data, loss, context, coarse=False)):
+                return batch.form(0)
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -1,0 +1,115 @@
+"""The search's tuning numbers, step by step.
+
+Those that a recipe can set are the operators' parameters, and the weights of bends and transforms stand in
+their tables. Nats here only steer guessing: `Prior` prices formulas. Where one of a tuple is drawn, a repeat
+doubles its chance.
+"""
+
+import math
+
+# Regimes. Errors below the share PRECISE of the variance are a flaw in the form and not noise.
+PRECISE, ROUGH, LONGEST_LAW = 1e-6, 0.02, 36
+FLAW, FLAW_IF_ROUGH = 0.12, 0.25  # the share of the error that one more fragment must fit
+CHANCE_GAIN = 14  # what the best of many fragments explains of pure noise, in rows
+DIAGNOSES, DIAGNOSTIC_INSERTIONS = 3, 3  # of each best form
+
+# Effort. A few rows can tell few forms apart, and a few columns need few fragments.
+LEAST_EFFORT, ROWS_FOR_FULL_EFFORT = 0.1, 40
+BREADTH_BY_COLUMNS = {1: 0.34, 2: 0.5}
+EMPIRICAL_PARENTS, FACTORS_REST, TERMS_REST = 0.6, 0.7, 0.5  # on a table without a law
+NOISY_ROWS, RELATIVE_VIEW_CHANCE = 512, 0.45
+DISSENT_IF_EXACT = 0.5
+MASKED_ROWS = 6  # the more rows past these, the less an outlier can hide by bending a fit
+
+# Complexity: a form's nodes, with more for what imitates other forms easily.
+FUNCTION_COMPLEXITY, NESTED_FUNCTION_COMPLEXITY = 2, 5
+FITTED_POWER_COMPLEXITY, HIGH_POWER, COMPLEXITY_A_FREEDOM = 3, 4, 2
+MOST_COMPLEX_IF_NOISY = 160
+# Without noise a wrong form can be patched for ever, so the limit starts low and rises with each step taken.
+COMPLEXITY_A_COLUMN, FEW_COLUMNS = 4, 6
+FIRST_ALLOWANCE, ALLOWANCE_A_TURN, LAST_ALLOWANCE = 12, 0.2, 40
+STRANGERS_A_DOMINATOR = 8  # better forms with other families of functions, that count as one with the same
+
+# Atoms.
+USAGE_SHARE, FOCUS, RELEVANCE_SCATTER = 0.75, 10, 0.5  # in the chance of each column
+SMALL_EXPRESSIONS = 24
+PEAK_SHARE, FUNCTIONS_UP_TO, OFFSETS_UP_TO, COSINES_UP_TO, PAIRS_UP_TO = 0.15, 0.35, 0.5, 0.66, 0.9
+ATOM_FUNCTIONS = ("sin", "cos", "cos", "log", "log", "sin", "tan", "tanh", "exp")
+COMPARABLE, PLAIN_LOG_SIZES = 10, (-1, 2)  # sizes that may need no coefficient
+AS_IT_IS_CHANCE, PLUS_CHANCE, GAUSSIAN_CHANCE = 0.7, 0.25, 0.6
+PAIR_WEIGHT, PEAK_WIDTH, EXPONENT_SIZE, ANGLE_SIZE = (0, 0.5), (-2.2, 0.7), (0, 0.7), (0.7, 0.5)  # log-normal
+MOST_INDICES, INDEX_CHANCE, LEAST_INDEX_POWER = 3, 0.7, 0.2
+MHC_WEIGHT, INDEX_WEIGHT, EXPRESSION_WEIGHT = 2, 3, 0.35  # against 1 for the columns together
+MHC_EVENNESS, MHC_LEADERS = 0.4, 3
+
+# Substitutions.
+MOST_SURFACE_COLUMNS, SURFACE_ROWS_A_COLUMN = 12, 20
+SURFACE_SHARPNESSES, SURFACE_RIDGES = (0.1, 0.5), (1e-7, 1e-3)
+SUBSTITUTION_MISFIT, SUM_OVER_PRODUCT, NEARLY_ONE = 0.05, 0.6, 0.15
+SUBSTITUTION_WEIGHT = 1.0
+
+# Fragments.
+WIDTH_CHANCES = (0.25, 0.35, 0.25, 0.15)  # of one atom, two, three and four
+POWER_PERCENTAGES, TASTES_FOR_POWERS = (44, 28, 12, 7, 2, 1.5, 2, 1.5, 1, 1), (0, 0, 0.5, 2)
+LIKE_RATIO_SHARE, BEND_EVENNESS = 0.25, 0.6
+ROUND_CHANCE, ROUND_COEFFICIENTS = 0.6, (1, 1, 1, 1, 1, 1, 2, 0.5, 2 * math.pi, 0.5 / math.pi)
+ATOM_NATS, FITTED_NATS = 1, 2.5
+# The share of a library that is not bent.
+PLAIN_FACTORS, PLAIN_INSERTIONS = 0.05, 0.5
+PLAIN_TERMS, PLAIN_TERMS_IF_NARROW = (0.95, 0.95, 0.7, 1.0), (0.95, 0.95, 0.7, 0.1)
+
+# Assembling. A wrong form's errors are not noise, so simplicity counts as if there were PURSUIT_ROWS at most.
+BEAM, PURSUIT_ROWS, MOST_CELLS_IN_DOUBLE = 10, 60, 250_000
+MOST_FREE_COLUMNS, ROWS_A_POWER, BY_SIZE_CHANCE = 16, 3, 0.5
+ROUND_POWERS = (1, -1, 0.5, -0.5, 2, -2, -4)
+ROUNDED_SHORTLIST, ROUNDED_GUESSES, ROUNDED_SIMPLICITY = 300, 12, 0.5
+RATIO_SHARE, LEAST_COVERED = 0.3, 0.9
+FLAT_SLOPE, FLAT_QUANTILE = 0.1, 0.2  # limit a row's weight where a transform is flat
+MOST_POLYNOMIAL_COLUMNS, HIGHEST_DEGREE, MONOMIALS_A_ROW = 10, 6, 0.7
+STRAIGHTENED_ROWS, STRAIGHTENED_KEPT = 256, 6
+CUTS, OUTER_BIAS, BY_COLUMNS_CHANCE, CUT_FITTED_CHANCE, CUT_EXACT_CHANCE = 2, 3, 0.6, 0.8, 0.3  # subproblems
+
+# Growing.
+GROWTH_ROWS, EMPIRICAL_GROWTH_ROWS = 2, 12  # times the operator's `rows`
+MOST_PLACES, FRAGMENTS_A_PLACE, MOST_NEW_TERMS = 8, 2, 5
+TELLING_ROWS, INSERTION_SIMPLICITY = 40, 0.7
+BENDING_POWERS, SAFE_BEND, SAFE_EXPONENT = (-1.0, -1.0, -0.5, -0.5, 0.5, 2.0, -2.0), 0.8, 3
+
+# Editing. Each edit is a method of `Editor`.
+EDIT_WEIGHTS = {"reshape": 6, "bend_powers": 4, "shift": 4, "change_power": 4}
+EDIT_WEIGHTS |= dict.fromkeys(["drop_term", "drop_factor", "recurve", "wrap"], 3)
+EDIT_WEIGHTS |= dict.fromkeys(
+    ["unwrap", "add_constant", "expand", "share_factor", "add_instead", "rescale"], 2
+)
+EDIT_WEIGHTS |= dict.fromkeys(["as_logarithm", "repeat_term"], 1)
+EDIT_ATTEMPTS = 10
+EDITED_POWERS, ADDED_POWERS = (-1.0, -1.0, 1.0, 1.0, 2.0, -2.0, 0.5, -0.5), (1.0, 2.0, 2.0)
+INNER_POWERS, OUTER_POWERS = (1.0, 1.0, 1.0, -1.0, -1.0, 0.5, 2.0), (1, 1, -1, 2)
+USUAL_POWERS, FIRST_SHIFT, SHIFTS = (1, -1, 2, -2), 0.2, (-0.1, 0.1, 1.0, -1.0)
+BEND_EXACT_CHANCE, SHIFT_BY_COLUMN_CHANCE = 0.25, 0.4
+NEW_TERM_SHARE, NEW_PHASE, RESCALINGS, TWIN_RATES = 0.3, 3.0, (-1, 0.5, 2), (0.3, 2, 3)
+
+# Choosing parents.
+USUAL_COMPLEXITY, SMALL_COMPLEXITY, COMPLEXITY_SCATTER, COMPLEXITY_PULL = 19, 3, 0.5, 2
+EXHAUSTING_VISITS = 4  # without noise, a form then makes room for others
+PARENT_LUCK, LEADER_LUCK, BEST_PARENT_CHANCE = 0.5, 0.7, 0.15
+
+# Refining. A fit is its iterations and its tolerance; a long form without a law gets brief ones.
+REMEMBERED_BLOCKS = 2048
+HIGHEST_POWER, NEGLIGIBLE_POWER = 60, 1e-3
+RETRIAL_CHANCE = 0.3  # each trial of a skeleton multiplies its chance of another by this
+FREEDOMS_IF_NOISY, FREEDOMS_IF_EXACT = (0, 1, 2, 3), (1, 2, 3, 3)
+MOST_NEW_POWERS = 36  # with more, a fit is slow and seldom finds its way
+HEAT_FIT, HEAT_ROWS, FINALISTS_A_PLACE = (5, 1e-2), 128, 4
+TRIAL_FIT, BRIEF_TRIAL_FIT, FINAL_FIT, BRIEF_FINAL_FIT = (30, 3e-3), (5, 5e-3), (25, 1e-4), (8, 1e-3)
+SAME_LOSS, NEARLY_EXACT = 3e-4, 1e4  # a share of the loss; a multiple of the loss that rounding leaves
+DIVISOR_LENGTH, POWER_LENGTH = 0.3, 0.7  # in regrouping
+
+# Snapping.
+SNAPPING_ROUNDS, SNAP_DEVIATIONS = 3, 2
+COARSE_SNAP_IF_NOISY, COARSE_SNAP_IF_EXACT, COARSE_ROWS, COARSE_POWER_ERROR = 0.25, 0.9, 20, 0.03
+HIGHEST_EXACT_POWER, RAREST_FRACTION_NATS = 14, 4.0
+
+# Finishing.
+MOST_NATS_SAVED = 20  # by a shorter spelling
+RESPELLING_ROWS, MOST_MONOMIALS, MOST_PICKED = 64, 300, 6
