@@ -7,6 +7,8 @@ from evoframe import Floats, kernel
 STAGES = 3
 PLACES = np.array([(4 - 6**0.5) / 10, (4 + 6**0.5) / 10, 1.0])
 """Where the stages lie within an interval. The last is its end, and so the next one's start."""
+FASTEST_GROWTH = 3.5
+"""In one interval, as a logarithm. Just beyond it the method has a pole."""
 
 _POWERS = np.arange(STAGES)
 _TO_POLYNOMIAL = np.linalg.inv(PLACES[:, None] ** _POWERS)

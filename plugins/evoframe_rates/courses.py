@@ -15,6 +15,8 @@ LEAST_INTERVALS = 60
 """Between fewer rows than this, the first mesh has further points."""
 SWITCH_SHARE = 0.5
 """An input that repeats its last value more often than this is a switch, and is held between the rows."""
+SMALL_SHARE, LEAST_SIZE = 1e-3, 1e-4
+"""Below this share of its scale an amount is solved for relative to itself, down to a least size."""
 ONE_DEVIATION = 0.68
 _ROUGHNESS_ROWS = 5
 
@@ -149,6 +151,17 @@ class Mesh:
             for column, values in enumerate(courses.inputs[rows].T):
                 found[column, intervals] = interpolated(courses.times[rows], values)(self.times[intervals])
         return found.reshape(len(found), -1)
+
+    @cached_property
+    def sizes(self) -> Floats:
+        """Each state's scale in each interval; less where an amount is down by many powers of ten."""
+        values, scales = self.courses.values, self.courses.scales
+        is_amount = (values > 0).any(axis=0) != (values < 0).any(axis=0)
+        local = np.clip(np.abs(self.through_the_rows()[:, -1]) / SMALL_SHARE, LEAST_SIZE * scales, scales)
+        is_known = (
+            np.add.reduceat(~np.isnan(self.values), np.flatnonzero(self.starts))[self.starts.cumsum() - 1] > 0
+        )
+        return np.where(is_amount & is_known, local, scales)
 
     def columns(self, states: Floats) -> Floats:
         """What the formulas read at every stage, for states of shape `(intervals, stages, states)`."""

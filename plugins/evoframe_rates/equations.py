@@ -42,6 +42,20 @@ def terms_of(rate: Tree) -> list[Tree]:
     return [] if rate == ZERO else [with_coefficient(rate, coefficient_of(rate))]
 
 
+def multiplied_out(tree: Tree) -> list[Tree]:
+    """The different terms of a formula once no sum is a factor, each with the coefficient 1."""
+    match tree:
+        case Call("add" | "sub", (left, right)):
+            terms = [*multiplied_out(left), *multiplied_out(right)]
+        case Call("mul", (left, right)):
+            terms = [times(a, b) for a in multiplied_out(left) for b in multiplied_out(right)]
+        case Call("div", (above, below)):
+            terms = [times(term, call("div", ONE, below)) for term in multiplied_out(above)]
+        case _:
+            terms = [times(ONE, tree)]
+    return list(dict.fromkeys(terms))
+
+
 def summed(terms: Sequence[Tree]) -> Tree:
     return chain("add", terms) if terms else ZERO
 

@@ -17,7 +17,7 @@ REPEAT_NATS = 1.5
 """For a term that another equation has too, besides saying which."""
 TIME_NATS = 4.0
 """For a term that depends on time itself. Any one course can be told in such terms, but few laws are."""
-DRIFT_NATS = 3.0
+DRIFT_NATS = 6.0
 """For an equation whose course is no exact solution of it."""
 UNMET_NATS = 1e6
 """For a required column that no equation uses. It is finite so that a search can begin without one."""
@@ -28,7 +28,7 @@ class Evidence:
     """`rules` holds what the user knows of each state's rate; the prior is that of their shared columns."""
 
     def __init__(self, courses: Courses, rules: Sequence[FormulaProblem], required: Collection[int]) -> None:
-        self._courses, self._rules, self._required = courses, rules, set(required)
+        self._rules, self._required = rules, set(required)
         self.primitives, self._time = rules[0].primitives, len(rules[0].data.names) - 1
         self.has_constraints = any(rule.knowledge.constraints.any for rule in rules)
         self._prior = rules[0].objective.prior
@@ -50,7 +50,7 @@ class Evidence:
 
     def nats(self, fit: Fit) -> float:
         """The negative log evidence."""
-        if not math.isfinite(fit.linearisation.nats):
+        if not fit.linearisation.is_sound:
             return math.inf
         drifts = float(freedoms(fit.linearisation)[DRIFT].clip(0, 1).sum())
         return self.prior_nats(fit.system.rates) + self._error_nats(fit) + DRIFT_NATS * drifts
@@ -94,7 +94,8 @@ class Evidence:
         inflations = linear.inflations[linear.filter.measured]  # the likelihood prices outliers itself
         variances = variances / inflations
         squares = (
-            linear.residuals**2 * inflations + (RESOLUTION * self._courses.scales[states]) ** 2 / variances
+            linear.residuals**2 * inflations
+            + (RESOLUTION * linear.mesh.sizes[linear.filter.measured]) ** 2 / variances
         )
         # A parameter is paid for once, by the equations that hold it. Hidden states' go to the measured ones.
         shares = np.bincount(

@@ -6,8 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from evoframe import Floats, Indices
-from evoframe_rates.collocation import INTEGRAL, PLACES, RATE_AT_START, STAGES, integrated, stage_changes
-from evoframe_rates.courses import Mesh
+from evoframe_rates.collocation import (
+    FASTEST_GROWTH,
+    INTEGRAL,
+    PLACES,
+    RATE_AT_START,
+    STAGES,
+    integrated,
+    stage_changes,
+)
+from evoframe_rates.courses import SMALL_SHARE, Mesh
 from evoframe_rates.equations import Rates
 from evoframe_rates.kalman import Filter, Smoothed
 
@@ -17,6 +25,10 @@ LEAST_KICK = 1e-7
 """A course may stray by this share in any interval, as rounding makes a chaotic one do."""
 VAGUE_START = 3.0
 """How far a run's start may be from its first guess, in scales."""
+TRUSTED_MOVE = 0.05
+"""A linearisation that moves a state by more of its scale says little about the likelihood."""
+LARGEST_GAIN = 100.0
+"""Of one state on another in one interval, in scales. With more, unseen changes explain anything."""
 WILD = 25.0
 """A lone error whose square is so many times the usual one is an outlier."""
 COLUMNS_AT_ONCE = 128
@@ -83,6 +95,23 @@ class Linearisation:
         )  # no jump at the threshold
         return float(np.nan_to_num((self.residuals @ self.residuals + spread) / 2, nan=np.inf, posinf=np.inf))
 
+    @cached_property
+    def standing(self) -> tuple[Floats, Smoothed]:
+        """The `solution` with the parameters as they are."""
+        return self.solution(np.zeros(self.jacobian.shape[1]))
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether its likelihood is that of the equations, and no artefact of the mesh or of linearising."""
+        scales = self.mesh.courses.scales
+        growths = np.einsum("ksaa,k->ksa", self._jacobians, self.mesh.widths)
+        ranges = np.minimum(scales, np.abs(self.states).max(axis=(0, 1)))
+        gains = np.abs(self._changes[:, -1, :, self._own]) * ranges / scales[:, None]
+        is_resolved = (growths < FASTEST_GROWTH).all() and (gains < LARGEST_GAIN).all()
+        return bool(
+            is_resolved and self.nats < np.inf and (np.abs(self.standing[0]) < TRUSTED_MOVE * scales).all()
+        )
+
     def responses(self, equation: int, terms: Floats) -> Floats:
         """Further columns of the Jacobian: for adding each of `terms`, given at the stages, to one rate."""
         intervals, _, count = self.states.shape
@@ -130,7 +159,7 @@ class Linearisation:
         noise = self.variances[NOISE, 0] + self.variances[NOISE, 1] * self.states[:, -1] ** 2
         noise = np.where(is_measured, noise, (noise / squares)[:, is_measured].mean() * squares)
         drift = np.where(self.mesh.starts[:, None], 0, self._kick_variances)
-        visible: Floats = noise + drift + RESOLUTION**2 * squares
+        visible: Floats = noise + drift + (RESOLUTION * self.mesh.sizes) ** 2
         return visible
 
     def _variance_shapes(self) -> Floats:
@@ -145,14 +174,15 @@ class Linearisation:
         return shapes
 
     def _variances(self) -> tuple[Floats, Floats]:
-        scales = self.mesh.courses.scales
+        mesh = self.mesh
         noise, drift = (self.variances[:, :, None] * self.shapes).sum(axis=1)
-        noise = np.where(np.isnan(self.mesh.values), np.nan, noise + (RESOLUTION * scales) ** 2)
-        self.inflations = _inflations(self.mesh, self.states[:, -1], noise)
+        vague = VAGUE_START**2 * np.minimum(mesh.sizes**2 + noise / SMALL_SHARE**2, mesh.courses.scales**2)
+        noise = np.where(np.isnan(mesh.values), np.nan, noise + (RESOLUTION * mesh.sizes) ** 2)
+        self.inflations = _inflations(mesh, self.states[:, -1], noise)
         """By how much each measurement's variance is raised, because it is an outlier."""
-        return noise * self.inflations, drift + (
-            np.where(self.mesh.starts, VAGUE_START, LEAST_KICK)[:, None] * scales
-        ) ** 2
+        return noise * self.inflations, np.where(
+            mesh.starts[:, None], vague, drift + (LEAST_KICK * mesh.sizes) ** 2
+        )
 
 
 def _inflations(mesh: Mesh, ends: Floats, noise: Floats) -> Floats:

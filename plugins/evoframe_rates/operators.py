@@ -7,17 +7,19 @@ import numpy as np
 
 from evoframe import Array, Clock, Count, Floats, Indices, Memory, Population, Probability, fitness, operator
 from evoframe.formula import Tree
-from evoframe_rates.equations import Rates, has_inner_constants, structure, terms_of
+from evoframe_rates.equations import Rates, has_inner_constants, multiplied_out, structure, terms_of
 from evoframe_rates.linearisation import System
 from evoframe_rates.packing import to_genomes
 from evoframe_rates.problem import RatesProblem
 from evoframe_rates.proposals import Regression
 from evoframe_rates.shooting import Fit
 from evoframe_rates.simplifying import freed
-from evoframe_rates.trials import LEAST_DRIFT, is_untried
+from evoframe_rates.trials import LEAST_DRIFT, Scored, is_untried
 
 AFRESH_SHARE, KEPT_SHARE = 0.6, 0.7
 """Of the regressions, those that keep no term; in the others, the terms with inner constants that stay."""
+FIRST_TRIES, LEAST_PRICE = ((2, 1.0), (2, 0.25), (3, 0.6)), 0.1
+"""Degrees, and shares of the terms' prices. On few rows, a term pays only once all rates are right."""
 WEAK_ROUNDS = 4
 PROPOSALS_SEEN = 40
 
@@ -44,32 +46,46 @@ def distinct_systems(
 @operator("immigrate", suits="rates")
 @np.errstate(all="ignore")
 def weak_form(
-    rng: np.random.Generator, count: int, *, problem: RatesProblem, clock: Clock, terms: Count = 60
+    rng: np.random.Generator,
+    count: int,
+    *,
+    problem: RatesProblem,
+    generation: int,
+    clock: Clock,
+    terms: Count = 60,
 ) -> Array:
-    """Polynomial rates from the smoothed measurements alone, of degree 2, 3 and so on.
+    """Polynomial rates for all states at once, from the smoothed measurements alone.
 
-    Each is regressed again on the course that it leads to, which is right between the rows too.
+    They are regressed again on the course that they lead to, which is right between the rows too.
     """
     trials, found = problem.trials(clock), list[System]()
-    for degree in range(2, 2 + count):
-        best = start = trials.scored(problem.smoothing)
-        for _ in range(WEAK_ROUNDS):
-            system = start.fit.system
-            fit = problem.shooting.as_it_stands(
-                system._replace(rates=freed(system.rates, rng, problem.definitions))
-            )
-            rates, columns = list(system.rates), fit.linearisation.mesh.columns(system.states)
-            for row in problem.free_equations:
-                drawn = problem.library.drawn(rng, terms, degree, system.rates, row, columns)
-                rates[row] = next(Regression(fit, row, [], problem.evidence).proposals(drawn), rates)[row]
-            if clock.expired or structure(tuple(rates)) == structure(system.rates):
+    for number in range(count):
+        drawn = int(rng.integers(2, 4)), rng.uniform(LEAST_PRICE, 1)
+        degree, price = drawn if generation or number >= len(FIRST_TRIES) else FIRST_TRIES[number]
+        system, reached = problem.smoothing, list[Scored]()
+        for round_ in range(WEAK_ROUNDS):
+            rates = _polynomials(rng, system, problem, terms, degree, price ** (1 / (1 + round_)))
+            if structure(rates) == structure(system.rates) or clock.expired:
                 break
-            if not (fitted := trials.fitted(system._replace(rates=tuple(rates)))):
+            if not (fitted := trials.fitted(system._replace(rates=rates))):
                 break
-            start = trials.remeshed(fitted)
-            best = start if start.nats < best.nats else best
-        found.append(trials.polished(best).fit.system)
+            reached.append(trials.remeshed(fitted))
+            system = reached[-1].fit.system
+        if reached:
+            found.append(trials.polished(min(reached, key=lambda scored: scored.nats)).fit.system)
     return to_genomes(found)
+
+
+def _polynomials(
+    rng: np.random.Generator, system: System, problem: RatesProblem, terms: int, degree: int, price: float
+) -> Rates:
+    fit = problem.shooting.as_it_stands(system._replace(rates=freed(system.rates, rng, problem.definitions)))
+    rates = list(system.rates)
+    for row in problem.free_equations:
+        regression = Regression(fit, row, [], problem.evidence)
+        drawn = problem.library.drawn(rng, terms, degree, system.rates, row, regression.columns)
+        rates[row] = next(regression.proposals(drawn._replace(nats=price * drawn.nats)), rates)[row]
+    return tuple(rates)
 
 
 @operator("breed", suits="rates")
@@ -96,9 +112,10 @@ def regress_rates(
         kept = [
             term for term in terms_of(rates[equation]) if has_inner_constants(term) and rng.random() < share
         ]
-        columns = fit.linearisation.mesh.columns(fit.system.states)
-        drawn = problem.library.drawn(rng, terms, degree, rates, equation, columns)
-        return Regression(fit, equation, kept, problem.evidence).proposals(drawn)
+        regression = Regression(fit, equation, kept, problem.evidence)
+        return regression.proposals(
+            problem.library.drawn(rng, terms, degree, rates, equation, regression.columns)
+        )
 
     return _rate_by_rate(rng, genomes, propose, tries, loosen, problem, memory, clock)
 
@@ -121,7 +138,7 @@ def search_rates(
     def propose(fit: Fit, equation: int) -> Iterator[Rates | None]:
         formulas: list[Tree] = problem.searched(rng, fit, equation, recipe, generations, clock)
         regression = Regression(fit, equation, [], problem.evidence)
-        return (regression.with_terms(terms_of(formula)) for formula in formulas)
+        return (regression.with_terms(multiplied_out(formula)) for formula in formulas)
 
     if only_with_hints and not problem.hints:
         return genomes[:0]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from evoframe import Dataset, Floats
-from evoframe.formula import Formula, Uncertainty, parameter_exponents, with_parameters
+from evoframe.formula import Formula, Programs, Uncertainty, evaluate, parameter_exponents, with_parameters
 from evoframe_rates.charts import DRAWN_POINTS, DRAWN_RUNS
 from evoframe_rates.equations import Rates, fitted_constants, plain, structure
 from evoframe_rates.integration import SolutionWarning, solved
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from evoframe_rates.problem import RatesProblem
 
 RIVALS, RIVAL_NATS = 5, 5.0
+PROBED, SAME_SHARE = 3.0, 0.01
+"""Rates that differ by less than this share, up to so many times beyond the data, are the same."""
 FEWEST_DIGITS, MOST_DIGITS = 4, 6
 ROUNDING = 10 * RESOLUTION
 """An amount that is measured as 0 may be fitted so little below it, and is then 0."""
@@ -57,12 +59,26 @@ def numbered(rates: Rates) -> dict[float, str]:
     return {size: f"c{number}" for number, size in enumerate(sizes, 1)}
 
 
-def with_rivals(model: RatesModel, systems: Sequence[System], costs: Floats) -> RatesModel:
-    """A system that only adds terms to a likelier one is no rival of it."""
-    kept: list[int] = []
+@np.errstate(all="ignore")
+def with_rivals(model: RatesModel, systems: Sequence[System], costs: Floats, columns: Floats) -> RatesModel:
+    """A system that only adds terms to a likelier one, or respells it, is no rival of it."""
+    primitives, rng = model.rates[0].primitives, np.random.default_rng(0)
+    off_course = rng.permuted(columns, axis=1) * rng.uniform(1 / PROBED, PROBED, columns.shape)
+    values = [
+        evaluate(Programs.from_trees(system.rates, primitives), off_course, primitives) for system in systems
+    ]
     terms = [[set(kinds) for kinds in structure(system.rates)] for system in systems]
+
+    def repeats(row: int, likelier: int) -> bool:
+        apart, sizes = (
+            np.nansum(np.abs(part), axis=1) for part in (values[row] - values[likelier], values[likelier])
+        )
+        extends = [*map(set.issubset, terms[likelier], terms[row])]
+        return bool((extends | (apart <= SAME_SHARE * sizes)).all())
+
+    kept: list[int] = []
     for row in np.flatnonzero(costs < costs[0] + RIVAL_NATS).tolist():
-        if not any(all(map(set.issubset, terms[likelier], terms[row])) for likelier in kept):
+        if not any(repeats(row, likelier) for likelier in kept):
             kept.append(row)
     chances = np.exp(costs[0] - costs[kept[: RIVALS + 1]])
     chances, like = (chances / chances.sum()).tolist(), model.rates[0]

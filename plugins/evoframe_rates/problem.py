@@ -22,7 +22,7 @@ from evoframe.formula import (
     split_header,
 )
 from evoframe_rates.archive import Archive
-from evoframe_rates.equations import ONE, ZERO, Rates, columns_of, plain, terms_of, with_coefficient
+from evoframe_rates.equations import ZERO, Rates, columns_of, multiplied_out, plain
 from evoframe_rates.evidence import Evidence
 from evoframe_rates.library import Library
 from evoframe_rates.linearisation import System
@@ -122,7 +122,7 @@ class RatesProblem(Problem):
     @cached_property
     def library(self) -> Library:
         rule = self.rules[0]
-        hints = [with_coefficient(term, ONE) for hint in rule.hints for term in terms_of(hint)]
+        hints = [term for hint in rule.hints for term in multiplied_out(hint)]
         return Library(self.evidence, self.courses, rule.data.columns, hints)
 
     def trials(self, clock: Clock) -> Trials:
@@ -178,7 +178,8 @@ class RatesProblem(Problem):
             )
         fit = self.final_fit(systems[0], may_round=True)
         rates = tuple(map(plain, fit.system.rates))
-        return with_rivals(presented(self, fit, rates, numbered(rates)), systems, archive.costs)
+        model = presented(self, fit, rates, numbered(rates))
+        return with_rivals(model, systems, archive.costs, self.rules[0].data.columns)
 
     @np.errstate(all="ignore")
     def final_fit(self, system: System, may_round: bool = False) -> Fit:

@@ -27,7 +27,7 @@ from evoframe_rates.library import Terms
 from evoframe_rates.shooting import Fit
 from evoframe_rates.subsets import Selection, Subset
 
-MOST_TERMS, ROWS_FOR_A_TERM = 7, 4
+MOST_TERMS, ROWS_FOR_A_TERM = 7, 2
 BEAM_WIDTH = 12
 TUNED_SUMS, TUNED_TERMS, TUNING_ROWS = 10, 4, 120
 """So many sums of each size have their inner constants tuned, up to so many terms, on so many rows."""
@@ -95,7 +95,7 @@ class Regression:
     def _selection(self, responses: Floats, nats: Floats) -> Selection:
         states = self._linear.filter.measured.nonzero()[1]
         own = states == self._equation if self._equation in states else states >= 0
-        most = max(min(MOST_TERMS, int(own.sum()) // ROWS_FOR_A_TERM) - len(self._kept), 1)
+        most = max(min(MOST_TERMS, (int(own.sum()) - 2) // ROWS_FOR_A_TERM) - len(self._kept), 1)
         columns, target = (part - part @ self._basis @ self._basis.T for part in (responses, self._target))
         return Selection(columns, target, nats, own, most)
 

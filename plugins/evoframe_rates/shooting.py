@@ -15,13 +15,11 @@ from evoframe.formula import PrimitiveSet
 from evoframe_rates.courses import Courses, Mesh
 from evoframe_rates.equations import Equations, Rates
 from evoframe_rates.kalman import Smoothed
-from evoframe_rates.linearisation import DRIFT, NOISE, Linearisation, System
+from evoframe_rates.linearisation import DRIFT, NOISE, TRUSTED_MOVE, Linearisation, System
 
-USUAL_STEPS, SETTLED_NATS = 30, 0.03
+USUAL_STEPS, SETTLED_NATS, SETBACK_NATS = 30, 0.03, 2.0
 LONGEST_MOVE = 0.5
 """The most that a state moves in one step, in scales."""
-TRUSTED_MOVE = 0.05
-"""A linearisation that moves a state further than this says little about the likelihood."""
 FIRST_REACH, LONGEST_REACH = 0.5, 2.0
 """The most that an inner constant changes in one step, as a share of its size."""
 RETREATS, TIGHTENING = 4, 30
@@ -84,7 +82,7 @@ class Shooting:
         """
         equations, mesh = Equations(system.rates, self.primitives), self.mesh(system)
         point = last = _Point(equations.parameters, system.states, system.variances)
-        best, least, before, retreats = None, math.inf, math.inf, 0
+        best, least, before, was_near, retreats = None, math.inf, math.inf, False, 0
         stepper, variances = _Stepper(equations), _VarianceUpdates()
         for taken in range(steps):
             slopes = equations.linearised(mesh.columns(point.states), point.parameters)
@@ -97,10 +95,12 @@ class Shooting:
             step, gain = stepper.step(linear, point.parameters)
             moves, smoothed = linear.solution(step)
             move = np.abs(moves / self.courses.scales).max()
-            if move < TRUSTED_MOVE and linear.nats < least:
-                best, least = point, linear.nats
-            progress, before = abs(before - linear.nats), linear.nats
-            if move < TRUSTED_MOVE and max(gain, progress) < settled:
+            # A linearisation can flatter a course that is no solution, until the step from it shows that.
+            if was_near and before < least and linear.nats < before + SETBACK_NATS:
+                best, least = last, before
+            was_near, progress, before = move < TRUSTED_MOVE, abs(before - linear.nats), linear.nats
+            if was_near and max(gain, progress) < settled:
+                best = point if linear.nats < least else best
                 break
             if (taken > 2 and linear.nats - gain - _STEPS_AHEAD * progress > hopeless) or (
                 best and expired()
@@ -224,7 +224,7 @@ class _VarianceUpdates:
 
 def freedoms(linear: Linearisation) -> Floats:
     """The degrees of freedom that each state's noise and drift take up: shape `(2, states)`."""
-    expected = _totals(linear, linear.solution(np.zeros(linear.jacobian.shape[1]))[1])[1]
+    expected = _totals(linear, linear.standing[1])[1]
     taken: Floats = (linear.variances * expected).sum(axis=1)
     return taken
 

@@ -81,12 +81,14 @@ class Trials:
         return scored
 
     def tightened(self, scored: Scored) -> Scored:
-        """Without any slight drift, if that is likelier."""
-        system = scored.fit.system
-        variances = system.variances.copy()
-        variances[DRIFT][:, freedoms(scored.fit.linearisation)[DRIFT] < SLIGHT_DRIFT] = 0
-        is_changed = (variances != system.variances).any()
-        return self._better(scored, system._replace(variances=variances)) if is_changed else scored
+        """Without its slight drift, and then without any, if that is likelier."""
+        for most in (SLIGHT_DRIFT, math.inf):
+            system = scored.fit.system
+            variances = system.variances.copy()
+            variances[DRIFT][:, freedoms(scored.fit.linearisation)[DRIFT] < most] = 0
+            if (variances != system.variances).any():
+                scored = self._better(scored, system._replace(variances=variances))
+        return scored
 
     def remeshed(self, scored: Scored) -> Scored:
         for _ in range(REMESHINGS):

@@ -11,7 +11,7 @@ from evoframe.formula import split_header
 from evoframe_rates.courses import Courses
 
 LEAST_VALUES = 4
-MOST_STATES = 12
+MOST_STATES, EXTREME = 12, 1e70
 TURN_NOISES, TURN_SCALES = 4.0, 0.2
 """A course turns back if it retreats by so many of the largest usual errors, and by so much of its scale."""
 
@@ -46,7 +46,7 @@ class Variables:
 
     def left_side(self, state: int) -> str:
         names = self.bare_names[state], self.bare_names[-1]
-        return "/".join(f"d{name}" if len(name) == 1 else f"d({name})" for name in names)
+        return "/".join(f"d{name}" if len(name) == 1 and name != "d" else f"d({name})" for name in names)
 
     def velocity_of(self, state: str) -> str:
         (name, unit), per = split_header(state), split_header(self.time)[1]
@@ -78,6 +78,7 @@ class Variables:
         weights = data.weights[order] / data.weights.mean()
         courses = Courses(times, runs, values, inputs, weights, order, np.ones(len(self.states)))
         self._check(courses)
+        courses = courses.take(np.isin(runs, runs[~np.isnan(values).all(axis=1)]))  # the others have no start
         courses.scales[:] = self._scales(courses)
         return courses
 
@@ -103,6 +104,11 @@ class Variables:
         for name, count in zip(self.measured, np.isfinite(courses.values).sum(axis=0), strict=False):
             if count < LEAST_VALUES:
                 raise DataError(f"a course needs {LEAST_VALUES} values or more, and {name!r} has {count}")
+        for name, values in zip(
+            (*self.measured, self.time), (*courses.values.T[: len(self.measured)], courses.steps), strict=True
+        ):
+            if (largest := np.nanmax(np.abs(values))) and not 1 / EXTREME < largest < EXTREME:
+                raise DataError(f"{name!r} reaches {largest:.0e}, too extreme to work with; change its unit")
         for run in courses.each_run:
             for name, values in zip(self.inputs, courses.inputs[run].T, strict=True):
                 if np.isnan(values).all():

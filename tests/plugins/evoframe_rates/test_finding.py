@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evoframe import DataError, Dataset, FormulaError, resume, run
+from evoframe import Clock, DataError, Dataset, FormulaError, build_toolbox, resume, run
+from evoframe.formula import parse
 from evoframe.formula.tree import columns_in, primitives_in
+from evoframe_rates.equations import ZERO
 from time_courses import BRIEF, course, estimator, has_rates
 
 T = np.linspace(0, 10, 50)
@@ -20,8 +22,36 @@ def test_twenty_one_noisy_years_give_lotka_volterra():
     counts = course(
         lambda t, x, y: [0.55 * x - 0.03 * x * y, 0.02 * x * y - 0.8 * y], [35, 5], years, percent=10
     )
-    model = estimator().fit(years, counts).model_
+    model = estimator(0).fit(years, counts).model_
     assert has_rates(model, "0.55*x0 - 0.03*x0*x1", "0.02*x0*x1 - 0.8*x1", tolerance=0.15)
+
+
+def test_a_huge_rate_that_a_still_state_nearly_cancels_explains_nothing():
+    years = np.arange(21.0)
+    counts = course(
+        lambda t, x, y: [0.55 * x - 0.03 * x * y, 0.02 * x * y - 0.8 * y], [35, 5], years, percent=20
+    )
+    problem = build_toolbox("rates", Dataset.of(years, counts)).search.problem
+    states = problem.smoothing.states.copy()
+    states[..., 1] = 15
+    rates = parse("1e9*y0*(y1 - 15)", problem.variables.names), ZERO
+    system = problem.smoothing._replace(rates=rates, states=states)
+    assert problem.trials(Clock()).scored(system).nats == np.inf
+
+
+def test_growth_over_nine_decades_is_fitted_from_its_start():
+    model = estimator(0).fit(T, course(lambda t, x: [2 * x], [1e3], T, percent=5)).model_
+    assert has_rates(model, "2*x0", tolerance=0.01)
+    assert (model.drifting, model.runs[0].states[0]) == ([], pytest.approx([1e3], rel=0.05))
+
+
+def test_runs_of_two_rows_and_a_gap_of_a_whole_run_share_one_rate():
+    rng = np.random.default_rng(0)
+    values = np.outer(rng.uniform(1, 5, 30), [1, np.exp(-0.3)]) * rng.normal(1, 0.01, (30, 2))
+    values[7] = np.nan
+    model = estimator(0).fit(np.tile([0, 1], 30), values.ravel(), groups=np.repeat(range(30), 2)).model_
+    assert has_rates(model, "-0.3*x0")
+    assert (model.drifting, len(model.runs)) == ([], 29)
 
 
 def test_an_inner_constant_is_found():
@@ -41,7 +71,7 @@ def test_a_pendulum_is_found_from_its_angle_at_uneven_times():
 def test_an_outlier_is_set_aside_and_is_no_turn():
     x = decay()
     x[20] += 2
-    model = estimator().fit(T, x).model_
+    model = estimator(0).fit(T, x).model_
     assert has_rates(model, "-0.4*x0", tolerance=0.01)
     assert model.fits[0].set_aside == [20]
 
@@ -52,7 +82,7 @@ def test_noise_alone_has_no_rate():
 
 
 def test_the_units_of_measurement_do_not_matter():
-    model = estimator().fit(1.7e9 + 1e5 * T, 1e-12 * decay()).model_
+    model = estimator(0).fit(1.7e9 + 1e5 * T, 1e-12 * decay()).model_
     assert has_rates(model, "-4e-6*x0", tolerance=0.01)
 
 

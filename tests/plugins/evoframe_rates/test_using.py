@@ -110,7 +110,7 @@ def test_a_switched_input_drives_a_state_and_awkward_names_stay_text():
     heater = t // 4 % 2 * 3
     heat = course(lambda t, x: [0.8 * (t // 4 % 2 * 3) - 0.3 * x], [1], t, noise=0.02)[:, 0]
     X = pd.DataFrame({"time": t, "y": heater})
-    fitted = estimator().fit(X, pd.Series(heat, name="lambda"))
+    fitted = estimator(0).fit(X, pd.Series(heat, name="lambda"))
     assert has_rates(fitted.model_, "0.8*y - 0.3*lambda", tolerance=0.02)
     assert fitted.score(X, heat) > 0.999
     exec(fitted.model_.export("python"), module := {})
