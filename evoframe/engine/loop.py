@@ -35,9 +35,10 @@ def first_generation(steps: Steps) -> Population:
 def next_generation(steps: Steps, population: Population) -> Population:
     settings = steps.search.recipe.population
     population = steps.adapt(steps.review(population))
+    size = steps.search.size
     elites, others = population.split(settings.elites)
-    immigrants = steps.immigrate(steps.search.size - len(elites))
-    places = steps.search.size - len(elites) - len(immigrants)
+    immigrants = steps.immigrate(size - len(elites))
+    places = size - len(elites) - len(immigrants)
 
     parents = steps.select(population, settings.offspring or places)
     offspring, unchanged = steps.vary(parents)

@@ -36,7 +36,9 @@ class Population:
 
     def __getitem__(self, rows: Indices) -> "Population":
         """A copy of the given rows."""
-        traits = {name: values.take(rows, axis=0) for name, values in self.traits.items()}
+        traits = (
+            {name: values.take(rows, axis=0) for name, values in self.traits.items()} if self.traits else {}
+        )
         return Population(self.genomes.take(rows, axis=0), self.costs.take(rows, axis=0), traits)
 
     def copy(self) -> "Population":
@@ -48,7 +50,7 @@ class Population:
     def without(self, rows: Indices) -> "Population":
         return self[np.delete(np.arange(len(self)), rows)] if len(rows) else self
 
-    def put(self, rows: Indices, other: "Population") -> None:
+    def put(self, rows: Indices | slice, other: "Population") -> None:
         """Overwrite rows in place. Of the declared traits, those that `other` lacks stay as they are."""
         self.genomes[rows], self.costs[rows] = other.genomes, other.costs
         for name in MEASURED.intersection(self.traits):
@@ -138,7 +140,7 @@ def _joined_costs(groups: Sequence[Population]) -> Floats:
 
 def _joined_traits(groups: Sequence[Population]) -> Memory:
     examples = {name: values for group in groups for name, values in group.traits.items()}
-    return {
+    return examples and {
         name: np.concatenate([group._trait(name, like) for group in groups])
         for name, like in examples.items()
     }

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from evoframe.engine.bridge.toolbox import StandIn
 from evoframe.engine.population import ranking
 from evoframe.engine.search import Search
 from evoframe.errors import PluginError
-from evoframe.parts.operator import Role
+from evoframe.parts.operator import ROW_FACTS, Role
 from evoframe.parts.traits import RESERVED
 from evoframe.recipe.schema import Stage, StepSettings
 
@@ -28,6 +29,10 @@ class Task:
     role: Role
     settings: StepSettings
     form: BatchForm
+
+    @cached_property
+    def asks_about_rows(self) -> bool:
+        return not self.form.wants.isdisjoint(ROW_FACTS)
 
     def __call__(self, *arguments: Any, **offered: Any) -> Any:
         if self.form.wants.isdisjoint(offered):
@@ -49,7 +54,7 @@ class Task:
 
     def checked(self, output: Any, like: Array, any_count: bool = False) -> Array:
         """The operator's output, if it has the shape and kind of `like`."""
-        if (fitted := _fitted(output, like, int(any_count))) is None:
+        if (fitted := _fitted(output, like, any_count)) is None:
             expected, got = _outline(like), _outline(output)
             raise PluginError(f"operator {self.name} must return an array of {expected}, but returned {got}")
         return fitted

@@ -1,35 +1,44 @@
 """Lends the global generators of `random` and NumPy to code that draws from them, and puts them back."""
 
+import _random
+import ctypes
 import random
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
 
 SEEDS = 2**32
 """NumPy's global generator takes no larger seed."""
 
+_TWISTER_BYTES = 4 * (624 + 1)
+"""The Mersenne Twister's words, and its place among them."""
+
 _lock = threading.RLock()
 
 
-class GlobalState:
-    """The two generators as they are now."""
+class GlobalStates:
+    """Tells whether the two generators have been drawn from, by the bytes in which they keep their states.
+
+    Asking them for those, before and after, would take as long as half a generation.
+    """
 
     def __init__(self) -> None:
-        with _lock:
-            self.python = random.getstate()
-            saved: Any = np.random.get_state()  # noqa: NPY002
-        self._saved, self.numpy = saved, (saved[1].tobytes(), *saved[2:])
+        python = random.seed.__self__  # type: ignore[attr-defined]
+        self._numpy = np.random.get_bit_generator()  # type: ignore[attr-defined]
+        header = object.__basicsize__
+        self._places = [(id(python) + header, _random.Random.__basicsize__ - header)]
+        if isinstance(self._numpy, np.random.MT19937):
+            self._places.append((self._numpy.ctypes.state_address, _TWISTER_BYTES))
+        self._first = self._read()
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, GlobalState) and (self.python, self.numpy) == (other.python, other.numpy)
+    def have_moved(self) -> bool:
+        return self._read() != self._first
 
-    def restore(self) -> None:
+    def _read(self) -> list[bytes]:
         with _lock:
-            random.setstate(self.python)
-            np.random.set_state(self._saved)  # noqa: NPY002
+            return [ctypes.string_at(address, size) for address, size in self._places]
 
 
 def seed_globals(seed: int) -> None:
@@ -40,11 +49,12 @@ def seed_globals(seed: int) -> None:
 @contextmanager
 def borrowed_globals() -> Iterator[None]:
     with _lock:
-        before = GlobalState()
+        python, numpy = random.getstate(), np.random.get_state()  # noqa: NPY002
         try:
             yield
         finally:
-            before.restore()
+            random.setstate(python)
+            np.random.set_state(numpy)  # noqa: NPY002
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 Operators only ever get copies, so one that edits its input in place harms nothing.
 """
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from deap.base import Toolbox
@@ -18,6 +18,8 @@ from evoframe.engine.search import Search
 from evoframe.errors import PluginError
 from evoframe.parts.traits import ERRORS, SLOT
 from evoframe.recipe.schema import Stage
+
+Rows: TypeAlias = Indices | slice
 
 
 class Steps:
@@ -89,7 +91,8 @@ class Steps:
     def select(self, population: Population, count: int) -> Population:
         for task in self.schedule.due("select"):
             return population[self._choose(task, population, count)]
-        return population[np.resize(self.rng.permutation(len(population)), count)]
+        order = self.rng.permutation(len(population))
+        return population[order if count == len(order) else np.resize(order, count)]
 
     def survive(self, population: Population, count: int) -> Population:
         for task in self.schedule.due("survive"):
@@ -105,8 +108,7 @@ class Steps:
         for task in self.schedule.due("vary", stage):
             if "costs" in task.form.wants or "errors" in task.form.wants:
                 population = self.score(population)
-            (self._mate if task.role == "mate" else self._mutate)(task, population)
-            unchanged &= ~np.isnan(population.costs[:, 0])
+            unchanged[(self._mate if task.role == "mate" else self._mutate)(task, population)] = False
         return population, unchanged.nonzero()[0]
 
     def breed(self, parents: Population, stage: Stage = "generation") -> Population:
@@ -135,35 +137,43 @@ class Steps:
 
     def _apply(self, task: Task, group: Population, genomes: Array) -> tuple[Any, Memory]:
         """The operator's output, and the traits that it has left the group with."""
+        if not task.asks_about_rows:
+            return task.form.apply(self.rng, genomes), {}
         facts = group.facts(task.form.wants)
         output = task(self.rng, genomes, **facts, known_costs=group.costs)
         return output, task.checked_traits(facts.get("traits"), group.traits)
 
-    def _mutate(self, task: Task, population: Population) -> None:
-        if len(rows := task.random_rows(self.rng, len(population))):
-            everyone = len(rows) == len(population)  # then a slice is copied faster
-            chosen = population if everyone else population[rows]
-            mutants, traits = self._apply(task, chosen, chosen.genomes)
-            self._replace(
-                population, slice(None) if everyone else rows, task.checked(mutants, chosen.genomes), traits
-            )
+    def _mutate(self, task: Task, population: Population) -> Rows:
+        rows = task.random_rows(self.rng, len(population))
+        if not len(rows):
+            return rows
+        # A slice is copied faster.
+        place, chosen = (
+            (slice(None), population) if len(rows) == len(population) else (rows, population[rows])
+        )
+        mutants, traits = self._apply(task, chosen, chosen.genomes)
+        self._replace(population, place, task.checked(mutants, chosen.genomes), traits)
+        return place
 
-    def _mate(self, task: Task, population: Population) -> None:
-        if len(hers := 2 * task.random_rows(self.rng, len(population) // 2)):
-            places = hers, hers + 1
-            mothers, fathers = couple = [population[rows] for rows in places]
-            facts = [parents.facts(task.form.wants) for parents in couple]
-            known_costs = mothers.costs, fathers.costs
-            children = task(
-                self.rng, mothers.genomes, fathers.genomes, **paired(*facts), known_costs=known_costs
-            )
-            if not isinstance(children, tuple | list) or len(children) != 2:
-                raise PluginError(f"operator {task.name} must return two arrays of children")
-            for rows, parents, own, genomes in zip(places, couple, facts, children, strict=True):
-                traits = task.checked_traits(own.get("traits"), parents.traits)
-                self._replace(population, rows, task.checked(genomes, parents.genomes), traits)
+    def _mate(self, task: Task, population: Population) -> Rows:
+        hers = 2 * task.random_rows(self.rng, len(population) // 2)
+        if not len(hers):
+            return hers
+        places = hers, hers + 1
+        mothers, fathers = population[hers], population[places[1]]
+        facts = {}
+        if task.asks_about_rows:
+            facts = paired(mothers.facts(task.form.wants), fathers.facts(task.form.wants))
+            facts["known_costs"] = mothers.costs, fathers.costs
+        children = task(self.rng, mothers.genomes, fathers.genomes, **facts)
+        if not isinstance(children, tuple | list) or len(children) != 2:
+            raise PluginError(f"operator {task.name} must return two arrays of children")
+        for side, traits in enumerate(facts.get("traits", (None, None))):
+            genomes = task.checked(children[side], mothers.genomes)
+            self._replace(population, places[side], genomes, task.checked_traits(traits, mothers.traits))
+        return np.concatenate(places)
 
-    def _replace(self, population: Population, rows: Indices | slice, genomes: Array, traits: Memory) -> None:
+    def _replace(self, population: Population, rows: Rows, genomes: Array, traits: Memory) -> None:
         population.genomes[rows] = self.search.representation.confine(genomes)
         population.costs[rows] = np.nan
         for name, values in traits.items():
@@ -177,7 +187,7 @@ class Steps:
         if not count:
             return np.arange(0)
         size, lent = len(population), population.copy() if "population" in task.form.wants else None
-        facts = population.facts(task.form.wants)
+        facts = population.facts(task.form.wants) if task.asks_about_rows else {}
         rows = np.array(task(self.rng, population.costs.copy(), count, **facts, population=lent))
         if rows.shape != (count,) or rows.dtype.kind not in "iu" or not _all_below(rows, size):
             got = f"{rows.dtype} of shape {rows.shape}: {np.array2string(rows.ravel(), threshold=6)}"

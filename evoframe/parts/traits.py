@@ -11,7 +11,7 @@ from evoframe.errors import PluginError
 VIOLATION = "violation"
 """Under constraints: the sum of the amounts by which they are broken."""
 OBJECTIVES = "objectives"
-"""Under constraints: the costs, as they would be without them."""
+"""For one that breaks constraints: its costs, as they would be without them."""
 ERRORS = "errors"
 """For each case, where an operator asks for them."""
 DRAWS = "draws"

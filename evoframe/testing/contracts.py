@@ -1,5 +1,6 @@
 """The promises that every kind of part makes, and the means to tell when one is broken."""
 
+import random
 import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -8,8 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-
-from evoframe.engine.seeding import GlobalState
 
 VALID = "valid in, valid out"
 UNTOUCHED = "inputs untouched"
@@ -62,8 +61,7 @@ def no_global_randomness() -> Iterator[None]:
 
 
 def _global_states() -> dict[str, Any]:
-    state = GlobalState()
-    return {"random": state.python, "numpy.random": state.numpy}
+    return {"random": random.getstate(), "numpy.random": fingerprint(np.random.get_state())}  # noqa: NPY002
 
 
 def fingerprint(value: Any) -> Any:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from evoframe import Floats, Memory, operator
+from evoframe import Floats, Memory, kernel, operator
 from evoframe_classic.gaussian import Gaussian
 from evoframe_classic.pareto import single_objective
 from evoframe_classic.vectors import Vector
@@ -127,14 +127,21 @@ def _has_stalled(memory: Memory, ranked: Floats, genes: int) -> bool:
 
 
 def _folded(points: Floats, representation: Vector) -> Floats:
+    genomes = np.empty_like(points)
+    _fold(points, representation.low, representation.high, genomes)
+    return genomes
+
+
+@kernel(boundscheck=True)
+def _fold(points: Floats, low: Floats, high: Floats, genomes: Floats) -> None:
     """Mirror at the bounds, with a rounded turn, so that an optimum on a bound is a smooth one."""
     width = 1 + 2 * MARGIN
-    inside = np.abs((points + MARGIN + width) % (2 * width) - width)
-    low_turn, high_turn = np.maximum(2 * MARGIN - inside, 0), np.maximum(inside - 1, 0)
-    shares = inside - MARGIN + (low_turn**2 - high_turn**2) / (4 * MARGIN)
-    low, high = representation.low, representation.high
-    genomes: Floats = np.minimum(np.maximum(low + shares * (high - low), low), high)
-    return genomes
+    for row in range(len(points)):
+        for gene in range(len(low)):
+            depth = abs((points[row, gene] + MARGIN + width) % (2 * width) - width)
+            low_turn, high_turn = max(2 * MARGIN - depth, 0.0), max(depth - 1, 0.0)
+            share = depth - MARGIN + (low_turn**2 - high_turn**2) / (4 * MARGIN)
+            genomes[row, gene] = min(max(low[gene] + share * (high[gene] - low[gene]), low[gene]), high[gene])
 
 
 def _unfolded(genomes: Floats, representation: Vector) -> Floats:

@@ -50,8 +50,18 @@ def differential_mutation(
 
 
 @operator("survive")
-def replace_parents(rng: Generator, costs: Floats, count: int, *, slots: Indices) -> Indices:
-    """A child competes only with its own parent, and takes its place if it is no worse."""
+def replace_parents(
+    rng: Generator, costs: Floats, count: int, *, slots: Indices, traits: Memory, lenience: Probability = 0.3
+) -> Indices:
+    """A child competes only with its own parent, and takes its place if it is no worse.
+
+    Under constraints, the share `lenience` that is nearest to feasible counts as feasible. So the
+    population gains in value while it closes in on a narrow region, such as that of an equality.
+    """
+    if lenience and (violations := traits.get("violation")) is not None:
+        allowed = np.sort(violations)[int(lenience * (len(costs) - 1))]
+        excused = (violations > 0) & (violations <= allowed) & (allowed < np.inf)
+        costs = np.where(excused[:, None], traits["objectives"], costs)
     order = standings(costs)  # children stand before their parents, and ties keep their order
     ranked_slots = slots[order]
     wins = ranked_slots < 0

@@ -118,7 +118,8 @@ RANDOM = [numpy_noise, late_noise, own_noise, fitness()(numpy_noise), fitness()(
 def test_the_seed_fixes_a_random_fitness_however_the_run_is_divided(function, tmp_path, monkeypatch):
     before = random.getstate(), np.random.get_state()[1].tolist()  # noqa: NPY002
     unbroken = run_sphere(fitness=function)
-    assert (random.getstate(), np.random.get_state()[1].tolist()) == before  # noqa: NPY002
+    after = random.getstate(), np.random.get_state()[1].tolist()  # noqa: NPY002
+    assert after == before or function is late_noise  # whose first draw is what gives it away
     assert len(set(unbroken.population.costs[:, 0] - sphere(unbroken.population.genomes))) > 10
     monkeypatch.setattr(evaluator, "CHUNK_SECONDS", 0)
     run_sphere({"stop.generations": 6}, fitness=function, out=tmp_path)

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evoframe.engine.seeding import GlobalState, borrowed_globals, seed_globals
+from evoframe.engine.seeding import GlobalStates, borrowed_globals, seed_globals
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Chunk:
     phenotypes: Any
     seed: int
@@ -55,16 +55,14 @@ class FitnessCall:
     def _seeded(self, chunk: Chunk) -> Answer:
         with borrowed_globals():
             returned = self._apply(chunk)
-            after = GlobalState()
+            after = GlobalStates()
             seed_globals(chunk.seed if self.batch else chunk.seed + len(chunk) - 1)
-            return Answer(returned, len(chunk), after != GlobalState())
+            return Answer(returned, len(chunk), after.have_moved())
 
     def _watched(self, chunk: Chunk) -> Answer:
-        before = GlobalState()
+        before = GlobalStates()
         returned = self._apply(chunk)
-        if drew := before != GlobalState():
-            before.restore()
-        return Answer(returned, len(chunk), drew)
+        return Answer(returned, len(chunk), before.have_moved())
 
     def _apply(self, chunk: Chunk) -> Any:
         if self.batch:

@@ -68,12 +68,13 @@ class Scorer:
         """Rows that are left when the clock expires count as worst."""
         search = self._search
         scores = self._evaluate(phenotypes, genomes)
-        search.state.evaluations += len(scores)
+        search.state.evaluations += (done := len(scores))
         if not self._schedule.reader_of_errors:
             scores.traits.pop(ERRORS, None)
         elif ERRORS not in scores.traits and scores.feasible.any():
-            scores.traits[ERRORS] = self._errors(phenotypes[np.arange(len(scores))], scores)
-        if len(left := genomes[len(scores) :]):
+            scores.traits[ERRORS] = self._errors(phenotypes[np.arange(done)], scores)
+        if done < len(genomes):
+            left = genomes[done:]
             scores = Population.join(
                 scores, Population(left, np.full((len(left), scores.costs.shape[1]), np.inf))
             )
@@ -101,4 +102,4 @@ class Scorer:
             for objective, row in enumerate(fresh.costs.argmin(axis=0).tolist()):
                 if fresh.costs[row, objective] < state.best.costs[objective, objective]:
                     state.best = state.best.copy()
-                    state.best.put(np.array([objective]), fresh[np.array([row])])
+                    state.best.put(slice(objective, objective + 1), fresh[np.array([row])])

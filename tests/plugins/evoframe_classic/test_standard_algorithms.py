@@ -72,7 +72,7 @@ def test_several_objectives_are_refused_where_only_the_first_would_count(recipe)
 def test_a_child_competes_only_with_its_parent():
     children, parents, newcomer = [5, 1, 9], [2, 5, 3], [8]
     costs, slots = np.array([children + parents + newcomer], float).T, np.array([1, 0, 2, 0, 1, 2, -1])
-    assert sorted(replace_parents(None, costs, 4, slots=slots)) == [0, 1, 5, 6]
+    assert sorted(replace_parents(None, costs, 4, slots=slots, traits={})) == [0, 1, 5, 6]
 
 
 GENES = {
