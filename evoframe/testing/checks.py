@@ -85,6 +85,8 @@ class Checker:
     representation: type[Representation] | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
     parameters: Mapping[str, Any] = field(default_factory=dict)
+    _operators: dict[type[Representation], dict[str, Operator]] = field(default_factory=dict)
+    """The installed ones that suit each representation, which take a while to find."""
 
     def __post_init__(self) -> None:
         if self.examples < 1:
@@ -139,7 +141,9 @@ class Checker:
             examples = tuples(drawn, drawn_parameters(part, self.parameters))
             return falsify(lambda example: try_fitness(part, *example), examples, self.examples, label)
         fitnesses = [fitness for fitness in _ready(registry().fitnesses, host).values() if fitness.suits]
-        operators = _ready(registry().operators, host)
+        if host not in self._operators:
+            self._operators[host] = _ready(registry().operators, host)
+        operators = self._operators[host]
         neighbours = {k: other for k, other in operators.items() if other.role in ("mate", "mutate", "adapt")}
         return falsify_operator(
             name,

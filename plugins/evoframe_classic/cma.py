@@ -5,26 +5,33 @@ into the bounds to make a genome, and travels with that genome as a trait.
 """
 
 import math
-from dataclasses import fields
 from typing import Annotated, Any
 
 import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from evoframe import Floats, Memory, kernel, operator
+from evoframe import INFEASIBLE, Floats, Indices, Memory, kernel, operator
 from evoframe_classic.gaussian import Gaussian
 from evoframe_classic.pareto import single_objective
 from evoframe_classic.vectors import Vector
 
 MARGIN = 0.05
 """Within this share of a gene's range from a bound, the fold is curved."""
+SETBACK = 10.0
+"""A point beyond the fold drops in rank by this share of the population, times its squared distance."""
 MAX_SIZE = 4096
 """Restarts grow the population no further."""
-# A Gaussian is spent once it is this narrow, this elongated or this wide, or its costs differ this little.
-LEAST_SPREAD, MOST_ELONGATION, MOST_SPREAD, LEAST_RELATIVE_GAIN = 1e-14, 1e7, 1e3, 1e-13
 
-_KEYS = {part.name: f"cma.{part.name}" for part in fields(Gaussian)}
+# A Gaussian is spent once it is this narrow or this elongated,
+LEAST_SPREAD, MOST_ELONGATION = 1e-14, 1e7
+# or if in a short history its best costs vary by this share of their size, or of their lag behind the record,
+LEAST_GAIN, HOPELESS = 1e-13, 1e-2
+# or if in a long history they have got no better. Each has these generations, and SPAN evaluations a gene.
+SHORT_HISTORY, LONG_HISTORY, SPAN = 10, 120, 30
+LOOK_EVERY = 5
+
+_KEYS = {name: f"cma.{name}" for name in Gaussian._fields}
 
 
 def _first(name: str) -> Any:
@@ -33,6 +40,7 @@ def _first(name: str) -> Any:
 
 STATE = {key: _first(name) for name, key in _KEYS.items()} | {
     "cma.starts": 0,
+    "cma.record": np.inf,  # the best cost at which an earlier Gaussian ended
     "cma.history": np.empty((0, 2)),  # the best and the median cost of the Gaussian's latest generations
 }
 POINT = {"cma.point": lambda genomes: np.full(genomes.shape, 0.5)}
@@ -66,64 +74,73 @@ def cma_update(
     `sigma` is the first step size, as a share of each gene's range. A restart is from a random place,
     with `growth` times the population.
     """
-    first, size = single_objective(costs, "cma_update"), len(genomes)
-    order = first.argsort(kind="stable")
+    first, size, genes = single_objective(costs, "cma_update"), len(genomes), len(representation.low)
+    order, gaussian = first.argsort(kind="stable"), _recall(memory)
     if not memory["cma.starts"]:
         centre = starting_points[0] if len(starting_points) else genomes[order[0]]
-        usual_size = 4 + int(3 * math.log(len(representation.low)))
+        usual_size = 4 + int(3 * math.log(genes))
         _start(memory, Gaussian.around(_unfolded(centre, representation), sigma), max(size, usual_size))
-    elif size > 1:
+    elif not _is_spent(gaussian, _noted(memory, first[order], genes), memory["cma.record"], size):
         points = traits["cma.point"]
         if (foreign := (_folded(points, representation) != genomes).any(axis=1)).any():
             points[foreign] = _unfolded(genomes[foreign], representation)
-        gaussian = _recall(memory)
-        gaussian.learn(points[order], foreign[order])
-        stalled = _has_stalled(memory, first[order], len(representation.low))
-        if not (stalled or _has_degenerated(gaussian)):
-            _remember(memory, gaussian)
-        elif restarts:
-            larger = max(size, min(round(growth * size), MAX_SIZE))
-            _start(memory, Gaussian.around(rng.uniform(0.1, 0.9, len(representation.low)), sigma), larger)
+        order = _favouring_the_inside(order, points)
+        gaussian.learn(points.take(order, axis=0), foreign[order])
+    elif restarts:
+        memory["cma.record"] = np.asarray(min(memory["cma.record"], first[order[0]]))
+        larger = max(size, min(round(growth * size), MAX_SIZE))
+        _start(memory, Gaussian.around(rng.uniform(0.1, 0.9, genes), sigma), larger)
 
 
 def _start(memory: Memory, gaussian: Gaussian, size: int) -> None:
-    _remember(memory, gaussian)
+    memory.update(zip(_KEYS.values(), gaussian, strict=True))
     memory["cma.starts"] = np.asarray(memory["cma.starts"] + 1)
     memory["cma.history"], memory["population.size"] = np.empty((0, 2)), np.array(size)
 
 
 def _recall(memory: Memory) -> Gaussian:
-    parts: list[Any] = [memory[key][()] for key in _KEYS.values()]
-    return Gaussian(*parts)
+    return Gaussian._make(map(memory.__getitem__, _KEYS.values()))
 
 
-def _remember(memory: Memory, gaussian: Gaussian) -> None:
-    for name, key in _KEYS.items():
-        memory[key] = np.asarray(getattr(gaussian, name))
+def _favouring_the_inside(order: Indices, points: Floats) -> Indices:
+    """Set back the points that lie far beyond the fold, or the Gaussian might drift among mirror images."""
+    excess = np.abs(points - 0.5) - (0.5 + MARGIN)
+    if excess.max() <= 0:
+        return order
+    setbacks = SETBACK * np.square(np.maximum(excess, 0)).sum(axis=1)
+    ranks: Floats = np.arange(len(order)) / len(order) + setbacks[order]
+    return order[ranks.argsort()]
 
 
-def _has_degenerated(gaussian: Gaussian) -> bool:
-    shortest, longest = gaussian.lengths[0], gaussian.lengths[-1]
-    return not (
-        LEAST_SPREAD < gaussian.sigma * longest < MOST_SPREAD and longest < MOST_ELONGATION * shortest
-    )
+def _noted(memory: Memory, ranked: Floats, genes: int) -> Floats:
+    """The history, with this generation's best and median cost."""
+    earlier = memory["cma.history"][-(LONG_HISTORY + SPAN * genes // len(ranked)) :]
+    history = memory["cma.history"] = np.concatenate([earlier, [[ranked[0], ranked[len(ranked) // 2]]]])
+    return history
 
 
-def _has_stalled(memory: Memory, ranked: Floats, genes: int) -> bool:
-    """Note this generation's costs, and tell whether they have become flat or have long got no better."""
-    short = 10 + 30 * genes // len(ranked)
-    long = 120 + 30 * genes // len(ranked)
-    latest = [[ranked[0], ranked[len(ranked) // 2]]]
-    history = memory["cma.history"] = np.concatenate([memory["cma.history"][1 - long :], latest])
-    if len(history) < short or memory["cma.updates"] % 5:  # looking costs as much as learning
-        return False
-    best, worst = history[-short:, 0].min(), history[-short:, 0].max()
-    if best == worst or worst - best <= LEAST_RELATIVE_GAIN * abs(best):
+def _is_spent(gaussian: Gaussian, history: Floats, record: Floats, size: int) -> bool:
+    if size < 2:
         return True
-    third = long // 3
-    return len(history) == long and bool(
-        (np.median(history[-third:], axis=0) >= np.median(history[:third], axis=0)).all()
-    )
+    if gaussian.updates[0] % LOOK_EVERY:
+        return False
+    longest, shortest = math.sqrt(gaussian.covariance.max()), gaussian.factor.diagonal().min()
+    is_sound = gaussian.sigma[0] * longest > LEAST_SPREAD and longest < MOST_ELONGATION * shortest
+    return not is_sound or _has_stalled(history, float(record), SPAN * len(gaussian.mean) // size)
+
+
+def _has_stalled(history: Floats, record: float, span: int) -> bool:
+    if len(recent := history[-(SHORT_HISTORY + span) :, 0].tolist()) < SHORT_HISTORY + span:
+        return False
+    best, worst = min(recent), max(recent)
+    lag = max(0.0, best - record) if best < INFEASIBLE else 0.0
+    if best == worst or worst - best <= LEAST_GAIN * abs(best) + HOPELESS * lag:
+        return True
+    if len(history) < LONG_HISTORY + span:
+        return False
+    third = len(history) // 3
+    first, last = (np.sort(part, axis=0)[third // 2] for part in (history[:third], history[-third:]))
+    return bool((last >= first).all())
 
 
 def _folded(points: Floats, representation: Vector) -> Floats:

@@ -1,24 +1,50 @@
 """The search distribution of CMA-ES, and how it learns from a ranked sample.
 
-Symbols and constants are those of Hansen's "The CMA Evolution Strategy: A Tutorial", with negative weights.
+Symbols and constants are those of the standard algorithm with negative weights. Steps are drawn and whitened
+with the covariance's Cholesky factor, which is cheaper to find than its eigenvectors.
 """
 
 import math
-from dataclasses import dataclass
-from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from evoframe import Floats, Mask
+from evoframe import Array, Floats, Mask, inner, kernel
+
+WIDEST = 0.25
+"""The largest deviation of a gene. Folded into its bounds, a wider Gaussian would show no direction."""
+CAUTION = 2.0
+"""Above the standard 1, so that a large population narrows slowly enough to see past local optima."""
 
 
-@dataclass(frozen=True)
-class Rates:
-    """All that follows from the number of genes and of samples."""
+class Gaussian(NamedTuple):
+    """Learning changes its arrays in place."""
 
-    weights: Floats
-    """By rank: positive for the better half, where they sum to 1, and negative for the rest."""
+    mean: Floats
+    sigma: Floats
+    """The step size, as an array of one."""
+    covariance: Floats
+    factor: Floats
+    """The Cholesky factor of the covariance, as that was a few generations ago at most."""
+    path_sigma: Floats
+    path_c: Floats
+    updates: Array
+
+    @classmethod
+    def around(cls, mean: Floats, sigma: float) -> "Gaussian":
+        n = len(mean)
+        return cls(mean, np.array([sigma]), np.eye(n), np.eye(n), np.zeros(n), np.zeros(n), np.zeros(1, int))
+
+    def sample(self, rng: Generator, count: int) -> Floats:
+        return self.mean + rng.standard_normal((count, len(self.mean))) @ (self.sigma * self.factor).T
+
+    def learn(self, ranked: Floats, foreign: Mask) -> None:
+        """From two or more points, the best first. `foreign` marks those that were not drawn from it."""
+        _learn(*self, ranked, foreign)
+
+
+class Rates(NamedTuple):
     mu: int
     mu_eff: float
     c_sigma: float
@@ -26,91 +52,133 @@ class Rates:
     c_c: float
     c_1: float
     c_mu: float
-    expected_norm: float
+    total_weight: float
 
 
-@lru_cache(maxsize=32)
-def rates_for(n: int, samples: int) -> Rates:
-    raw = math.log((samples + 1) / 2) - np.log(np.arange(1, samples + 1))
-    mu = samples // 2
-    good, bad = raw[:mu], raw[mu:]
-    mu_eff, mu_eff_bad = (float(part.sum() ** 2 / (part**2).sum()) for part in (good, bad))
+@kernel
+def _learn(
+    mean: Floats,
+    sigma: Floats,
+    covariance: Floats,
+    factor: Floats,
+    path_sigma: Floats,
+    path_c: Floats,
+    updates: Array,
+    ranked: Floats,
+    foreign: Mask,
+) -> None:
+    gaussian, (count, n) = (
+        Gaussian(mean, sigma, covariance, factor, path_sigma, path_c, updates),
+        ranked.shape,
+    )
+    weights, steps, whitened = np.empty(count), np.empty((count, n)), np.empty((count, n))
+    rates = _fill_weights(weights, n)
+    for rank in range(count):
+        _measure_step(gaussian, ranked[rank], foreign[rank], steps[rank], whitened[rank])
+    updates[0] += 1
+    path_length = _advance(gaussian, rates, weights, steps, whitened)
+    _reshape(gaussian, rates, weights, steps, whitened)
+    sigma[0] *= math.exp(min(1, rates.c_sigma / rates.d_sigma * (path_length - 1)))
+    sigma[0] = min(sigma[0], WIDEST / math.sqrt(np.diag(covariance).max()))
+    if updates[0] % math.ceil(0.1 / (n * (rates.c_1 + rates.c_mu))) == 0:  # with many genes it changes slowly
+        _factorise(covariance, factor)
+
+
+@inner
+def _fill_weights(weights: Floats, n: int) -> Rates:
+    """By rank: positive for the better half, where they sum to 1, and negative for the rest."""
+    mu = len(weights) // 2
+    for rank in range(len(weights)):
+        weights[rank] = math.log((len(weights) + 1) / (2 * rank + 2))
+    good, bad = weights[:mu].sum(), -weights[mu:].sum()
+    mu_eff, mu_eff_bad = good**2 / _squared_norm(weights[:mu]), bad**2 / _squared_norm(weights[mu:])
     c_sigma = (mu_eff + 2) / (n + mu_eff + 3)
+    d_sigma = 1 + 2 * max(0, CAUTION * math.sqrt((mu_eff - 1) / (n + 1)) - 1) + c_sigma
+    c_c = (4 + mu_eff / n) / (n + 4 + 2 * mu_eff / n)
     c_1 = 2 / ((n + 1.3) ** 2 + mu_eff)
     c_mu = min(1 - c_1, 2 * (0.25 + mu_eff + 1 / mu_eff - 2) / ((n + 2) ** 2 + mu_eff))
     negative = min(1 + c_1 / c_mu, 1 + 2 * mu_eff_bad / (mu_eff + 2), (1 - c_1 - c_mu) / (n * c_mu))
-    return Rates(
-        weights=np.concatenate([good / good.sum(), negative * bad / -bad.sum()]),
-        mu=mu,
-        mu_eff=mu_eff,
-        c_sigma=c_sigma,
-        d_sigma=1 + 2 * max(0, math.sqrt((mu_eff - 1) / (n + 1)) - 1) + c_sigma,
-        c_c=(4 + mu_eff / n) / (n + 4 + 2 * mu_eff / n),
-        c_1=c_1,
-        c_mu=c_mu,
-        expected_norm=math.sqrt(n) * (1 - 1 / (4 * n) + 1 / (21 * n**2)),
-    )
+    for rank in range(len(weights)):
+        weights[rank] *= 1 / good if rank < mu else negative / bad
+    return Rates(mu, mu_eff, c_sigma, d_sigma, c_c, c_1, c_mu, 1 - negative)
 
 
-@dataclass
-class Gaussian:
-    mean: Floats
-    sigma: float
-    covariance: Floats
-    axes: Floats
-    """The covariance's eigenvectors, as columns, when it was last decomposed."""
-    lengths: Floats
-    """The square roots of its eigenvalues, in rising order."""
-    path_sigma: Floats
-    path_c: Floats
-    updates: int = 0
+@inner
+def _measure_step(
+    gaussian: Gaussian, point: Floats, is_foreign: bool, step: Floats, whitened: Floats
+) -> None:
+    """From the mean to the point, in step sizes, and as the standard normal draw that would make it."""
+    n = len(point)
+    for i in range(n):
+        step[i] = rest = (point[i] - gaussian.mean[i]) / gaussian.sigma[0]
+        for j in range(i):
+            rest -= gaussian.factor[i, j] * whitened[j]
+        whitened[i] = rest / gaussian.factor[i, i]
+    if is_foreign:  # a migrant, say, may pull no harder than a long step of the Gaussian's own
+        shrink = min(1, (math.sqrt(n) + 2 * n / (n + 2)) / math.sqrt(_squared_norm(whitened)))
+        for i in range(n):
+            step[i], whitened[i] = shrink * step[i], shrink * whitened[i]
 
-    @classmethod
-    def around(cls, mean: Floats, sigma: float) -> "Gaussian":
-        n = len(mean)
-        return cls(mean, sigma, np.eye(n), np.eye(n), np.ones(n), np.zeros(n), np.zeros(n))
 
-    def sample(self, rng: Generator, count: int) -> Floats:
-        steps = rng.standard_normal((count, len(self.mean))) * (self.sigma * self.lengths)
-        return self.mean + steps @ self.axes.T
+@inner
+def _advance(gaussian: Gaussian, rates: Rates, weights: Floats, steps: Floats, whitened: Floats) -> float:
+    """Move the mean and extend both paths. Gives the length of sigma's, as a share of a random one's."""
+    n, c_sigma, c_c = len(gaussian.mean), rates.c_sigma, rates.c_c
+    for i in range(n):
+        pull = math.sqrt(c_sigma * (2 - c_sigma) * rates.mu_eff) * _weighted(weights[: rates.mu], whitened, i)
+        gaussian.path_sigma[i] = (1 - c_sigma) * gaussian.path_sigma[i] + pull
+    length = math.sqrt(_squared_norm(gaussian.path_sigma) / n) / (1 - 1 / (4 * n) + 1 / (21 * n**2))
+    # While sigma is growing fast, the covariance is not to grow with it.
+    is_steady = length < (1.4 + 2 / (n + 1)) * math.sqrt(1 - (1 - c_sigma) ** (2 * gaussian.updates[0]))
+    for i in range(n):
+        step = _weighted(weights[: rates.mu], steps, i)
+        gaussian.mean[i] += gaussian.sigma[0] * step
+        pull = is_steady * math.sqrt(c_c * (2 - c_c) * rates.mu_eff) * step
+        gaussian.path_c[i] = (1 - c_c) * gaussian.path_c[i] + pull
+    return length
 
-    def learn(self, ranked: Floats, foreign: Mask) -> None:
-        """From two or more points, the best first. `foreign` marks those that were not drawn from it."""
-        n, rates = len(self.mean), rates_for(len(self.mean), len(ranked))
-        steps = (ranked - self.mean) / self.sigma
-        whitened = steps @ self.axes / self.lengths
-        norms = np.sqrt(np.einsum("ij,ij->i", whitened, whitened)) + 1e-150
-        # A point from elsewhere, such as a migrant, may pull no harder than a long step of its own would.
-        shrink = np.minimum(
-            1, (math.sqrt(n) + 2 * n / (n + 2)) / norms, where=foreign, out=np.ones(len(norms))
-        )
-        pulls = (rates.weights * shrink)[: rates.mu]
-        step = pulls @ steps[: rates.mu]
 
-        self.updates += 1
-        self.mean = self.mean + self.sigma * step
-        path_norm = self._extend_paths(rates, step, self.axes @ (pulls @ whitened[: rates.mu]))
-        weights = rates.weights * np.concatenate([shrink[: rates.mu] ** 2, n / norms[rates.mu :] ** 2])
-        self._reshape(rates, steps, weights)
-        self.sigma *= math.exp(min(1, rates.c_sigma / rates.d_sigma * (path_norm / rates.expected_norm - 1)))
+@inner
+def _reshape(gaussian: Gaussian, rates: Rates, weights: Floats, steps: Floats, whitened: Floats) -> None:
+    """Only the covariance's lower triangle is kept."""
+    covariance, n = gaussian.covariance, len(gaussian.mean)
+    kept = 1 - rates.c_1 - rates.c_mu * rates.total_weight
+    for i in range(n):
+        for j in range(i + 1):
+            covariance[i, j] = kept * covariance[i, j] + rates.c_1 * gaussian.path_c[i] * gaussian.path_c[j]
+    for rank in range(len(steps)):
+        # A bad step counts as one of the usual length, so that no variance can turn negative.
+        scale = 1.0 if rank < rates.mu else n / max(_squared_norm(whitened[rank]), 1e-300)
+        for i in range(n):
+            share = rates.c_mu * weights[rank] * scale * steps[rank, i]
+            for j in range(i + 1):
+                covariance[i, j] += share * steps[rank, j]
 
-    def _extend_paths(self, rates: Rates, step: Floats, whitened_step: Floats) -> float:
-        c_sigma, c_c = rates.c_sigma, rates.c_c
-        self.path_sigma = (1 - c_sigma) * self.path_sigma + math.sqrt(
-            c_sigma * (2 - c_sigma) * rates.mu_eff
-        ) * whitened_step
-        norm = math.sqrt(self.path_sigma @ self.path_sigma)
-        # While sigma is growing fast, the covariance is not to grow with it.
-        usual = rates.expected_norm * math.sqrt(1 - (1 - c_sigma) ** (2 * self.updates))
-        is_steady = norm < (1.4 + 2 / (len(step) + 1)) * usual
-        self.path_c = (1 - c_c) * self.path_c + is_steady * math.sqrt(c_c * (2 - c_c) * rates.mu_eff) * step
-        return norm
 
-    def _reshape(self, rates: Rates, steps: Floats, weights: Floats) -> None:
-        kept = 1 - rates.c_1 - rates.c_mu * rates.weights.sum()
-        rank_one = self.path_c[:, None] * (rates.c_1 * self.path_c)
-        self.covariance = kept * self.covariance + rank_one + (steps.T * (rates.c_mu * weights)) @ steps
-        # The covariance changes slowly, and decomposing it is the costliest step.
-        if self.updates % math.ceil(0.5 / (len(self.mean) * (rates.c_1 + rates.c_mu))) == 0:
-            variances, self.axes = np.linalg.eigh(self.covariance)
-            self.lengths = np.sqrt(variances.clip(min=variances[-1] * 1e-20))
+@inner
+def _factorise(covariance: Floats, factor: Floats) -> None:
+    """Rounding may make the covariance singular. The factor then stays finite, and shows as degenerate."""
+    for i in range(len(factor)):
+        for j in range(i + 1):
+            rest = covariance[i, j]
+            for k in range(j):
+                rest -= factor[i, k] * factor[j, k]
+            factor[i, j] = (
+                rest / factor[j, j] if j < i else math.sqrt(max(rest, 1e-16 * covariance[i, i], 1e-300))
+            )
+
+
+@inner
+def _weighted(weights: Floats, rows: Floats, column: int) -> float:
+    total = 0.0
+    for row in range(len(weights)):
+        total += weights[row] * rows[row, column]
+    return total
+
+
+@inner
+def _squared_norm(values: Floats) -> float:
+    total = 0.0
+    for value in values:
+        total += value * value
+    return total

@@ -35,11 +35,15 @@ def with_recipe(recipe, problem, evaluations, seed):
     }
     evoframe.run(
         recipe,
-        fitness=lambda x: problem(x),
+        fitness=problem,
         overrides=overrides,
         seed=seed,
         callback=lambda _: problem.final_target_hit,
     )
+
+
+def solve(method, *arguments):
+    return with_pycma(*arguments) if method == "pycma" else with_recipe(method, *arguments)
 
 
 class Budgeted:
@@ -65,6 +69,8 @@ def main():
     parser.add_argument("--functions", type=int, nargs="+", default=range(1, 25))
     given = parser.parse_args()
     suite = cocoex.Suite("bbob", f"instances: 1-{given.instances}", f"dimensions: {given.dimensions}")
+    for method in given.methods:  # loads kernels and modules
+        solve(method, Budgeted(suite[0], 100), 100, 1)
     solved, evaluations, seconds = Counter(), Counter(), Counter()
     for function in given.functions:
         cells = []
@@ -73,10 +79,7 @@ def main():
             for instance in range(1, given.instances + 1):
                 raw = suite.get_problem_by_function_dimension_instance(function, given.dimensions, instance)
                 problem, started = Budgeted(raw, given.evaluations), time.process_time()
-                if method == "pycma":
-                    with_pycma(problem, given.evaluations, instance)
-                else:
-                    with_recipe(method, problem, given.evaluations, instance)
+                solve(method, problem, given.evaluations, instance)
                 seconds[method] += time.process_time() - started
                 evaluations[method] += problem.evaluations
                 solved[method] += problem.final_target_hit

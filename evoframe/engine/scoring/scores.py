@@ -45,10 +45,11 @@ def scores_of_batch(returned: Any, genomes: Array, search: Search) -> Population
 
 def scores_of_each(returned: Any, genomes: Array, search: Search) -> Population:
     """`returned` has what the fitness gave for each genome."""
-    detailed = np.array([isinstance(each, Evaluation) for each in returned])
-    if not detailed.any():
-        return Population(genomes, _costs([_listed(each) for each in returned], len(genomes), search))
-    if detailed.all() and len({_outline(each) for each in returned}) == 1:
+    kinds = set(map(type, returned))
+    if Evaluation not in kinds:
+        values = returned if len(kinds) == 1 else list(map(_listed, returned))  # some may be a bare NaN
+        return Population(genomes, _costs(values, len(genomes), search))
+    if len(kinds) == 1 and len({_outline(each) for each in returned}) == 1:
         return scores_of_batch(_stacked(returned), genomes, search)
     return join_scores(
         [scores_of_each([each], genomes[[row]], search) for row, each in enumerate(returned)], search

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
@@ -14,6 +15,7 @@ from evoframe.classes import with_classes_of
 from evoframe.dataset import Dataset
 from evoframe.errors import DataError
 from evoframe.formula.algebra.tidy import tidy
+from evoframe.formula.evaluator.evaluation import evaluate
 from evoframe.formula.evidence.noise import Noise
 from evoframe.formula.evidence.prior import read_weights
 from evoframe.formula.groups.grouping import Grouping
@@ -52,6 +54,7 @@ _FOR_ANY_ROWS = (
     *("primitives", "costs", "loss", "hints", "curves", "prior", "max_size", "nesting", "required"),
     *("units", "dimensionless_constants", "validation", "realignments"),
 )
+MAX_CASES = 1000
 
 Nats = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
@@ -147,6 +150,15 @@ class FormulaProblem(Problem):
     def scores(self, programs: Programs) -> Floats:
         """The negative log evidence of each program, in nats; infinite in the same cases."""
         return self.objective.scores(programs)
+
+    def errors(self, phenotypes: Programs) -> Floats:
+        """The absolute error on each row, or on a sample of a large table's."""
+        cases = self._cases
+        return np.abs(evaluate(phenotypes, cases.columns, self.primitives, self.n_jobs) - cases.target)
+
+    @cached_property
+    def _cases(self) -> Dataset:
+        return self.data.spanning_sample(MAX_CASES)
 
     def noise(self, memory: Memory) -> Noise:
         """The noise around the best formula so far."""

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from evoframe import Evaluation, RecipeError, fitness, resume, run
+from evoframe import Evaluation, RecipeError, fitness, operator, resume, run
 from evoframe_classic.differential import replace_parents
 from evoframe_classic.lexicase import epsilon_lexicase, lexicase
-from long_runs import essence, sphere
+from long_runs import essence, noisy_table, sphere
 
 RECIPES = ["cma-es", "de", "pso"]
 TURN = np.linalg.qr(np.random.default_rng(0).normal(size=(6, 6)))[0]
@@ -26,7 +26,7 @@ def test_an_optimum_is_found_within_and_on_the_bounds(recipe):
 
 def test_cma_es_learns_a_turned_and_stretched_valley():
     result = optimise(
-        "cma-es", lambda x: sphere((x - 1) @ TURN * np.logspace(0, 3, 6)), 6, 3500, {"stop.target": 1e-10}
+        "cma-es", lambda x: sphere((x - 1) @ TURN * np.logspace(0, 3, 6)), 6, 6000, {"stop.target": 1e-10}
     )
     assert (result.reason, len(result.population)) == ("target", 9)
 
@@ -129,3 +129,24 @@ def test_lexicase_shares(select, parameters, shares):
     errors = np.array([[0, 9], [9, 0], [9, 0], [0.1, 0.2], [np.inf, np.inf]])
     picks = select(np.random.default_rng(0), errors[:, :1], 4000, errors=errors, **parameters)
     assert np.bincount(picks, minlength=5) / 4000 == pytest.approx(shares, abs=0.03)
+
+
+@pytest.mark.parametrize("select", ["epsilon_lexicase", "deap.selLexicase"])
+def test_lexicase_sees_each_row_of_a_tuned_formula(select):
+    picked = []
+
+    @operator("mutate")
+    def note(rng, genomes, *, costs, errors):
+        np.testing.assert_allclose((errors**2).sum(axis=1), costs[:, 0], rtol=1e-6)
+        picked.append(len(np.unique(costs)))
+        return genomes
+
+    operators = {
+        "select.use": select,
+        "note.use": note,
+        "linear_scaling": {},
+        "levenberg_marquardt.rate": 0.3,
+    }
+    recipe = {"representation.use": "tree", "fitness.use": "total_loss", "operators": operators}
+    run(recipe, noisy_table(), overrides={"population.size": 60, "stop.generations": 1}, seed=0)
+    assert picked[0] > 5
