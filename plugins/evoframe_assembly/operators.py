@@ -140,7 +140,7 @@ def edit(
     representation: Forms,
     memory: Memory,
     clock: Clock,
-    edits: Count = 10,
+    edits: Count = 12,
     rows: Count = 96,
     keep: Count = 5,
 ) -> Array:

@@ -56,8 +56,13 @@ class Task:
         return genomes[: math.ceil(share * len(genomes))]
 
     def rests(self, chance: float) -> bool:
-        """Whether to skip work that seldom pays on a table without a law, or on a tiny one."""
-        return bool(self._rng.random() > self._effort * (1 - chance * (self.regime == Regime.EMPIRICAL)))
+        """Whether to skip work that seldom pays on a tiny table or, with this `chance`, on one without a law.
+
+        Under a law's noise, it pays less once the first generations are over.
+        """
+        is_late = self.regime == Regime.NOISY and self._memory.get("assembly.turns", 0) > tuning.EARLY_TURNS
+        share = 1.0 if self.regime == Regime.EMPIRICAL else tuning.NOISY_REST * is_late
+        return bool(self._rng.random() > self._effort * (1 - chance * share))
 
     def view(self, rows: int) -> Dataset:
         """A few rows will do to test an exact law, but under noise the evidence is in their number."""

@@ -17,6 +17,7 @@ DIAGNOSES, DIAGNOSTIC_INSERTIONS = 3, 3  # of each best form
 LEAST_EFFORT, ROWS_FOR_FULL_EFFORT = 0.1, 40
 BREADTH_BY_COLUMNS = {1: 0.34, 2: 0.5}
 EMPIRICAL_PARENTS, FACTORS_REST, TERMS_REST = 0.6, 0.7, 0.5  # on a table without a law
+EARLY_TURNS, NOISY_REST = 20, 0.8  # steps taken; then this share of those rests holds under noise too
 NOISY_ROWS, RELATIVE_VIEW_CHANCE = 512, 0.45
 DISSENT_IF_EXACT = 0.5
 MASKED_ROWS = 6  # the more rows past these, the less an outlier can hide by bending a fit
@@ -76,7 +77,7 @@ TELLING_ROWS, INSERTION_SIMPLICITY = 40, 0.7
 BENDING_POWERS, SAFE_BEND, SAFE_EXPONENT = (-1.0, -1.0, -0.5, -0.5, 0.5, 2.0, -2.0), 0.8, 3
 
 # Editing. Each edit is a method of `Editor`.
-EDIT_WEIGHTS = {"reshape": 6, "bend_powers": 4, "shift": 4, "change_power": 4}
+EDIT_WEIGHTS = {"bend_gently": 8, "reshape": 6, "bend_powers": 4, "shift": 4, "change_power": 4}
 EDIT_WEIGHTS |= dict.fromkeys(["drop_term", "drop_factor", "recurve", "wrap"], 3)
 EDIT_WEIGHTS |= dict.fromkeys(
     ["unwrap", "add_constant", "expand", "share_factor", "add_instead", "rescale"], 2
@@ -86,6 +87,8 @@ EDIT_ATTEMPTS = 10
 EDITED_POWERS, ADDED_POWERS = (-1.0, -1.0, 1.0, 1.0, 2.0, -2.0, 0.5, -0.5), (1.0, 2.0, 2.0)
 INNER_POWERS, OUTER_POWERS = (1.0, 1.0, 1.0, -1.0, -1.0, 0.5, 2.0), (1, 1, -1, 2)
 USUAL_POWERS, FIRST_SHIFT, SHIFTS = (1, -1, 2, -2), 0.2, (-0.1, 0.1, 1.0, -1.0)
+GENTLE_BENDS, GENTLE_RATES = ("sin", "sin", "sin", "tanh", "asin", "exp", "log"), (0.2, 0.4, 0.8)
+WHOLE_TERM_CHANCE, SERIES_FAVOUR = 0.25, 2
 BEND_EXACT_CHANCE, SHIFT_BY_COLUMN_CHANCE = 0.25, 0.4
 NEW_TERM_SHARE, NEW_PHASE, RESCALINGS, TWIN_RATES = 0.3, 3.0, (-1, 0.5, 2), (0.3, 2, 3)
 
@@ -103,6 +106,7 @@ MOST_NEW_POWERS = 36  # with more, a fit is slow and seldom finds its way
 HEAT_FIT, HEAT_ROWS, FINALISTS_A_PLACE = (5, 1e-2), 128, 4
 TRIAL_FIT, BRIEF_TRIAL_FIT, FINAL_FIT, BRIEF_FINAL_FIT = (30, 3e-3), (5, 5e-3), (25, 1e-4), (8, 1e-3)
 SAME_LOSS, NEARLY_EXACT = 3e-4, 1e4  # a share of the loss; a multiple of the loss that rounding leaves
+FLAT_LOG_SIZE = -2.5  # of an argument that a function such as `sin` hardly bends
 DIVISOR_LENGTH, POWER_LENGTH = 0.3, 0.7  # in regrouping
 
 # Snapping.

@@ -186,6 +186,34 @@ class Editor:
             return (Term(size, True, (Factor(unit, 1.0, True),)),)
         return (*others, Term(size, True, (self._shaped((Factor(group(*inside)),)),)))
 
+    def _bend_gently(self, terms: Sum, index: int) -> Sum | None:
+        """`u` becomes `sin(k*u)/k` or the like, which differs little until fitting raises `k`."""
+        functions = [name for name in tuning.GENTLE_BENDS if name in self._context.primitives]
+        factors = terms[index].factors
+        if not functions or not factors:
+            return None
+        # Squares and fitted powers are the likeliest to be the start of some function's series.
+        chosen = max(
+            factors,
+            key=lambda factor: (
+                self._rng.random() * (1 + tuning.SERIES_FAVOUR * (factor.free or factor.power == 2))
+            ),
+        )
+        (base, power, _), rest = (
+            chosen,
+            terms[index]._replace(factors=without(factors, factors.index(chosen))),
+        )
+        inside = Term(factors=(Factor(base),))
+        if self._rng.random() < tuning.WHOLE_TERM_CHANCE:
+            inside, rest, power = Term(factors=factors), rest._replace(factors=()), 1.0
+        rate = self._pick(tuning.GENTLE_RATES) * math.exp(-self._context.term_log_scale(inside))
+        function, angle = self._pick(functions), scaled(inside, rate)
+        bent = block(function, (ONE, angle) if function == "log" else (angle,))
+        if function == "exp":
+            bent = group(Term(-1.0), Term(factors=(Factor(bent),)))
+        power = power if self._rng.random() < 0.5 else float(round(power) or 1)
+        return (*without(terms, index), scaled(times(rest, Factor(bent, power)), rate**-power))
+
     def _add_constant(self, terms: Sum, index: int) -> Sum | None:
         size = math.exp(self._context.term_log_scale(terms[index]))
         return (

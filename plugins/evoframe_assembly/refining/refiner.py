@@ -11,7 +11,7 @@ from evoframe_assembly import tuning
 from evoframe_assembly.context import Context
 from evoframe_assembly.normalising import normal, normals
 from evoframe_assembly.refining.batches import Batch
-from evoframe_assembly.refining.regrouping import regrouped
+from evoframe_assembly.refining.regrouping import regrouped, unbent
 from evoframe_assembly.refining.relaxing import Freedom
 from evoframe_assembly.refining.snapping import snapped
 from evoframe_assembly.regimes import Regime, regime
@@ -61,7 +61,9 @@ class Refiner:
             constants = trials.programs.tunable[distinct].sum(axis=1)
             nats += self._context.constant_nats(losses.min(), view.rows) * constants
             promising = np.union1d(nats.argsort()[:keep], promising[: (keep + 1) // 2])
-        return self.polish([trials.form(row) for row in distinct[promising].tolist()], view)
+        found = [trials.form(row) for row in distinct[promising].tolist()]
+        straight = normals(other for form in found if (other := unbent(form, self._context)) != form)
+        return self.polish(found + straight, view)
 
     def about_as_good(self, forms: Sequence[Sum], rival: Sum) -> list[Sum]:
         """Those that, once fitted, lose so little against the rival that being shorter could repay it."""
@@ -86,7 +88,12 @@ class Refiner:
             for row in rows[np.unique(batch.skeletons[rows], return_index=True)[1]].tolist():
                 is_exact = losses[row] <= tuning.NEARLY_EXACT * context.floor
                 is_last = turn == tuning.SNAPPING_ROUNDS or self._clock.expired
-                snaps = [] if is_last else self._snaps(batch, row, data, losses[row], is_exact, not turn)
+                ways = () if is_last else self._ways_to_snap(is_exact, not turn, row == rows[0])
+                snaps = [
+                    snapped(batch, row, data, losses[row], context, coarse, self._noisy and not is_exact)
+                    for coarse in ways
+                ]
+                snaps = [self._shortened(form) for form in snaps if form]
                 forms += snaps
                 is_worth_scoring = is_exact or self._regime == Regime.NOISY or (turn and self._noisy)
                 if (is_worth_scoring or not snaps) and batch.complexities[row] <= self._most_complex:
@@ -127,16 +134,11 @@ class Refiner:
         blurred = losses[rows] + self._context.floor * self._rng.random(len(rows))
         return rows[np.unique(np.log(blurred) // tuning.SAME_LOSS, return_index=True)[1]]
 
-    def _snaps(
-        self, batch: Batch, row: int, data: Dataset, loss: float, is_exact: bool, is_first: bool
-    ) -> list[Sum]:
+    def _ways_to_snap(self, is_exact: bool, is_first_turn: bool, is_best: bool) -> tuple[bool, ...]:
+        """Coarsely, finely or both. A coarse snap alone could undo a true but small gain of the best fit."""
         chance = tuning.COARSE_SNAP_IF_NOISY if self._noisy else tuning.COARSE_SNAP_IF_EXACT
-        ways = (True, False) if is_exact else (is_first and self._rng.random() < chance,)
-        snaps = (
-            snapped(batch, row, data, loss, self._context, coarse, self._noisy and not is_exact)
-            for coarse in ways
-        )
-        return [self._shortened(form) for form in snaps if form]
+        coarse = is_first_turn and self._rng.random() < chance
+        return (True, False) if is_exact or (coarse and is_best) else (coarse,)
 
     def _shortened(self, form: Sum) -> Sum:
         with suppress(ArithmeticError):

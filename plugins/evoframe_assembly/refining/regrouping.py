@@ -4,12 +4,34 @@ from evoframe.formula import GROUP, Block, Factor, Sum, Term, block, form_size, 
 from evoframe_assembly import tuning
 from evoframe_assembly.context import Context
 
+_STRAIGHT_AT_ZERO = {"sin", "tan", "tanh", "asin", "atan"}
+
 
 def regrouped(terms: Sum, context: Context) -> Sum:
     """An equal form, not yet normalised; `terms` itself if there is nothing to gain."""
     wrapped = Term(factors=(Factor(group(*terms)),)) if len(terms) > 1 else terms[0]
     result = _regrouped_term(wrapped, context)
     return terms if result is wrapped else (result,)
+
+
+def unbent(terms: Sum, context: Context) -> Sum:
+    """Without each function that fitting has flattened, as in `2000*sin(0.0002*x)`; not yet normalised."""
+
+    def straight(factor: Factor) -> Factor:
+        base, power, free = factor
+        if isinstance(base, int):
+            return factor
+        is_flat = (
+            base.function in _STRAIGHT_AT_ZERO
+            and context.log_scale(group(*base.terms)) < tuning.FLAT_LOG_SIZE
+        )
+        return Factor(
+            block(GROUP if is_flat else base.function, *(unbent(a, context) for a in base.arguments)),
+            power,
+            free,
+        )
+
+    return tuple(Term(c, free, tuple(map(straight, factors))) for c, free, factors in terms)
 
 
 def _regrouped_term(term: Term, context: Context) -> Term:

@@ -26,7 +26,7 @@ from evoframe_assembly.forms import ONE, sums_in
 from evoframe_assembly.fragments.atoms import packed, unpacked
 from evoframe_assembly.normalising import normal
 from evoframe_assembly.refining.batches import Batch
-from evoframe_assembly.refining.regrouping import regrouped
+from evoframe_assembly.refining.regrouping import regrouped, unbent
 from evoframe_assembly.refining.relaxing import Freedom
 from small_fits import problem_for
 
@@ -149,6 +149,11 @@ def test_equal_forms_get_one_spelling(long, short):
 @example(form=parsed("(x + x*z)*(x^2 + x^2*z)"))  # both brackets become `1 + z`
 def test_regrouping_keeps_the_values(context, form):
     assert_same(values(regrouped(normal_or_reject(form), context)), form)
+
+
+def test_only_a_function_that_hardly_bends_gives_way(context):
+    form = normal(parsed("2000*sin(0.0002*x) + sin(2*z)"))
+    assert normal(unbent(form, context)) == normal(parsed("2000*0.0002*x + sin(2*z)"))
 
 
 def test_regrouping_takes_out_a_shared_factor(context):

@@ -11,8 +11,10 @@ from evoframe import Dataset, build_toolbox
 from evoframe.formula import SQUARED, Factor, Term
 from evoframe_assembly.assembling.pursuit import orthonormal, pursue
 from evoframe_assembly.context import Context, at_work
+from evoframe_assembly.fragments.atoms import unpacked
 from evoframe_assembly.fragments.grammar import Grammar
 from evoframe_assembly.fragments.library import Library
+from evoframe_assembly.fragments.substitutions import find_substitutions
 from evoframe_assembly.refining.batches import Batch, values_of
 from evoframe_assembly.refining.snapping import snapped
 from small_fits import problem_for, table
@@ -110,3 +112,16 @@ def test_with_dimensionless_constants_no_shape_takes_columns_that_have_a_unit():
     ]
     assert len(products) > 10
     assert all(powers.keys() == {0, 1} and powers[0] == -powers[1] for powers in products)
+
+
+@pytest.mark.parametrize(
+    ("law", "weights"), [("w/(1 + (x - z)^2)", [-1]), ("w*log(x + 2.5*z)", [2.5]), ("w*exp(-x/z)", [])]
+)
+def test_columns_that_act_through_their_sum_are_found_from_the_data(law, weights):
+    forms, memory = build_toolbox("default", table(law, "xzw", rows=200)).search.representation, {}
+    find_substitutions(np.random.default_rng(0), None, representation=forms, memory=memory)
+    expected = [
+        (Term(factors=(Factor(0),)), Term(pytest.approx(weight, rel=0.05), weight != -1, (Factor(1),)))
+        for weight in weights
+    ]
+    assert [atom.terms for atom in unpacked(memory["assembly.substitutions"])] == expected
