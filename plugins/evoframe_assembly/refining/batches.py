@@ -90,7 +90,7 @@ class Batch:
 
     def sites(self, row: int, form: Sum) -> list[Site]:
         """Those of the form in that row, which may have been relaxed since."""
-        assert self.programs
+        _ = self.programs  # laying them out notes the nodes
         nodes: dict[int, list[int]] = {}
         tokens = self.tokens(row)[["kind", "parent", "node"]].tolist()
         for place, (kind, parent, node) in enumerate(tokens, self._starts[row]):
