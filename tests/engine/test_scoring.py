@@ -155,6 +155,12 @@ def test_under_noise_the_reported_value_is_no_lucky_draw(recipe):
         run(recipe, fitness=noisy, overrides=box | {"fitness.noisy": True, "stop.target": 0})
 
 
+def test_under_noise_a_good_solution_is_kept_after_the_population_has_left_it():
+    settings = {"population": {"start": [0, 0, 0, 0], "elites": 0}, "operators.mutate.step": 9}
+    result = run_sphere(settings | {"fitness.noisy": True}, fitness=own_noise)
+    assert result.best.tolist() == [0, 0, 0, 0] and result.population.costs.min() > 3
+
+
 def test_starting_points_are_in_the_first_population():
     assert run_sphere({"population.start": [0, 0, 0, 0], "stop.generations": 0}).value == 0
     result = run_sphere({"population.start": np.eye(4), "stop.generations": 0}, fitness=lambda x: x[:2])

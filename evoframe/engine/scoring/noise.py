@@ -18,17 +18,17 @@ FINAL_DRAWS = 32
 
 
 def resampled(search: Search, score: Score, population: Population) -> Population:
-    """The population after one more draw each. The best so far is the one that led before that draw."""
-    leaders = population.costs.argmin(axis=0)
-    population = _with_more_draws(search, score, population, 1)
-    search.state.best = population[leaders]
-    return population
+    """The population after one more draw each. The best so far gets one too, as it may have left by now."""
+    everyone = _with_more_draws(search, score, Population.join(population, search.state.best), 1)
+    search.state.best = everyone.champions()
+    return everyone[np.arange(len(population))]
 
 
 def settle_best(search: Search, score: Score, population: Population) -> None:
     """Race the best, dropping half in each round. The winner is valued by draws that had no part in that."""
     noisy = search.fitness.part.noisy
     draws = FINAL_DRAWS if noisy is True else noisy
+    population = Population.join(population, search.state.best)
     finalists = population.best(max(2, draws // 2))
     while len(finalists) > 1 and not search.clock.expired:
         finalists = _with_more_draws(search, score, finalists, draws // len(finalists))

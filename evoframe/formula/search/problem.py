@@ -152,9 +152,11 @@ class FormulaProblem(Problem):
         return self.objective.scores(programs)
 
     def errors(self, phenotypes: Programs) -> Floats:
-        """The absolute error on each row, or on a sample of a large table's."""
-        cases = self._cases
-        return np.abs(evaluate(phenotypes, cases.columns, self.primitives, self.n_jobs) - cases.target)
+        """The root of the loss, by default the absolute error, on each row or a sample of many."""
+        cases, loss = self._cases, self.objective.named_loss or as_loss("squared")
+        predictions = evaluate(phenotypes, cases.columns, self.primitives, self.n_jobs)
+        with np.errstate(all="ignore"):
+            return np.sqrt(loss.deviance(cases.target, predictions))
 
     @cached_property
     def _cases(self) -> Dataset:
