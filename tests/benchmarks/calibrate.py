@@ -2,7 +2,7 @@
 
 python tests/benchmarks/calibrate.py [--cases 240] [--seed 0] [--laws SUITE.json ...]
 
-It prints the weights for `Weights`. The terms that go by the row are for tables without a law, and stay.
+It prints the weights for `Weights`. The terms for tables without a law stay: choice.py checks those.
 """
 
 import argparse
@@ -19,7 +19,7 @@ from evoframe import Dataset, build_toolbox, run
 from evoframe.formula import LITERAL, OPCODES, Archive, Objective, Programs, evaluate, fit_constants
 from evoframe.formula.evidence.structure import Weights
 
-FITTED = [name for name in Weights._fields if name not in ("pole", "excursion", "length")]
+FITTED = [name for name in Weights._fields if name not in ("nothing", "ridge", "pole", "excursion", "length")]
 GENERATIONS, ROUNDS, STEP = 8, 2, 0.05
 TRUST = 0.6
 """The standard deviation of a weight's logarithm around its present value."""
@@ -66,8 +66,8 @@ def judged(objective, programs, case):
     )
 
 
-def are_right(programs, case):
-    """Exact once refitted to clean values, and with nothing to spare. A round coefficient may stay fitted."""
+def are_right(programs, case, spare=0):
+    """Exact once refitted to clean values, with at most `spare` constants more. Round ones may be fitted."""
     X = draw(case.ranges, np.random.default_rng(0), 100)
     y, truth = case.truth.predict(X), Programs.from_trees([case.truth.tree], case.truth.primitives)
     clean = Dataset.of(X, y)
@@ -76,7 +76,7 @@ def are_right(programs, case):
     coefficients = (
         (truth.codes == LITERAL) & (np.abs(truth.values) != 1) & (np.roll(truth.codes, 2) != OPCODES["pow"])
     )
-    is_short = programs.tunable.sum(axis=1) <= (truth.tunable | coefficients).sum()
+    is_short = programs.tunable.sum(axis=1) <= (truth.tunable | coefficients).sum() + spare
     return (losses < 1e-14 * np.median(y**2)) & is_short & (programs.lengths <= truth.lengths[0] + 6)
 
 

@@ -14,6 +14,8 @@ DECIMAL_NATS = 9.0
 """Any other exact number; no simple one is as unusual."""
 
 _HIGHEST_POWERS = {2: 7, 3: 3, 5: 2, 7: 1, math.pi: 4}
+_PERIODS = (12, 365.25, 8766, 31_557_600, 7, 24, 1440, 86_400)
+"""A year, a week and a day in their usual units. A wave of such a period is as plain as one of 2*pi."""
 
 
 @cache
@@ -27,5 +29,10 @@ def simple_numbers() -> tuple[Floats, Floats]:
     irrational_root = (powers % 2).any(axis=1)
     values = np.r_[values, np.sqrt(values[irrational_root])]
     nats = FACTOR_NATS * np.r_[nats, nats[irrational_root] + 4]
-    order = [row for row in values.argsort() if nats[row] < DECIMAL_NATS]
-    return values[order], nats[order]
+    values, nats = (
+        np.r_[values, 2 * math.pi / np.array(_PERIODS)],
+        np.r_[nats, [FACTOR_NATS * math.pi] * len(_PERIODS)],
+    )
+    order = [row for row in np.lexsort((nats, values.astype(np.float32))) if nats[row] < DECIMAL_NATS]
+    is_first = np.r_[True, np.diff(np.log(values[order])) > 1e-9]
+    return values[order][is_first], nats[order][is_first]

@@ -18,7 +18,7 @@ from evoframe.formula.programs import VARIABLE, Programs
 
 READABLE_NATS, READABLE_NATS_A_COLUMN, PRECISE = 4.0, 12.0, 0.003
 """What people take in. Each further nat must cut the noise by a share, which falls once the formula leaves
-more than `PRECISE` of the variance."""
+more than `PRECISE` of the variance. Terms that are known shapes, as a spectrum's peaks are, do not count."""
 FREELY_WILD = 3
 """With this few fitted constants, a formula's extremes are a law's and not a fit's."""
 FEW_ROWS = 20
@@ -56,7 +56,7 @@ class Prior:
         table = usual, surcharges, primitives.arity_by_code, data.rows, origins.values, origins.wasted_nats
         self._prices = Prices(weights, *table, *simple_numbers(), *np.zeros((3, 1)))
         if known and len(nats := known[1]):
-            _, signatures, slots = self._priced(known[0])
+            _, signatures, slots, _ = self._priced(known[0])
             order = signatures.argsort()
             self._prices = self._prices._replace(
                 known=signatures[order], known_nats=nats[order], known_slots=slots[order]
@@ -67,16 +67,11 @@ class Prior:
         nats: Floats = self._priced(programs)[0]
         return nats
 
-    def signatures(self, programs: Programs) -> Floats:
-        """Equal, but for the last digits, where programs have one shape and differ in their coefficients."""
-        signatures: Floats = self._priced(programs)[1]
-        return signatures
-
     @np.errstate(all="ignore")
-    def behaviour_nats(self, programs: Programs, build: Floats, unexplained: Floats) -> Floats:
+    def behaviour_nats(self, programs: Programs, unexplained: Floats) -> Floats:
         """For poles, excursions and length, which count for more the more rows could hide them.
 
-        `build` is what `nats` gives, and `unexplained` the noise's variance as a share of a constant's.
+        `unexplained` is the noise's variance as a share of a constant's.
         """
         weights, rows = self.weights, self._rows + FEW_ROWS
         has_pole, is_unseen = self._probes.poles(programs)
@@ -84,9 +79,11 @@ class Prior:
         if (wild := (programs.tunable.sum(axis=1) > FREELY_WILD) & ~has_pole).any():
             as_errors = np.log1p(self._probes.excursions(programs[wild]) / unexplained[wild]) / 2
             nats[wild] += rows * np.fmin(as_errors, weights.excursion)
+        nats += rows * weights.excursion * np.sqrt(unexplained) * self._probes.fail_at_zero(programs)
         columns = np.sort(np.where(programs.used & (programs.codes == VARIABLE), programs.values, -1))
         inputs = (np.diff(columns, prepend=-1) > 0).sum(axis=1)
-        surplus = np.maximum(build - READABLE_NATS - READABLE_NATS_A_COLUMN * inputs, 0)
+        build, _, _, familiar = self._priced(programs)
+        surplus = np.maximum(build - familiar - READABLE_NATS - READABLE_NATS_A_COLUMN * inputs, 0)
         length: Floats = rows * surplus * weights.length * np.fmin(1, PRECISE / unexplained)
         return np.nan_to_num(nats, posinf=np.inf) + length
 
@@ -100,7 +97,7 @@ class Prior:
         return self.weights.constant + math.log(rows / min(unexplained, 1.0) ** self.weights.digits) / 2
 
     def _priced(self, programs: Programs) -> Floats:
-        found, nodes = np.empty((3, len(programs))), np.zeros(programs.codes.shape[1], NODE)
+        found, nodes = np.empty((4, len(programs))), np.zeros(programs.codes.shape[1], NODE)
         price_each(programs.codes, programs.values, programs.lengths, self._prices, nodes, found)
         return found
 

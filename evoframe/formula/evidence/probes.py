@@ -33,6 +33,13 @@ class Probes:
         least, lower, upper, most = np.quantile(columns, (0, 0.2, 0.8, 1), axis=1)[:, :, None]
         moved = moved.clip(least - 0.1 * (upper - lower), most + 0.1 * (upper - lower))
         self._around = np.ascontiguousarray(np.where(moved * np.sign(rows) > np.abs(rows) / 2, moved, rows))
+
+        counts = np.flatnonzero(
+            (columns % 1 == 0).all(axis=1) & (np.abs(least) < 0.1 * (upper - lower))[:, 0]
+        )
+        self._zeroed = rows[:, : len(counts)].copy()
+        self._zeroed[counts[:PROBES], np.arange(self._zeroed.shape[1])] = 0
+
         low, high = data.target.min(), data.target.max()
         self._middle, self._reach = (low + high) / 2, (0.5 + MARGIN) * (high - low)
         self._spread = float(data.target.std()) or np.inf
@@ -43,6 +50,12 @@ class Probes:
         excess = np.abs(values - self._middle) - self._reach
         means: Floats = ((np.maximum(excess, 0) / self._spread) ** 2).mean(axis=1)
         return means
+
+    def fail_at_zero(self, programs: Programs) -> Mask:
+        """Which have no value where a count is 0. One that comes close, for its range, will be one day."""
+        if not self._zeroed.size:
+            return np.zeros(len(programs), np.bool_)
+        return np.asarray(~np.isfinite(evaluate(programs, self._zeroed, self._primitives)).all(axis=1))
 
     def poles(self, programs: Programs) -> tuple[Mask, Mask]:
         """Which programs have a pole among the rows, and which have one that rows do not show on both sides.

@@ -9,9 +9,9 @@ from evoframe.arrays import Floats, Indices
 from evoframe.dataset import Dataset
 from evoframe.formula.tree import Constant, Tree, Variable, call, chain
 
-FEWEST_COLUMNS, MOST_COLUMNS = 3, 60
-_PENALTIES = np.geomspace(1e-3, 10, 25)
-"""The noise's variance over a standardised slope's, for each row. Any less, and the effects are not weak."""
+FEWEST_COLUMNS, MOST_COLUMNS = 4, 100
+_SHARES = np.linspace(0.01, 0.99, 50)
+"""What the effects together may explain of the variance, each as likely. Any more, and they are not weak."""
 
 
 class Ridge(NamedTuple):
@@ -33,10 +33,11 @@ def ridge(data: Dataset) -> Ridge | None:
     strengths, directions = np.linalg.eigh(table[:-1] @ table[:-1].T)
     overlaps = directions.T @ (table[:-1] @ table[-1])
 
-    shrunk = overlaps / (strengths + _PENALTIES[:, None])
+    penalties = (len(varying) / data.rows * (1 - _SHARES) / _SHARES)[:, None]
+    shrunk = overlaps / (strengths + penalties)
     gains = -(data.rows - 1) / 2 * np.log(1 - shrunk @ overlaps)
-    gains -= np.log1p(strengths / _PENALTIES[:, None]).sum(axis=1) / 2
-    if not gains.argmax():
+    gains -= np.log1p(strengths / penalties).sum(axis=1) / 2
+    if gains.argmax() == len(gains) - 1:
         return None
     chances = np.exp(gains - gains.max())
     slopes = directions @ (chances @ shrunk / chances.sum()) * sizes[-1] / sizes[:-1]

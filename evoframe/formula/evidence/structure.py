@@ -23,10 +23,11 @@ _ANY_POWER = 1.2345
 """Stands for a fitted exponent in a signature."""
 
 NODE = np.dtype(
-    [(name, np.float64) for name in ("nats", "numbers", "signature", "degree", "far", "value")]
+    [(name, np.float64) for name in ("nats", "numbers", "familiar", "signature", "degree", "far", "value")]
     + [(name, np.int64) for name in ("code", "end", "traits", "columns", "slots", "operands")]
 )
-"""What is known of a subtree. `nats` are for its shape and `numbers` for the numbers and units in it.
+"""What is known of a subtree. `nats` are for its shape and `numbers` for the numbers and units in it;
+`familiar` is the part of the first that goes to known shapes among its terms.
 Its `signature` is its value at a fixed point with every coefficient at 1, so that all spellings of one shape
 share it. Its `degree` is its dimension if every column has the dimension 1: NaN where a constant adapts it.
 `slots` counts its numbers other than 1 and exact exponents, and `operands` its terms or its factors."""
@@ -59,10 +60,12 @@ class Weights(NamedTuple):
     """A sum of plain columns, or a product of their powers, in place of its columns' own prices."""
     curve: float = 3.5
     """A textbook curve, in place of its nodes."""
-    nothing: float = 2.0
-    """A constant."""
+    nothing: float = 5.5
+    """A constant, divided by the rows: so few seldom show a law beyond doubt, yet were measured for one."""
+    ridge: float = 1.2
+    """Every column, with a weak effect."""
     novelty: float = 2.0
-    """Any other formula as a whole; and again for a curve or a hint that is only a part of it."""
+    """Any other formula as a whole; again for a known shape as a part, or a bracket of functions."""
     digits: float = 0.8
     """The share of the span from the noise to the signal that each constant after the first pays for."""
     pole: float = 1.1
@@ -97,7 +100,7 @@ class Prices(NamedTuple):
 def price_each(
     codes: Array, values: Floats, lengths: Indices, prices: Prices, nodes: Array, found: Floats
 ) -> None:
-    """Write each program's nats, signature and slots into the rows of `found`."""
+    """Write each program's nats, signature, slots and familiar nats into the rows of `found`."""
     for program in range(len(codes)):
         for place in range(lengths[program] - 1, -1, -1):
             node = nodes[place]
@@ -107,16 +110,13 @@ def price_each(
             else:
                 _call(nodes, place, prices)
         root = nodes[0]
-        found[0, program], found[1, program], found[2, program] = (
-            _whole(root, prices),
-            root.signature,
-            root.slots,
-        )
+        found[0, program], found[1, program] = _whole(root, prices), root.signature
+        found[2, program], found[3, program] = root.slots, root.familiar
 
 
 @inner
 def _leaf(node: Any, prices: Prices) -> None:
-    node.nats = node.numbers = node.far = node.degree = 0.0
+    node.nats = node.numbers = node.familiar = node.far = node.degree = 0.0
     node.signature, node.columns, node.operands, node.traits = 1.0, 0, 0, _MONOMIAL
     node.slots = node.code != VARIABLE and (node.code != LITERAL or abs(node.value) != 1)
     if node.code == VARIABLE:
@@ -137,6 +137,9 @@ def _call(nodes: Array, place: int, prices: Prices) -> None:
     b = nodes[a.end] if prices.arities[node.code] > 1 else a
     node.nats, node.numbers, node.far = prices.by_code[node.code], prices.surcharges[node.code], 0.0
     node.columns = node.traits = node.operands = node.slots = 0
+    node.familiar = (
+        a.familiar + b.familiar if node.code in (_ADD, _SUB) or (node.code == _MUL and not a.columns) else 0.0
+    )
     for _ in range(prices.arities[node.code]):
         child = nodes[node.end]
         node.nats, node.numbers = node.nats + child.nats, node.numbers + child.numbers
@@ -145,14 +148,15 @@ def _call(nodes: Array, place: int, prices: Prices) -> None:
     if node.code in (_ADD, _SUB):
         _sum(node, a, b, prices)
     elif node.code in (_MUL, _DIV):
-        _product(node, a, b)
+        _product(node, a, b, prices)
     elif node.code in (_SQUARE, _SQRT) or (node.code == _POW and not b.columns):
         _power(node, a, b, prices)
     else:
         _function(node, a, b, prices)
     if node.columns:
         as_known = _known(node.signature, node.slots + 1, prices)  # its scale may stand outside
-        node.nats = min(node.nats, as_known + prices.weights.novelty)
+        if as_known + prices.weights.novelty < node.nats:
+            node.nats = node.familiar = as_known + prices.weights.novelty
     else:
         node.signature, node.slots = 1.0, min(node.slots, 1)
 
@@ -174,13 +178,20 @@ def _sum(node: Any, a: Any, b: Any, prices: Prices) -> None:
 
 
 @inner
-def _product(node: Any, a: Any, b: Any) -> None:
+def _product(node: Any, a: Any, b: Any, prices: Prices) -> None:
     sign = 1 if node.code == _MUL else -1
     node.signature, node.degree = a.signature * b.signature**sign, a.degree + sign * b.degree
     node.traits |= (a.traits | b.traits) & _SCALABLE | a.traits & b.traits & _MONOMIAL
     if not b.columns or (sign > 0 and not a.columns):
         node.traits |= (a.traits if a.columns else b.traits) & (_LINEAR | _OFFSET)
+    if b.columns and (a.columns or sign < 0):
+        node.nats += prices.weights.novelty * (_is_curved_sum(a) + _is_curved_sum(b))
     _forget_order(node, a, b, _MUL)
+
+
+@inner
+def _is_curved_sum(node: Any) -> int:
+    return int(node.code in (_ADD, _SUB) and node.traits & _CURVED > 0)
 
 
 @inner
@@ -197,6 +208,7 @@ def _forget_order(node: Any, a: Any, b: Any, first_code: int) -> None:
 def _power(node: Any, a: Any, b: Any, prices: Prices) -> None:
     exponent = 2.0 if node.code == _SQUARE else 0.5 if node.code == _SQRT else b.value
     node.traits |= a.traits & (_SCALABLE | _MONOMIAL)
+    node.nats += prices.weights.novelty * _is_curved_sum(a)
     if node.code == _POW and b.code != LITERAL:
         node.nats += prices.weights.fitted_power - prices.weights.power
         node.signature, node.degree = max(a.signature, 1 / a.signature) ** _ANY_POWER, a.degree * np.nan
@@ -226,16 +238,18 @@ def _whole(root: Any, prices: Prices) -> float:
     weights, features = prices.weights, len(prices.far)
     nats = min(_known(root.signature, root.slots, prices), root.nats + weights.novelty)
     if not root.columns:
-        nats = root.nats + weights.nothing
+        nats = root.nats + weights.nothing / prices.rows
     elif root.traits & _MONOMIAL:
         nats = min(nats, root.nats + weights.regression - root.columns * weights.column)
-    elif root.traits & _LINEAR and root.columns <= features:
+    elif root.traits & _LINEAR and root.columns <= min(features, root.slots):
         choice = 0.0
         for chosen in range(root.columns):
             choice += math.log((features - chosen) / (chosen + 1))
         nats = min(nats, weights.regression + math.log(features) + choice)
+    if root.columns and not root.slots:
+        nats += weights.number  # a scale of exactly 1
     lacks_scale = root.traits & (_FITTED | _SCALABLE) == _FITTED
-    return float(nats + root.numbers + root.far + prices.weights.units * lacks_scale)
+    return float(nats + root.numbers + root.far + weights.units * lacks_scale)
 
 
 @inner

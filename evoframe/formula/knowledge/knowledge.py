@@ -39,13 +39,16 @@ class Knowledge:
         return unit_fragments(self.units) if self.units else []
 
     def known_shapes(self, features: int, curve_nats: float) -> tuple[Programs, Floats]:
-        """The hints and each curve in each column, with their nats. Hints share half of all belief."""
+        """The hints and each curve in each column, with their nats. Hints share half of all belief.
+
+        A curve pays for its column twice: for the choice, and for the others' being there at all.
+        """
         hints = Programs.from_trees(self.hints.values(), self.primitives)
         curves = _shapes(tuple(curve.model[0] for curve in self.curves))
         curves = curves[np.tile(np.arange(len(curves)), features)]
         columns = np.repeat(np.arange(features), len(self.curves))[:, None]
         curves.values[:] = np.where(curves.codes == VARIABLE, columns, curves.values)
-        nats = [curve_nats + curve.rarity + math.log(features) for curve in self.curves] * features
+        nats = [curve_nats + curve.rarity + 2 * math.log(features) for curve in self.curves] * features
         return Programs.concatenate([hints, curves]), np.r_[
             [math.log(2 * len(hints)) for _ in self.hints], nats
         ]

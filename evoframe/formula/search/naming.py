@@ -1,6 +1,6 @@
 """Recognises a textbook curve by its values, however a search has spelt it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +12,11 @@ from evoframe.formula.evaluator.fitting import fit_constants
 from evoframe.formula.knowledge.curves import Curve, fit_curves
 from evoframe.formula.loss import SQUARED
 from evoframe.formula.origins import Origins
-from evoframe.formula.results.uncertainty import fitted_values
 from evoframe.formula.search.objective import Objective
 from evoframe.formula.search.selection import Candidate
-from evoframe.formula.tree import Constant, Tree, Variable, columns_in, walk
+from evoframe.formula.tree import Call, Constant, Tree, Variable, columns_in, fold, walk
 
-ROWS = 200
+ROWS, TRIES = 200, 2
 SAME = 1e-10
 """The share of the values' spread within which two formulas are one."""
 
@@ -30,58 +29,57 @@ class Law(NamedTuple):
 
 
 def law_of(objective: Objective, chosen: Candidate, is_exact: bool) -> Law | None:
-    return (
-        Law("ridge regression", chosen.tree)
-        if chosen.is_ridge
-        else _textbook(objective, chosen.tree, is_exact)
-    )
+    """The curve that has the formula's values, and a parameter for each of its numbers.
 
-
-def _textbook(objective: Objective, tree: Tree, is_exact: bool) -> Law | None:
-    """The curve that has the formula's values, in its usual parameters.
-
-    It must have as many constants as the formula has fitted, or as an exact one has numbers.
+    The formula keeps its own spelling if that says more: that a number is 2*pi, or fits without being fitted.
     """
-    knowledge, data, primitives = objective.knowledge, objective.data.sample(ROWS), objective.primitives
-    if len(used := columns_in(tree)) != 1:
+    if chosen.is_ridge:
+        return Law("ridge regression", chosen.tree)
+    if len(used := columns_in(tree := chosen.tree)) != 1:
         return None
-    program, column, count = (
-        objective.programs([tree]),
-        Variable(*used),
-        len(fitted_values(tree)),
-    )
-    curves = [curve for curve in knowledge.curves if len(curve.model[1]) == count]
-    if is_exact:
-        shapes = objective.programs([c.tree(column, np.ones(len(c.model[1]))) for c in knowledge.curves])
-        is_alike = np.isclose(
-            objective.prior.signatures(shapes), objective.prior.signatures(program), 1e-10, 0
+    data, numbers = objective.data.sample(ROWS), _numbers(tree)
+    curves = [curve for curve in objective.knowledge.curves if len(curve.model[1]) == len(numbers)]
+    values = evaluate(objective.programs([tree]), data.columns, objective.primitives)[0]
+    exact = Dataset(data.columns, values, np.ones(data.rows), data.names, data.target_name)
+    inputs = Variable(*used), *(x for x in Origins(objective.data.columns).trees if columns_in(x) == used)
+    laws = [law for x in inputs for law in _matching(objective, curves * TRIES, x, exact)]
+    law = min(laws, key=lambda law: _awkwardness(law.tree), default=None)
+    exact_numbers = [number.value for number in numbers if number.fixed]
+    if law and exact_numbers and not (is_exact and all(float(f"{x:.10g}") == x for x in exact_numbers)):
+        return Law(law.name, tree)
+    return law
+
+
+def _numbers(tree: Tree) -> list[Constant]:
+    """Those that a curve would have parameters for: not 1, nor an exact exponent."""
+
+    def gather(node: Tree, below: list[list[Constant]]) -> list[Constant]:
+        match node:
+            case Constant(value, fixed):
+                return [] if fixed and abs(value) in (0, 1) else [node]
+            case Call("pow", (_, Constant(value, True))) if value % 0.5 == 0:
+                return below[0]
+        return [number for numbers in below for number in numbers]
+
+    return fold(tree, gather)
+
+
+def _matching(objective: Objective, curves: list[Curve], x: Tree, data: Dataset) -> Iterator[Law]:
+    primitives, constraints = objective.primitives, objective.knowledge.constraints
+    inputs, variance = evaluate(objective.programs([x]), data.columns, primitives), data.target.var()
+    own = Dataset(inputs, data.target, data.weights, ("x",))
+    for curve, parameters, rough in fit_curves(np.random.default_rng(0), curves, own, SQUARED):
+        if rough > SAME * variance:
+            continue
+        program, (loss,) = fit_constants(
+            objective.programs([curve.tree(x, parameters)]), data, primitives, tolerance=0
         )
-        curves += [curve for curve, alike in zip(knowledge.curves, is_alike, strict=True) if alike]
-    values = evaluate(program, data.columns, primitives)[0]
-    exact = Dataset(data.columns, values, np.ones(data.rows), data.names)
-    origins = [x for x in Origins(objective.data.columns).trees if columns_in(x) == used]
-    laws = [law for x in (column, *origins) for law in _matching(objective, curves, x, exact)]
-    return min(laws, key=lambda law: _awkwardness(law.tree), default=None)
-
-
-def _matching(objective: Objective, curves: list[Curve], x: Tree, data: Dataset) -> list[Law]:
-    primitives, constraints, laws = objective.primitives, objective.knowledge.constraints, []
-    inputs = evaluate(objective.programs([x]), data.columns, primitives)
-    own, variance = Dataset(inputs, data.target, data.weights, ("x",)), data.target.var()
-    for curve, parameters, loss in fit_curves(np.random.default_rng(0), curves, own, SQUARED):
-        if loss <= SAME * variance:
-            program = objective.programs([curve.tree(x, parameters)])
-            program, (loss,) = fit_constants(program, data, primitives, tolerance=0)
-            tree, names = program.tree(0, primitives), list(curve.model[1])
-            fits = constraints.permit(program)[0] and size(tree) <= (constraints.max_size or np.inf)
-            if loss <= SAME**2 * variance and fits and not {*names} & {*data.names}:
-                ties = [
-                    node.column - 1
-                    for node in walk(curve.model[0])
-                    if isinstance(node, Variable) and node.column
-                ]
-                laws.append(Law(curve.name, tree, (names, ties)))
-    return laws
+        tree, (model, names) = program.tree(0, primitives), curve.model
+        is_allowed = constraints.permit(program)[0] and size(tree) <= (constraints.max_size or np.inf)
+        if loss <= SAME**2 * variance and is_allowed:
+            ties = [leaf.column - 1 for leaf in walk(model) if isinstance(leaf, Variable) and leaf.column]
+            taken = {*data.names, data.target_name}
+            yield Law(curve.name, tree, ([name + "_" * (name in taken) for name in names], ties))
 
 
 def _awkwardness(tree: Tree) -> float:

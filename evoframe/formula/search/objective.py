@@ -81,9 +81,7 @@ class Objective:
             scores[~constraints.permit(programs)] = np.inf
         if len(possible := np.flatnonzero(scores < np.inf)):
             errors = self.error_nats(programs[possible]) if error_nats is None else error_nats[possible]
-            behaviour = self.prior.behaviour_nats(
-                programs[possible], scores[possible], self.unexplained(errors)
-            )
+            behaviour = self.prior.behaviour_nats(programs[possible], self.unexplained(errors))
             scores[possible] += errors - self.constant_nats + behaviour
         return scores
 

@@ -10,6 +10,7 @@ from evoframe.arrays import Floats, Indices
 from evoframe.dataset import Dataset
 from evoframe.errors import EvoframeError
 from evoframe.formula.algebra.sizes import size
+from evoframe.formula.evaluator.evaluation import evaluate
 from evoframe.formula.evidence.likelihood import Likelihood
 from evoframe.formula.evidence.logistic_ridge import logistic_ridge
 from evoframe.formula.evidence.ridge import ridge
@@ -121,8 +122,9 @@ def _many_weak_effects(objective: Objective) -> list[Candidate]:
         return []
     if not (tree := constraints.finished(found.tree, data.columns)):
         return []
-    mean = np.full((1, data.rows), np.average(data.target, weights=data.weights))
-    errors = Likelihood.of(data, SQUARED).nats(mean, np.ones(1))[0] - found.gain - objective.constant_nats
-    weights = objective.prior.weights
-    score = errors + weights.regression + math.log(len(data.names))
-    return [Candidate(tree, float(score), is_ridge=True)]
+    mean, even = np.average(data.target, weights=data.weights), Likelihood.of(data, SQUARED)
+    errors = even.nats(np.full((1, data.rows), mean), np.ones(1))[0] - found.gain - objective.constant_nats
+    # Like any formula, it gains where the noise is uneven.
+    values, constants = evaluate(objective.programs([tree]), data.columns, objective.primitives), np.ones(1)
+    errors += (objective.likelihood.nats(values, constants) - even.nats(values, constants))[0]
+    return [Candidate(tree, float(errors + objective.prior.weights.ridge), is_ridge=True)]

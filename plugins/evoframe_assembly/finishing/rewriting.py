@@ -11,6 +11,7 @@ from evoframe_assembly.forms import ONE, scaled, sums_in, times, with_sum, witho
 from evoframe_assembly.normalising import normal
 
 _MOST_TERMS = 40
+_OTHER_EXTREME = {"min": "max", "max": "min"}
 
 
 def rewrites(form: Sum) -> Iterator[Sum]:
@@ -61,6 +62,9 @@ def _term_rewrites(term: Term) -> Iterator[Term]:
         yield (rest := Term(term.coefficient, True, without(term.factors, f)))
         if isinstance(base, Block) and base.function != GROUP:
             yield times(rest, Factor(group(*base.terms), power, free))
+        if isinstance(base, Block) and base.function in _OTHER_EXTREME:  # min(a, b)*max(a, b) is a*b
+            both = (Factor(group(*argument), power) for argument in base.arguments)
+            yield times(rest, *both, Factor(block(_OTHER_EXTREME[base.function], *base.arguments), -power))
     for bracket, terms in groups:
         if abs(bracket.power) == 0.5 and len(terms) == 3:  # sqrt(a^2 + 2*a*b + b^2)
             for index, cross in enumerate(terms):

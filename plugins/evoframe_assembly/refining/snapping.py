@@ -12,6 +12,8 @@ from evoframe_assembly.context import Context
 from evoframe_assembly.refining.batches import Batch
 from evoframe_assembly.refining.flat import TERM
 
+_LEAST_GAIN = 1.5
+"""Enough for a coefficient near 1 to be tried at 1."""
 _POWER, _COEFFICIENT, _SCALE = range(3)
 """What a slot holds. A scale is the coefficient of a term with fitted powers: it can only vanish."""
 
@@ -116,7 +118,11 @@ def _snap(
             if is_power:
                 gain, target = _best_entry(value, variance, fitted, powers, power_nats, gain)
             elif kinds[slot] == _COEFFICIENT:
-                better, number = _best_entry(value, variance, fitted, numbers, number_nats, gain)
+                # Any loosely known value lies near a simple number, so that is worth only its own digits.
+                digits = math.log(1 + value * value / variance) / 2
+                better, number = _best_entry(
+                    value, variance, max(digits, _LEAST_GAIN), numbers, number_nats, gain
+                )
                 if (value - number) ** 2 <= reach * variance:
                     gain, target = better, number
             if gain > best_gain:

@@ -92,7 +92,7 @@ def test_a_logarithm_takes_in_the_offset():
     formula = fit(
         table("3.3*log(x) + 1.7", names=("x [m]",), target="y [K]", noise=0.01), hints=["a*log(x) + b"]
     ).formula
-    assert formula.template == "a*log(`x [m]`/x0)"
+    assert formula.template == "a*log(`x [m]`/x_ref)"
     assert [(c.unit, c.standard_error > 0) for c in formula.constants] == [("K", True), ("m", True)]
 
 
