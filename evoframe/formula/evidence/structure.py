@@ -180,7 +180,8 @@ def _sum(node: Any, a: Any, b: Any, prices: Prices) -> None:
 @inner
 def _product(node: Any, a: Any, b: Any, prices: Prices) -> None:
     sign = 1 if node.code == _MUL else -1
-    node.signature, node.degree = a.signature * b.signature**sign, a.degree + sign * b.degree
+    turns_over = b.code == _EXP or (b.code == _POW and np.isnan(b.value))  # by a sign inside it
+    node.signature, node.degree = a.signature * b.signature ** (1 if turns_over else sign), a.degree + sign * b.degree
     node.traits |= (a.traits | b.traits) & _SCALABLE | a.traits & b.traits & _MONOMIAL
     if not b.columns or (sign > 0 and not a.columns):
         node.traits |= (a.traits if a.columns else b.traits) & (_LINEAR | _OFFSET)
@@ -212,6 +213,7 @@ def _power(node: Any, a: Any, b: Any, prices: Prices) -> None:
     if node.code == _POW and b.code != LITERAL:
         node.nats += prices.weights.fitted_power - prices.weights.power
         node.signature, node.degree = max(a.signature, 1 / a.signature) ** _ANY_POWER, a.degree * np.nan
+        node.value = np.nan
         return
     if node.code == _POW:
         node.numbers, node.slots = a.numbers + prices.weights.power + _unusual(exponent, prices), a.slots

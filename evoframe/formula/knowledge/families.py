@@ -12,7 +12,7 @@ from evoframe.formula.knowledge.spectrum import strongest_frequencies
 from evoframe.formula.knowledge.unit_rule import parameter_exponents
 from evoframe.formula.loss import Loss
 from evoframe.formula.primitives import PrimitiveSet
-from evoframe.formula.programs import CONSTANT, VARIABLE, Programs
+from evoframe.formula.programs import CONSTANT, LITERAL, VARIABLE, Programs
 from evoframe.formula.tree import Call, Tree, Variable, columns_in, walk
 
 SPREADS = np.array([0.1, 1.0, 2.5])
@@ -34,6 +34,8 @@ class Family:
         self.ties = values[self._slots].astype(np.intp) - features
         """The parameter that each of a program's constants stands for."""
         codes[self._slots] = CONSTANT
+        # A rate may be in radians or, as in `2*pi*f*t`, in cycles.
+        self._turns = [1, 2 * np.pi] if {3.14, 6.28} & {*values[codes == LITERAL].round(2)} else [1]
         self._exponents, self._places, self._rates, self._phases = _roles(model, count, features, primitives)
 
     def programs(self, parameters: Floats) -> Programs:
@@ -69,9 +71,9 @@ class Family:
             ranks = (data.rows * rng.random(count) ** rng.choice([1, 6], count)).astype(np.intp)
             guided[:, parameter] = data.columns[column, self._by_prominence[ranks]]
         for (parameter, _, power), frequencies in zip(self._rates, self._frequencies, strict=True):
-            if len(frequencies):  # in radians or in cycles, as the formula may have either
-                drawn = rng.choice(frequencies, count) / rng.choice([1, 2 * np.pi], count)
-                guided[:, parameter] = drawn**power
+            if len(frequencies):
+                ranks = (len(frequencies) * rng.random(count) ** 2).astype(np.intp)
+                guided[:, parameter] = (frequencies[ranks] / rng.choice(self._turns, count)) ** power
         mixed: Floats = np.where(rng.random(shape) < GUIDED_SHARE, guided, starts)
         return mixed
 

@@ -10,6 +10,7 @@ import numpy as np
 from evoframe.arrays import Floats, Mask
 from evoframe.dataset import Dataset
 from evoframe.formula.loss import Huber, Loss
+from evoframe.formula.results.breaks import break_errors
 from evoframe.formula.results.formula import Formula
 from evoframe.formula.results.uncertainty import Uncertainty, fitted_values, parameter_slopes
 
@@ -62,6 +63,8 @@ def assessed(
     standard_errors = np.hypot.reduce(spread, axis=1, initial=0).tolist()  # squares could underflow
     if not (np.isfinite(spread).all() and math.isfinite(variance)):
         return formula
+    for parameter, error in break_errors(formula, ties, spread, sample.columns):
+        standard_errors[parameter], is_fixed[parameter] = error, math.isfinite(error)
     uncertainty = Uncertainty(
         list(names),
         list(ties),

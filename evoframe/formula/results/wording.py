@@ -9,7 +9,7 @@ from evoframe.formula.evidence.noise import COUNTING, Noise
 from evoframe.formula.results.formula import Formula
 from evoframe.formula.results.uncertainty import Uncertainty
 
-NAMED_ROWS = 8
+NAMED_ROWS, NEIGHBOURS = 8, 3
 NOTABLE_DEVIATIONS = 2.5
 WIDE_SCATTER = 0.3
 """Past this, noise in proportion reads better as a factor than as a percentage."""
@@ -66,8 +66,13 @@ def _outliers(data: Dataset, noise: Noise) -> str:
     rows += f" and {len(numbers) - NAMED_ROWS:,} more" if len(numbers) > NAMED_ROWS else ""
     shown = ", ".join(f"{value:g}" for value in values[:NAMED_ROWS])
     subject = f"Row {rows} lies" if len(numbers) == 1 else f"Rows {rows} lie"
+    places = data.columns[:, ~noise.ordinary]
+    others = data.columns[:, noise.ordinary]
+    between = (others >= places.min(axis=1, keepdims=True)) & (others <= places.max(axis=1, keepdims=True))
+    are_neighbours = len(numbers) >= NEIGHBOURS and not between.all(axis=0).any()
+    doubt = " They are neighbours, so they may show something that the formula lacks." * are_neighbours
     verb = "was" if len(numbers) == 1 else "were"
-    return f"{subject} far from the formula, and {verb} set aside ({data.target_name} = {shown})."
+    return f"{subject} far from the formula, and {verb} set aside ({data.target_name} = {shown}).{doubt}"
 
 
 def _rough(number: float) -> str:

@@ -78,6 +78,11 @@ class Archive:
     def is_solved(self) -> bool:
         return bool(self._memory.get("archive.solved", False))
 
+    @property
+    def is_flawless(self) -> bool:
+        """Whether it is solved on every row."""
+        return self.is_solved and bool(self._memory["archive.ordinary"].all())
+
     def note_noise(self, noise: Noise, losses: Sequence[Loss], is_solved: bool) -> None:
         """Remember the best program's noise, whose loss is one of these."""
         notes = {

@@ -10,7 +10,6 @@ from evoframe.formula.algebra.sizes import size
 from evoframe.formula.evaluator.evaluation import evaluate
 from evoframe.formula.evaluator.fitting import fit_constants
 from evoframe.formula.knowledge.curves import Curve, fit_curves
-from evoframe.formula.loss import SQUARED
 from evoframe.formula.origins import Origins
 from evoframe.formula.search.objective import Objective
 from evoframe.formula.search.selection import Candidate
@@ -68,7 +67,7 @@ def _matching(objective: Objective, curves: list[Curve], x: Tree, data: Dataset)
     primitives, constraints = objective.primitives, objective.knowledge.constraints
     inputs, variance = evaluate(objective.programs([x]), data.columns, primitives), data.target.var()
     own = Dataset(inputs, data.target, data.weights, ("x",))
-    for curve, parameters, rough in fit_curves(np.random.default_rng(0), curves, own, SQUARED):
+    for curve, parameters, rough in fit_curves(np.random.default_rng(0), curves, own):
         if rough > SAME * variance:
             continue
         program, (loss,) = fit_constants(

@@ -23,10 +23,11 @@ from evoframe.formula.search.archive import Archive
 from evoframe.formula.search.objective import Objective
 from evoframe.formula.tree import Constant, Tree, call
 
-FINALISTS = 20
-"""Besides the best fit of each length, so many of the best scores get a last fit."""
-REFITTED_AFRESH = 6
-"""The best of those are fitted under each kind of noise, and the others under their own."""
+FEWEST_FINALISTS, MOST_FINALISTS, WITHIN_NATS = 3, 20, 40.0
+"""Besides the best fit of each length: the best scores, if they are this close."""
+REFITTED_CELLS, REFITTED_AFRESH = 1_000_000, 6
+"""Rows times nodes times constants, summed over the finalists that get a last fit. The best few of those are
+fitted under each kind of noise, and the others under their own."""
 HINT_ROWS = 1000
 
 
@@ -48,10 +49,9 @@ def select(objective: Objective, archive: Archive, judge: Objective) -> list[Can
     )
     found = found[_shortlist(objective, found)]
     # A recipe that names a plain loss has fitted its constants as well as it means to.
-    if judge is not objective or objective.likelihood.allows_outliers or objective.loss.has_link:
-        leaders, rest = np.split(objective.scores(found).argsort(kind="stable"), [REFITTED_AFRESH])
-        refitted = judge.refitted(found[leaders], afresh=judge is objective), judge.refitted(found[rest])
-        found = Programs.concatenate(refitted)
+    needs_a_fit = objective.likelihood.allows_outliers or objective.loss.has_link
+    if judge is not objective or (needs_a_fit and not archive.is_flawless):
+        found = _refitted(judge, found, afresh=judge is objective)
     hints = {text: fitted_hint(objective, hint) for text, hint in knowledge.hints.items()}
     trees = [judge.constant, *(found.tree(row, primitives) for row in range(len(found)))]
 
@@ -92,12 +92,20 @@ def _family(tree: Tree, data: Dataset, primitives: PrimitiveSet) -> Family:
 
 
 def _shortlist(objective: Objective, programs: Programs) -> Indices:
-    """The rows with the best scores, and those that fit better than every shorter one."""
+    """The rows with the best scores, and those that fit better than every shorter one: the best first."""
     scores = objective.scores(programs)
-    possible = np.flatnonzero(scores < np.inf)
-    best = possible[scores[possible].argsort(kind="stable")[:FINALISTS]]
-    losses = objective.losses(programs[possible])
-    return np.union1d(best, possible[ever_better(programs.lengths[possible], losses)])
+    order = scores.argsort(kind="stable")[: np.count_nonzero(scores < np.inf)]
+    close = np.count_nonzero(scores[order] <= scores.min(initial=np.inf) + WITHIN_NATS)
+    best = np.arange(len(order))[: np.clip(close, FEWEST_FINALISTS, MOST_FINALISTS)]
+    return order[np.union1d(best, ever_better(programs.lengths[order], objective.losses(programs[order])))]
+
+
+def _refitted(objective: Objective, ranked: Programs, afresh: bool) -> Programs:
+    cells = objective.data.rows * np.cumsum(ranked.lengths * (1 + ranked.tunable.sum(axis=1)))
+    count = max(FEWEST_FINALISTS, np.count_nonzero(cells <= REFITTED_CELLS))
+    leaders = min(count, REFITTED_AFRESH)
+    best, others = objective.refitted(ranked[:leaders], afresh), objective.refitted(ranked[leaders:count])
+    return Programs.concatenate([best, others, ranked[count:]])
 
 
 def ever_better(sizes: Indices, losses: Floats) -> Indices:

@@ -73,7 +73,7 @@ class WholeTable:
             if best.is_ridge
             else judge.noise(program)
         )
-        if judge.data.rows == self.data.rows:
+        if judge.data.rows == self.data.rows and (judge is self.objective or best.is_ridge):
             return best, judge, noise
         rows, clock = self.final_rows(noise.loss), Clock()
         judge.fitted(program, noise, ITERATIONS)

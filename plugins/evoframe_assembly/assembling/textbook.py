@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from evoframe import Array, Clock, Count, Dataset, Memory, Population, operator
-from evoframe.formula import SQUARED, Curve, Sum, Variable, fit_curves, from_tree
+from evoframe.formula import Curve, Sum, Variable, fit_curves, from_tree
 from evoframe_assembly.assembling.subproblems import Subproblem, added_to, whole
 from evoframe_assembly.context import Context, at_work
 from evoframe_assembly.forms import columns_in
@@ -122,7 +122,7 @@ def _with_curves(
     """The whole form, with each curve in one column fitted as the part."""
 
     def forms(data: Dataset) -> Iterator[Sum]:
-        for curve, parameters, _ in fit_curves(rng, curves, data, SQUARED):
+        for curve, parameters, _ in fit_curves(rng, curves, data):
             with suppress(ArithmeticError):
                 yield normal(part.put(from_tree(curve.tree(Variable(column), parameters))))
 
