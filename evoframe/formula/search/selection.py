@@ -1,6 +1,5 @@
 """Model selection: of all that a search found and all that was known, the finalists by their evidence."""
 
-import math
 import sys
 from typing import NamedTuple
 

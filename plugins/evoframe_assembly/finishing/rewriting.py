@@ -89,10 +89,13 @@ def _extreme_rewrites(extreme: Block) -> Iterator[Term]:
             (ratio,) = normal((times(second, Factor(group(first), -1.0)),))
             if unit := min((abs(factor.power) for factor in ratio.factors), default=0):
                 above, below = (
-                    tuple(Factor(b, abs(p) / unit) for b, p, _ in ratio.factors if sign * p > 0) for sign in (1, -1)
+                    tuple(Factor(b, abs(p) / unit) for b, p, _ in ratio.factors if sign * p > 0)
+                    for sign in (1, -1)
                 )
                 sides = (Term(factors=below),), (Term(ratio.coefficient ** (1 / unit), True, above),)
-                yield times(first, Factor(block(extreme.function, *sides), unit), Factor(group(*sides[0]), -unit))
+                yield times(
+                    first, Factor(block(extreme.function, *sides), unit), Factor(group(*sides[0]), -unit)
+                )
 
 
 def _collected(terms: Sum) -> Iterator[Sum]:
