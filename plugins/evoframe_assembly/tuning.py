@@ -70,6 +70,10 @@ MOST_POLYNOMIAL_COLUMNS, HIGHEST_DEGREE, MONOMIALS_A_ROW = 10, 6, 0.7
 STRAIGHTENED_ROWS, STRAIGHTENED_KEPT = 256, 6
 CUTS, OUTER_BIAS, BY_COLUMNS_CHANCE, CUT_FITTED_CHANCE, CUT_EXACT_CHANCE = 2, 3, 0.6, 0.8, 0.3  # subproblems
 
+# Textbook curves. With NARROW columns or fewer, a curve in one of them is likely to be most of the answer.
+NARROW, PARENT_READ_CHANCE = 2, 0.5
+MOST_COMPONENTS, COMPONENT_CONSTANTS = 8, 3  # of one kind at a time; the constants that each must pay for
+
 # Growing.
 GROWTH_ROWS, EMPIRICAL_GROWTH_ROWS = 2, 12  # times the operator's `rows`
 MOST_PLACES, FRAGMENTS_A_PLACE, MOST_NEW_TERMS = 8, 2, 5

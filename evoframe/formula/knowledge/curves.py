@@ -33,6 +33,8 @@ class Curve:
     """The nats that it costs more than the commonest curves."""
     component: bool = False
     """Whether to look for it in every good formula's residuals, as for a wave or a peak."""
+    baseline: bool = False
+    """Whether to look for those on top of it."""
 
     @cached_property
     def model(self) -> tuple[Tree, tuple[str, ...]]:

@@ -105,6 +105,8 @@ class _Printer:
     def product(self, left: _Term, right: _Term, *, dividing: bool) -> _Term:
         if left.divided:
             left = _Term((self.unsigned(left),), negative=left.negative)
+        if not dividing and not left.above and not left.below and right.negative:  # -(-2) is 2
+            return right._replace(negative=not left.negative)
         if not dividing:
             return left._replace(above=(*left.above, self.signed(right)))
         is_plain = right.above and not (right.below or right.negative)

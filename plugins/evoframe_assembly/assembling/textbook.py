@@ -2,22 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import product
 
 import numpy as np
 
 from evoframe import Array, Clock, Count, Dataset, Memory, Population, operator
-from evoframe.formula import Curve, Sum, Variable, fit_curves, from_tree
+from evoframe.formula import Curve, Sum, Term, Variable, fit_curves, from_tree
+from evoframe_assembly import tuning
 from evoframe_assembly.assembling.subproblems import Subproblem, added_to, whole
 from evoframe_assembly.context import Context, at_work
 from evoframe_assembly.forms import columns_in
 from evoframe_assembly.normalising import normal
+from evoframe_assembly.refining.batches import Batch, values_of
 from evoframe_assembly.refining.refiner import Refiner
-from evoframe_assembly.refining.relaxing import Freedom
 from evoframe_assembly.representation import Forms, to_genomes
 from evoframe_assembly.task import Task, best_of, is_fresh
-
-NARROW = 2
-"""With no more columns, a curve in one of them is likely to be most of the answer."""
 
 
 @operator("breed", suits="forms")
@@ -32,7 +31,7 @@ def try_curves(
 ) -> Array:
     """On a narrow table, fit every textbook curve to each column, under even and proportional noise."""
     problem, found = representation.context.problem, list[Sum]()
-    if len(representation.context.own_columns) <= NARROW:
+    if len(representation.context.own_columns) <= tuning.NARROW:
         for loss in problem.objective.likelihood.extremes:
             context = representation.context.under_only(loss)
             view = context.view(rng, rows)
@@ -64,7 +63,7 @@ def insert_curves(
     view, guesses = task.view(rows), list[Sum]()
     order = np.argsort([curve.rarity for curve in known] - rng.gumbel(size=len(known)))
     for part, _ in task.parts(genomes, population, view, afresh=0.2):
-        if len(columns := columns_in(part.old)) <= NARROW:
+        if len(columns := columns_in(part.old)) <= tuning.NARROW:
             (column,) = (
                 task.likeliest_columns(part, 1) if not columns else rng.choice(sorted(columns), 1).tolist()
             )
@@ -83,32 +82,52 @@ def read_residuals(
     population: Population,
     memory: Memory,
     clock: Clock,
-    looks: Count = 3,
-    keep: Count = 3,
+    looks: Count = 2,
 ) -> Array:
-    """Add a wave, a peak or a kink to a good form, where its residuals on all rows show one.
+    """Add waves, peaks or kinks to a good form or a baseline, where its residuals on all rows show them.
 
     Outliers count too: neighbours that deviate together are structure.
     """
-    components = [curve for curve in representation.context.problem.knowledge.curves if curve.component]
-    task, best = Task(rng, representation, memory, clock), best_of(population, genomes)[0]
-    columns = representation.context.own_columns
-    if not (components and columns and (task.noisy or len(columns) <= NARROW)):
+    task, columns = Task(rng, representation, memory, clock), representation.context.own_columns
+    components = [curve for curve in task.context.problem.knowledge.curves if curve.component]
+    if not (components and columns and (task.noisy or len(columns) <= tuning.NARROW)):
         return genomes[:0]
-    host = (
-        best
-        if is_fresh(memory, "read", representation.flat([best]).skeletons[0], looks * len(columns))
-        else genomes[rng.integers(len(genomes))]
-    )
-    if host is not best and (task.rests(1) or rng.random() < 0.5):
-        return genomes[:0]
-    context, guesses = representation.context.under_best(memory, outliers=True), list[Sum]()
-    with suppress(ArithmeticError):
-        part = added_to(host.terms, context.data, context)
-        guesses = _with_curves(
-            rng, components, part, context.data, columns[rng.integers(len(columns))], context
-        )
-    return to_genomes(Refiner(rng, context, memory, clock).refine(guesses, context.data, keep, Freedom.NONE))
+    context, best = representation.context.under_best(memory, outliers=True), best_of(population, genomes)[0]
+    column, hosts, found = columns[rng.integers(len(columns))], list[Sum](), list[Sum]()
+    if is_fresh(memory, "read", representation.flat([best]).skeletons[0], looks * len(columns)):
+        hosts.append(best.terms)
+    elif not task.rests(1) and rng.random() < tuning.PARENT_READ_CHANCE:
+        hosts.append(genomes[rng.integers(len(genomes))].terms)
+    # The best form may already imitate them, and leave nothing to read.
+    if len(columns) == 1 and is_fresh(memory, "baselines", 0, looks):
+        plain = [curve for curve in context.problem.knowledge.curves if curve.baseline]
+        hosts += _with_curves(rng, plain, whole(context.data, (), context), context.data, column, context)
+        hosts.append((Term(0.0, True),))
+    for host, component in product(hosts, components):
+        with suppress(ArithmeticError):
+            found += [] if clock.expired else _added_while_it_pays(rng, host, component, column, context)
+    return to_genomes([*found, *Refiner(rng, context, memory, clock).polish(found)])
+
+
+def _added_while_it_pays(
+    rng: np.random.Generator, form: Sum, component: Curve, column: int, context: Context
+) -> Iterator[Sum]:
+    """The form with one such component, with two, and so on, each time fitted as a whole."""
+    data = context.data
+    loss = context.loss.mean(data.target, values_of(form, data, context), data.weights)
+    for _ in range(tuning.MOST_COMPONENTS):
+        if not (
+            guesses := _with_curves(rng, [component], added_to(form, data, context), data, column, context)
+        ):
+            return
+        batch = Batch.of(guesses, context)
+        before, (loss,) = loss, batch.fitted(data, *tuning.TRIAL_FIT)
+        price = tuning.COMPONENT_CONSTANTS * context.constant_nats(min(before, loss), data.rows)
+        if not (
+            data.rows / 2 * np.log(before / max(loss, context.floor)) > price and (form := batch.form(0))
+        ):
+            return
+        yield form
 
 
 def _with_curves(

@@ -71,7 +71,8 @@ def test_a_given_wave_needs_no_start():
 
 def test_the_least_of_two_columns_is_found_exactly():
     X = np.random.default_rng(0).integers(50, 150, (80, 3)).astype(float)
-    assert str(fitted(Dataset.of(X, X[:, 2] * X[:, :2].min(axis=1)), 20).formula) == "x2*min(x0, x1)"
+    formula = fitted(Dataset.of(X, X[:, 2] * X[:, :2].min(axis=1)), 20).formula
+    assert str(formula) in ("x2*min(x0, x1)", "x2*min(x1, x0)")
 
 
 def test_a_target_of_two_values_does_not_stop_at_the_first_exact_formula():
