@@ -13,7 +13,7 @@ from evoframe.arrays import Floats, Mask
 from evoframe.dataset import Dataset
 from evoframe.errors import PluginError
 from evoframe.formula.knowledge.families import Family, best_fits
-from evoframe.formula.loss import SQUARED
+from evoframe.formula.loss import SQUARED, Loss
 from evoframe.formula.primitives import STANDARD
 from evoframe.formula.text.parsing import parse_with_parameters
 from evoframe.formula.tree import Constant, Tree, Variable, replace_leaves, walk
@@ -72,9 +72,11 @@ def curves_in(path: Path) -> list[Curve]:
     return [Curve(name, **entries) for name, entries in tomllib.loads(path.read_text("utf-8")).items()]
 
 
-def fit_curves(rng: np.random.Generator, curves: Sequence[Curve], data: Dataset) -> list[CurveFit]:
+def fit_curves(
+    rng: np.random.Generator, curves: Sequence[Curve], data: Dataset, loss: Loss = SQUARED
+) -> list[CurveFit]:
     """Those that can be fitted to a table of one column, with no starting values."""
     curves = [curve for curve in curves if len(curve.model[1]) < data.rows - 1]
     families = [Family(curve.model[0], len(curve.model[1]), data, STANDARD) for curve in curves]
-    fits = best_fits(rng, families, SQUARED, [partial(curve.allows, data.columns[0]) for curve in curves])
+    fits = best_fits(rng, families, loss, [partial(curve.allows, data.columns[0]) for curve in curves])
     return [CurveFit(curve, *fit) for curve, fit in zip(curves, fits, strict=True) if fit[1] < np.inf]

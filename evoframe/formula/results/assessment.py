@@ -42,7 +42,7 @@ def assessed(
     slopes *= roots
     if not (np.isfinite(slopes).all() and np.isfinite(errors @ errors)):
         return formula
-    leverages, spread, is_fixed = _decomposed(slopes)
+    leverages, spread, is_fixed = decomposed(slopes)
     leverages *= share
     freedom = rows - spread.shape[1]
 
@@ -83,7 +83,7 @@ def assessed(
     return replace(formula, uncertainty=uncertainty, held_out=held_out if math.isfinite(held_out) else None)
 
 
-def _decomposed(slopes: Floats) -> tuple[Floats, Floats, Mask]:
+def decomposed(slopes: Floats) -> tuple[Floats, Floats, Mask]:
     """The rows' leverages, a root of the covariance for unit noise, and which parameters the data fix."""
     sizes = np.abs(slopes).max(axis=1, keepdims=True)
     sizes[sizes == 0] = 1

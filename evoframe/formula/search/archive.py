@@ -83,7 +83,7 @@ class Archive:
         """Whether it is solved on every row."""
         return self.is_solved and bool(self._memory["archive.ordinary"].all())
 
-    def note_noise(self, noise: Noise, losses: Sequence[Loss], is_solved: bool) -> None:
+    def note_noise(self, noise: Noise, is_solved: bool, losses: Sequence[Loss]) -> None:
         """Remember the best program's noise, whose loss is one of these."""
         notes = {
             "loss": losses.index(noise.loss),

@@ -9,7 +9,7 @@ from evoframe.arrays import Floats, Indices
 from evoframe.dataset import Dataset
 from evoframe.engine.clock import out_of_time
 from evoframe.formula.evaluator.dispatch import dispatch
-from evoframe.formula.evaluator.evaluation import batches, evaluate, losses
+from evoframe.formula.evaluator.evaluation import batches, evaluate, jacobian, losses
 from evoframe.formula.evaluator.fitting import fit_constants
 from evoframe.formula.evidence.discrete import likelihood_of
 from evoframe.formula.evidence.likelihood import Likelihood
@@ -19,10 +19,12 @@ from evoframe.formula.evidence.structure import Weights
 from evoframe.formula.knowledge.knowledge import Knowledge
 from evoframe.formula.loss import LOSSES, SQUARED, Loss
 from evoframe.formula.programs import Programs
+from evoframe.formula.results.assessment import decomposed
 from evoframe.formula.tree import Constant, Tree
 
 FEW_CONSTANTS = 5
 """More can bring a wrong formula to the edge of exactness, but seldom a hundred times beyond it."""
+ANNOUNCED_ORDINARY, LONE_LEVERAGE = 0.9, 0.9999
 ITERATIONS, TOLERANCE = 20, 1e-7
 
 
@@ -100,6 +102,27 @@ class Objective:
             error = np.median(np.abs(prediction - self.data.target) / self.likelihood.tolerances)
             return noise._replace(is_exact=bool(error < 0.01))
         return noise._replace(is_exact=noise.is_exact and (constants == 1 or self.data.rows > 2 * constants))
+
+    def guidance(self, program: Programs) -> tuple[Noise, bool]:
+        """The noise for a search to work under while this program leads; and whether it may stop.
+
+        A needle can pass through any one row, so a row that a constant rests on alone counts as an outlier.
+        """
+        noise, constants = self.noise(program), program.tunable.sum()
+        if not (noise.is_exact or self.likelihood.allows_outliers):
+            return noise, False
+        tolerances, (_, slopes) = (
+            self.likelihood.tolerances,
+            jacobian(program, 0, self.data.columns, self.primitives),
+        )
+        leverages, _, _ = decomposed(
+            np.nan_to_num(slopes, posinf=0, neginf=0) * (tolerances.min() / tolerances)
+        )
+        ordinary = noise.ordinary & (leverages < LONE_LEVERAGE)
+        # Outliers that nobody announced may be the part of the law that is still missing.
+        is_solved = noise.is_exact and ordinary.mean() >= (ANNOUNCED_ORDINARY if self.named_loss else 1)
+        is_solved = is_solved and len(np.unique(self.data.target)) > 2 * constants + 2  # else many would be
+        return noise._replace(ordinary=ordinary) if ordinary.mean() > 0.5 else noise, bool(is_solved)
 
     def fitted(self, programs: Programs, noise: Noise, iterations: int = ITERATIONS) -> Programs:
         """With their likeliest constants under that noise. A robust loss sees its outliers too."""

@@ -135,7 +135,6 @@ class FormulaProblem(Problem):
         self.finishing_seconds = self.table.usual_seconds() + self._tries_labels
         self.finishing_seconds += (1 + realignments) * self.panel.has_labels
 
-        self._values = len(np.unique(self.data.target))
         constant = self.programs([self.objective.constant])
         self._constants_noise = noise = self.objective.noise(constant)
         # Then there is nothing to search for, even where a representation cannot spell that constant.
@@ -171,14 +170,7 @@ class FormulaProblem(Problem):
         archive, objective, first = Archive(memory), self.objective, costs[:, 0].copy()
         while len(first) and first[row := int(first.argmin())] < archive.least_cost:
             if self._is_usable(best := phenotypes[[row]]):
-                noise = objective.noise(best)
-                # Outliers that nobody announced may be the part of the law that is still missing.
-                ordinary = noise.ordinary.mean() >= (0.9 if objective.named_loss else 1)
-                # Where the target takes few values, many a formula passes through them all.
-                is_telling = self._values > 2 * best.tunable.sum() + 2
-                archive.note_noise(
-                    noise, objective.likelihood.losses, bool(noise.is_exact and ordinary and is_telling)
-                )
+                archive.note_noise(*objective.guidance(best), objective.likelihood.losses)
                 break
             first[row] = np.inf
         archive.offer(phenotypes, first)

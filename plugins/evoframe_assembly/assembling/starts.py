@@ -22,7 +22,9 @@ def assemble_linear(
 ) -> Array:
     """Assemble linear formulas column by column, so that no result is much worse than linear regression."""
     context = representation.context
-    return to_genomes(normal(form) or (Term(0.0),) for form in as_linear(context.data, terms))
+    return to_genomes(
+        normal(form) or (Term(0.0),) for form in as_linear(context.data, context.own_columns, terms)
+    )
 
 
 @operator("breed", suits="forms")

@@ -165,13 +165,12 @@ def _covering(target: Floats, context: Context) -> list[Transform]:
     return [t for t in TRANSFORMS if t.needs in context.primitives and t.covers(target).all()]
 
 
-def as_linear(view: Dataset, depth: int) -> Iterator[Sum]:
-    """The best linear formula in one of the table's own columns, in two, and so on."""
-    features = len(view.names)
-    columns = np.vstack([np.ones(view.rows), view.columns[:features]])
-    fits = sparse_fits(view.target, columns, 1, np.zeros(features), np.sqrt(view.weights), depth)
+def as_linear(view: Dataset, inputs: list[int], depth: int) -> Iterator[Sum]:
+    """The best linear formula in one of those columns, in two, and so on."""
+    columns = np.vstack([np.ones(view.rows), view.columns[inputs]])
+    fits = sparse_fits(view.target, columns, 1, np.zeros(len(inputs)), np.sqrt(view.weights), depth)
     for picked, (offset, *slopes) in fits:
         yield (
             Term(offset, True),
-            *(Term(c, True, (Factor(i),)) for i, c in zip(picked, slopes, strict=True)),
+            *(Term(c, True, (Factor(inputs[i]),)) for i, c in zip(picked, slopes, strict=True)),
         )

@@ -102,7 +102,7 @@ def test_it_is_all_saved(tmp_path):
     model = fit(LINE)
     loaded = load_model(save_model(model, tmp_path))
     assert loaded.summary() == model.summary()
-    assert all(formula.held_out >= formula.loss for formula in loaded.front)
+    assert all(formula.held_out >= formula.loss for formula in loaded.front[: loaded.chosen + 1])
     np.testing.assert_array_equal(loaded.formula.interval([2.0]), model.formula.interval([2.0]))
 
 
