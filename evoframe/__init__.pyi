@@ -7,6 +7,7 @@ from .classes import as_classes as as_classes
 from .compiling import inner as inner
 from .compiling import kernel as kernel
 from .dataset import Dataset as Dataset
+from .encodings import Elapsed as Elapsed
 from .encodings import Encodings as Encodings
 from .encodings import Labels as Labels
 from .encodings import encodings_from_json as encodings_from_json

@@ -4,7 +4,7 @@ import numpy as np
 
 from evoframe import Floats, kernel
 
-STAGES = 3
+STAGES, ORDER = 3, 5
 PLACES = np.array([(4 - 6**0.5) / 10, (4 + 6**0.5) / 10, 1.0])
 """Where the stages lie within an interval. The last is its end, and so the next one's start."""
 FASTEST_GROWTH = 3.5

@@ -23,6 +23,7 @@ from evoframe.formula import (
     call,
     chain,
     exactly,
+    fold,
     replace_leaves,
     sensitivities,
     walk,
@@ -152,6 +153,32 @@ def plain(rate: Tree) -> Tree:
         is_loss = coefficient_of(term).value < 0
         total = call("sub" if is_loss else "add", total, without_one(negated(term) if is_loss else term))
     return total
+
+
+def spelled(tree: Tree, primitives: PrimitiveSet) -> Tree:
+    """Whole powers and differences, by other means where they are not among the primitives."""
+
+    def spell(node: Tree, arguments: list[Tree]) -> Tree:
+        if not isinstance(node, Call):
+            return node
+        if node.primitive == "mul":
+            return chain("mul", [arguments[0], *_multiplied(arguments[1])])
+        match None if node.primitive in primitives else node.primitive, arguments:
+            case "square", [base]:
+                return call("pow", base, exactly(2)) if "pow" in primitives else call("mul", base, base)
+            case "pow", [base, Constant(value, True)] if value.is_integer() and value > 1:
+                return chain("mul", [base] * int(value))
+            case "sub", [left, right]:
+                return call("add", left, negated(right))
+        return call(node.primitive, *arguments)
+
+    return tree if all(name in primitives for name in ("square", "pow", "sub")) else fold(tree, spell)
+
+
+def _multiplied(tree: Tree) -> list[Tree]:
+    if isinstance(tree, Call) and tree.primitive == "mul":
+        return [factor for argument in tree.arguments for factor in _multiplied(argument)]
+    return [tree]
 
 
 def is_fitted(node: Tree) -> bool:

@@ -7,11 +7,21 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from evoframe import Dataset, Floats, Mask
-from evoframe.formula import LOSSES, FormulaProblem, Likelihood, Programs, Tree
+from evoframe.formula import LOSSES, FormulaProblem, Likelihood, Programs, Tree, size
 from evoframe_rates.courses import Courses
-from evoframe_rates.equations import ZERO, Rates, columns_of, fitted_constants, plain, shape_of, terms_of
+from evoframe_rates.equations import (
+    ZERO,
+    Rates,
+    columns_of,
+    fitted_constants,
+    plain,
+    shape_of,
+    spelled,
+    terms_of,
+)
 from evoframe_rates.linearisation import DRIFT, RESOLUTION
-from evoframe_rates.shooting import Fit, freedoms
+from evoframe_rates.shooting import Fit
+from evoframe_rates.steps import freedoms
 
 REPEAT_NATS = 1.5
 """For a term that another equation has too, besides saying which."""
@@ -42,8 +52,13 @@ class Evidence:
     def programs(self, trees: Sequence[Tree]) -> Programs:
         return Programs.from_trees(trees, self.primitives)
 
+    def as_written(self, trees: Sequence[Tree]) -> Programs:
+        return self.programs([spelled(tree, self.primitives) for tree in trees])
+
     def permits(self, equation: int, trees: Sequence[Tree]) -> Mask:
-        return self._rules[equation].knowledge.constraints.permit(self.programs(trees))
+        constraints = self._rules[equation].knowledge.constraints
+        are_small = [not constraints.max_size or size(tree) <= constraints.max_size for tree in trees]
+        return constraints.permit(self.as_written(trees)) & np.array(are_small, np.bool_)
 
     def unmet(self, rates: Rates) -> set[int]:
         return self._required - columns_of(rates) if self._required else set()
@@ -61,7 +76,7 @@ class Evidence:
             return math.inf
         terms = [term for rate in rates for term in terms_of(rate)]
         counts = Counter(shape for rate in rates for shape in {*map(shape_of, terms_of(rate))})
-        nats = self._prior.nats(self.programs([*written, *counts]))
+        nats = self._prior.nats(self.as_written([*written, *counts]))
         nats[: len(rates)] *= [rate != ZERO for rate in rates]  # no rate is the plainest of all
         savings = (nats[len(rates) :] - self.repeat_nats(len(counts), digits=False)).clip(min=0)
         timed = sum(self._time in columns_of([term]) for term in terms)
@@ -76,7 +91,7 @@ class Evidence:
         return self.prior_nats(rates) + self._digit_nats * len(constants)
 
     def term_nats(self, terms: Sequence[Tree]) -> Floats:
-        programs = self.programs(terms)
+        programs = self.as_written(terms)
         timed = np.array([self._time in columns_of([term]) for term in terms])
         digits: Floats = self._digit_nats * programs.tunable.sum(axis=1) + TIME_NATS * timed
         return self._prior.nats(programs) + digits

@@ -16,7 +16,7 @@ STATES = {states!r}
 INPUTS = {inputs!r}
 START_TIME = {time!r}
 START = {start!r}
-
+{legend}
 
 def rates(t, y, *inputs):
     """For `solve_ivp(rates, (START_TIME, end), START)`. Each of INPUTS is a function of t in `args`."""
@@ -37,6 +37,7 @@ def python(model: "RatesModel", digits: int | None) -> str:
         states=list(variables.states),
         inputs=list(variables.inputs),
         time=first.times[0],
+        legend="".join(f"# {sentence!r}\n" for sentence in model.legend()),
         start=first.states[0],
         variables="".join(f"    {names[i]} = {sources[i]}\n" for i in used if names[i] != sources[i]),
         rates="".join(

@@ -26,6 +26,7 @@ from evoframe.formula import (
 )
 from evoframe_rates.archive import Archive
 from evoframe_rates.equations import Rates, columns_of, fitted_constants
+from evoframe_rates.finishing import final_fit, without_drift
 from evoframe_rates.linearisation import System
 from evoframe_rates.model import RatesModel
 from evoframe_rates.packing import to_genomes
@@ -154,7 +155,7 @@ class GivenRates(RatesProblem):
         values, first = np.empty(len(self.parameters)), len(variables.names)
         # Each equation overwrites what the ones before it found, so those of hidden states come first.
         for row in sorted(rng.permutation(self.free_equations).tolist(), key=lambda row: row not in hidden):
-            data, template = self.slopes(fit, row), self.templates[row]
+            data, template = self.slopes.dataset(fit, row), self.templates[row]
             if row in hidden:
                 data = replace(data, target=np.full(data.rows, self.courses.scales[row] * self.courses.pace))
             if own := sorted(column - first for column in columns_of([template]) if column >= first):
@@ -175,7 +176,9 @@ class GivenRates(RatesProblem):
     def model(self, memory: Memory) -> RatesModel:
         if not (systems := Archive(memory, self.primitives).systems):
             raise FormulaError(f"no values were found for which {self.text!r} has a solution near the data")
-        fit = self.final_fit(self.shooting.exact(systems[0]) or systems[0])
+        fit = final_fit(
+            self.shooting, without_drift(self.shooting, systems[0]), self.final_courses, may_round=False
+        )
         sizes = np.abs(self.values_of(fit.system.rates)).tolist()
         return presented(self, fit, fit.system.rates, dict(zip(sizes, self.parameters, strict=True)))
 

@@ -1,8 +1,8 @@
 """Draws terms for a rate from the grammar. A term is a pair of factors until it is chosen."""
 
 from collections.abc import Sequence
-from itertools import combinations_with_replacement, product
-from typing import NamedTuple
+from itertools import combinations_with_replacement, compress, product
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,19 +10,30 @@ from evoframe import Floats, Indices, Mask
 from evoframe.formula import Call, Constant, Tree, Variable, call, evaluate, replace_leaves, walk
 from evoframe_rates import factors
 from evoframe_rates.courses import Courses
-from evoframe_rates.equations import ONE, Rates, columns_of, kind_of, terms_of, times, with_coefficient
+from evoframe_rates.equations import (
+    ONE,
+    Rates,
+    columns_of,
+    kind_of,
+    spelled,
+    terms_of,
+    times,
+    with_coefficient,
+)
 from evoframe_rates.evidence import Evidence
 
 UNIT = Constant(1.0)
 """A term that is only its coefficient."""
 DRAW_NATS = np.array([2.0, 12.0])
 """A term is e times less likely to be drawn if its variables, or its shape, cost this much more."""
-MOST_PRODUCTS = 400
+HIGHEST_DEGREE, MOST_PRODUCTS = 5, 400
 FAR_TIME = 3
 """Time is counted from its start if that lies so many spans from zero."""
 
 
 class Terms(NamedTuple):
+    """Each array has an entry for each term."""
+
     factors: list[Tree]
     pairs: Indices
     values: Floats
@@ -32,12 +43,16 @@ class Terms(NamedTuple):
     """Equal for terms that differ only in their constants."""
     are_curved: Mask
     """Which have inner constants."""
-    present: tuple[int, ...]
-    """Those that the rate has now."""
+    are_present: Mask
+    """Which the rate has now."""
 
     def tree(self, term: int) -> Tree:
         left, right = (self.factors[factor] for factor in self.pairs[term])
         return times(times(ONE, left), right)
+
+    def only(self, kept: Mask) -> "Terms":
+        arrays: list[Any] = [*self[1:]]
+        return self if kept.all() else Terms(self.factors, *(array[kept] for array in arrays))
 
 
 class Library:
@@ -48,7 +63,8 @@ class Library:
         time = factors.counted_from(count, first if abs(first) > FAR_TIME * span else 0)
 
         by_degree = [
-            self._allowed([*factors.monomials(variables, degree)][:MOST_PRODUCTS]) for degree in range(6)
+            self._allowed([*factors.monomials(variables, degree)][:MOST_PRODUCTS])
+            for degree in range(HIGHEST_DEGREE + 1)
         ]
         linear, quadratic = by_degree[0] + by_degree[1], by_degree[0] + by_degree[1] + by_degree[2]
         waves = self._allowed([*factors.waves(variables)])
@@ -68,6 +84,7 @@ class Library:
         self._factors = list(places)
         self._kinds = [*map(kind_of, self._factors)]
         self._factor_nats = self._priced(self._factors)
+        self._term_nats = evidence.term_nats([UNIT])
         self._degrees = np.full(len(pairs), np.inf)
         self._degrees[: sum(map(len, by_degree))] = np.repeat(range(len(by_degree)), [*map(len, by_degree)])
         self._is_hinted = np.isin(self._pairs[:, 1], [places[hint] for hint in hints if hint in places])
@@ -87,56 +104,45 @@ class Library:
 
         Given a `degree`, they are only the hints and products of so many variables at most.
         """
-        keys = self._factor_nats[self._pairs] @ (1 / DRAW_NATS) - rng.gumbel(size=len(self._pairs))
-        keys[self._is_hinted] -= np.ptp(keys) / 2
-        pool = np.flatnonzero((self._degrees <= (degree or np.inf)) | self._is_hinted)
-        pairs = self._pairs[pool[keys[pool].argsort()[:count]]]
-
         bodies = [[with_coefficient(term, ONE) for term in terms_of(rate)] for rate in rates]
         whole = [] if degree else list(dict.fromkeys(body for own in bodies for body in own))
-        shapes = [shape for body in whole for shape in _shapes_in(body)]
-        moved = [
-            _moved(shape, x) for shape in shapes if len(columns_of([shape])) == 1 for x in self._variables
-        ]
-        parts = list(dict.fromkeys([*shapes, *moved]))
-        trees, first = [*self._factors, *whole, *parts], len(self._factors)
-        relatives = [(self._simplest[0], place) for place in range(first, len(trees))]
-        relatives += product(self._simplest[1:], range(first, len(trees)))
-        pairs = np.array([*relatives, *pairs], np.intp).reshape(-1, 2)
+        further, first = [*whole, *self._shapes_like(whole)], len(self._factors)
+        relatives = product(self._simplest, range(first, first + len(further)))  # the whole ones come first
+        pairs = np.array([*relatives, *self._drawn_pairs(rng, count, degree)], np.intp).reshape(-1, 2)
 
-        nats = np.r_[self._factor_nats, self._priced(trees[first:])][pairs].sum(
-            axis=1
-        ) + self._evidence.term_nats([UNIT])
+        nats = np.r_[self._factor_nats, self._priced(further)][pairs].sum(axis=1) + self._term_nats
         others = {body for other, own in enumerate(bodies) if other != equation for body in own}
         shared = [place for place, body in enumerate(whole) if body in others]
         nats[shared] = np.minimum(nats[shared], self._evidence.repeat_nats(len(whole)))
+        kinds = np.array([*self._kinds, *map(kind_of, further)])[pairs].sum(axis=1)
+        are_present = np.isin(range(len(pairs)), [whole.index(body) for body in bodies[equation] if whole])
 
-        kinds = np.array([*self._kinds, *map(kind_of, trees[first:])])[pairs].sum(axis=1)
-        used, pairs = np.unique(pairs, return_inverse=True)
-        trees, pairs = [trees[place] for place in used], pairs.reshape(-1, 2)
+        used, places = np.unique(pairs, return_inverse=True)
+        everything, pairs = [*self._factors, *further], places.reshape(-1, 2)
+        trees = [everything[place] for place in used]
         programs = self._evidence.programs(trees)
-        values = evaluate(programs, columns, self._evidence.primitives)
-        are_curved: Mask = programs.tunable.sum(axis=1)[pairs].sum(axis=1) > 0
-        usable = np.isfinite(values.sum(axis=1))[pairs].all(axis=1)
-        terms = Terms(trees, pairs, values, nats, kinds, are_curved, ())
+        left, right = evaluate(programs, columns, self._evidence.primitives)[pairs.T]
+        are_curved = programs.tunable.sum(axis=1)[pairs].sum(axis=1) > 0
+        terms = Terms(trees, pairs, left * right, nats, kinds, are_curved, are_present)
+        usable = np.isfinite(terms.values.sum(axis=1))
         if self._evidence.has_constraints:
             usable &= self._evidence.permits(
-                equation, [times(UNIT, terms.tree(term)) for term in range(len(pairs))]
+                equation, [times(UNIT, terms.tree(t)) for t in range(len(pairs))]
             )
-        pairs = pairs[usable]
-        present = [
-            int(usable[:place].sum())
-            for place, body in enumerate(whole)
-            if usable[place] and body in bodies[equation]
-        ]
-        return Terms(
-            trees,
-            pairs,
-            values[pairs[:, 0]] * values[pairs[:, 1]],
-            nats[usable],
-            kinds[usable],
-            are_curved[usable],
-            tuple(present),
+        return terms.only(usable)
+
+    def _drawn_pairs(self, rng: np.random.Generator, count: int, degree: int | None) -> Indices:
+        keys = self._factor_nats[self._pairs] @ (1 / DRAW_NATS) - rng.gumbel(size=len(self._pairs))
+        keys[self._is_hinted] -= np.ptp(keys) / 2
+        pool = np.flatnonzero((self._degrees <= (degree or np.inf)) | self._is_hinted)
+        drawn: Indices = self._pairs[pool[keys[pool].argsort()[:count]]]
+        return drawn
+
+    def _shapes_like(self, terms: list[Tree]) -> list[Tree]:
+        shapes = [shape for term in terms for shape in _shapes_in(term)]
+        simple = [shape for shape in shapes if len(columns_of([shape])) == 1]
+        return list(
+            dict.fromkeys([*shapes, *(_moved(shape, x) for shape in simple for x in self._variables)])
         )
 
     def _priced(self, trees: list[Tree]) -> Floats:
@@ -147,11 +153,10 @@ class Library:
 
     def _allowed(self, trees: list[Tree]) -> list[Tree]:
         primitives = self._evidence.primitives
-        return [
-            tree
-            for tree in trees
-            if all(node.primitive in primitives for node in walk(tree) if isinstance(node, Call))
-        ]
+        calls = (
+            (node for node in walk(spelled(tree, primitives)) if isinstance(node, Call)) for tree in trees
+        )
+        return list(compress(trees, (all(node.primitive in primitives for node in own) for own in calls)))
 
 
 def _moved(shape: Tree, variable: Variable) -> Tree:

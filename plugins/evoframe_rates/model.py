@@ -27,14 +27,11 @@ from evoframe.formula import (
     primitive_plugins,
     saved_primitives,
 )
-from evoframe_rates import exports
+from evoframe_rates import exports, wording
 from evoframe_rates.charts import charts
-from evoframe_rates.equations import columns_of, structure
+from evoframe_rates.equations import columns_of
 from evoframe_rates.integration import solved
 from evoframe_rates.variables import Variables
-
-LISTED = 6
-POOR_R2 = 0.5
 
 
 @dataclass(frozen=True)
@@ -107,14 +104,16 @@ class RatesModel(Model):
         """Each once, though several equations may share it."""
         return list({c.name: c for rate in self.rates for c in rate.constants}.values())
 
+    @property
+    def fits_by_name(self) -> dict[str, StateFit]:
+        return dict(zip(self.variables.bare_names, self.fits, strict=False))
+
     def starting_from(self, start: Mapping[str, float]) -> Self:
-        states = self.variables.states
-        values = {find_column(name, states, "the start"): float(value) for name, value in start.items()}
-        if lacking := [
-            name for state, name in enumerate(states) if not np.isfinite(values.get(state, np.nan))
-        ]:
-            raise DataError(f"the start needs a value for {', '.join(map(repr, lacking))} too")
-        return replace(self, start=[values[state] for state in range(len(states))])
+        states, values = self.variables.states, np.full(len(self.rates), np.nan)
+        values[[find_column(name, states, "the start") for name in start]] = [*start.values()]
+        if lacking := [repr(states[state]) for state in np.flatnonzero(~np.isfinite(values))]:
+            raise DataError(f"the start needs a value for {', '.join(lacking)} too")
+        return replace(self, start=values.tolist())
 
     def predict(self, X: ArrayLike) -> Floats:
         """The measured states at each row's time, shape `(rows, states)`; `(rows,)` for a single one.
@@ -142,27 +141,21 @@ class RatesModel(Model):
     def _start(self, run: Run | None, times: Floats, first: Floats) -> tuple[float, Floats]:
         if self.start is not None:
             return times[0], np.array(self.start)
-        as_fitted = (
-            run
-            and times[0] == run.times[0]
-            and np.array_equal(first, np.array(run.first_values, float), True)
-        )
-        if np.isfinite(first).all() and not as_fitted:
+        is_at_start = run is not None and times[0] == run.times[0]
+        is_fitted_row = run and np.array_equal(first, np.array(run.first_values, float), equal_nan=True)
+        given = np.isfinite(first) & (not (is_at_start and is_fitted_row))
+        if given.all():
             return times[0], first
-        if run is None or (times[0] == run.times[0] and np.isfinite(first).any() and not as_fitted):
-            named = (
-                f", or name a fitted run in a column {self.variables.group!r}" if self.variables.group else ""
-            )
-            states = ", ".join(self.variables.states)
+        if run is None or (is_at_start and given.any()):
+            states, group = ", ".join(self.variables.states), self.variables.group
+            named = f", or name a fitted run in a column {group!r}" if group else ""
             raise DataError(f"a run has no start: give {states} in its earliest row or as the start{named}")
-        if len(self.needed_names) > 1 and not times[0] <= run.times[0] <= times[-1]:
-            raise DataError(
-                f"the inputs must reach to the fitted start at {run.times[0]:g}; or give another start"
-            )
+        if self.needed_names[1:] and not times[0] <= (origin := run.times[0]) <= times[-1]:
+            raise DataError(f"the inputs must reach to the fitted start at {origin:g}; or give a start")
         return run.times[0], np.array(run.states[0])
 
     def __str__(self) -> str:
-        return "\n".join(self._lines(self.rates))
+        return "\n".join(wording.equation(self.variables, *pair) for pair in enumerate(self.rates))
 
     def equations(self) -> dict[str, Formula]:
         return {self.variables.left_side(state): rate for state, rate in enumerate(self.rates)}
@@ -178,55 +171,14 @@ class RatesModel(Model):
         return charts(self, data)
 
     def yardsticks(self, data: Dataset) -> dict[str, float]:
-        pairs = zip(self.variables.bare_names, self.fits, strict=False)
-        return {f"{name} R²": fit.r2 for name, fit in pairs if fit.r2 is not None}
+        return {f"{name} R²": fit.r2 for name, fit in self.fits_by_name.items() if fit.r2 is not None}
 
     @property
     def doubt(self) -> str:
-        pairs = zip(self.variables.bare_names, self.fits, strict=False)
-        poor = [
-            name
-            for name, fit in pairs
-            if fit.typical_error is None or (fit.r2 is not None and fit.r2 < POOR_R2)
-        ]
-        return (
-            f"Solved from the fitted start, the equations explain little of {', '.join(poor)}."
-            if poor
-            else ""
-        )
+        return wording.doubt(self)
 
     def remarks(self) -> list[str]:
-        variables = self.variables
-        templates = [
-            f"{left} = {self._bare(rate).template}"
-            for left, rate in self.equations().items()
-            if rate.constants
-        ]
-        noises = [
-            f"{fit.noise} in {name}" for name, fit in zip(variables.bare_names, self.fits, strict=False)
-        ]
-        starts = [f"{run.label}{': ' * bool(run.label)}{self._start_text(run)}" for run in self.runs[:LISTED]]
-        more = [f"and {len(self.runs) - len(starts):,} more"] * (len(self.runs) > len(starts))
-        rivals = [
-            f"{rival.probability:4.0%}  {'; '.join(self._lines(rival.rates, self.rates))}"
-            for rival in self.rivals
-        ]
-        texts = (
-            _listed(f"In {'; '.join(templates)}", list(map(str, self.constants))),
-            _listed("Fitted start" + "s" * (len(self.runs) > 1), starts + more),
-            f"The noise is {'; '.join(noises)}.",
-            *(
-                f"Set aside as outliers in {name}: row{'s' * (len(fit.set_aside) > 1)} "
-                f"{', '.join(map(str, fit.set_aside[:LISTED]))}{', ...' * (len(fit.set_aside) > LISTED)}."
-                for name, fit in zip(variables.bare_names, self.fits, strict=False)
-                if fit.set_aside
-            ),
-            self.drifting
-            and f"The course of {', '.join(self.drifting)} strays from its equation by more than the noise: "
-            "either a term is missing, or chance acts on the process itself.",
-            _listed(f"Its probability is {self.probability:.0%}. The data also allow", rivals),
-        )
-        return [text for text in texts if text]
+        return wording.remarks(self)
 
     def summary(self) -> dict[str, Any]:
         variables = self.variables
@@ -295,24 +247,6 @@ class RatesModel(Model):
             raise DataError("the saved model is damaged: its equations, states and starts do not match")
         return model
 
-    def _lines(self, rates: Sequence[Formula], unless_like: Sequence[Formula] = ()) -> list[str]:
-        """Without the rates whose terms are those of the others."""
-        lines = [
-            f"{self.variables.left_side(state)} = {self._bare(rate)}" for state, rate in enumerate(rates)
-        ]
-        ours, theirs = (structure(tuple(rate.tree for rate in some)) for some in (rates, unless_like or ()))
-        return [line for state, line in enumerate(lines) if not theirs or ours[state] != theirs[state]]
-
-    def _bare(self, rate: Formula) -> Formula:
-        return replace(rate, names=self.variables.bare_names)
-
-    def _start_text(self, run: Run) -> str:
-        values = ", ".join(
-            f"{name} = {value:.5g}"
-            for name, value in zip(self.variables.bare_names, run.states[0], strict=False)
-        )
-        return f"{values} at {self.variables.bare_names[-1]} = {run.times[0]:g}"
-
 
 _PLAIN: dict[str, Any] = {
     "variables": Variables,
@@ -323,10 +257,6 @@ _PLAIN: dict[str, Any] = {
     "start": list[float] | None,
 }
 """The entries that are saved as they are, and their types."""
-
-
-def _listed(heading: str, lines: list[str]) -> str:
-    return "\n  ".join([f"{heading}:", *lines]) if lines else ""
 
 
 def _described(rate: Formula) -> dict[str, Any]:

@@ -79,7 +79,9 @@ def weak_form(
 def _polynomials(
     rng: np.random.Generator, system: System, problem: RatesProblem, terms: int, degree: int, price: float
 ) -> Rates:
-    fit = problem.shooting.as_it_stands(system._replace(rates=freed(system.rates, rng, problem.definitions)))
+    fit = problem.shooting.as_it_stands(
+        system._replace(rates=freed(system.rates, rng, problem.shooting.velocities))
+    )
     rates = list(system.rates)
     for row in problem.free_equations:
         regression = Regression(fit, row, [], problem.evidence)
@@ -136,7 +138,7 @@ def search_rates(
     """Let a formula search explain the slopes of the fitted course, and fit its hints, rivals and front."""
 
     def propose(fit: Fit, equation: int) -> Iterator[Rates | None]:
-        formulas: list[Tree] = problem.searched(rng, fit, equation, recipe, generations, clock)
+        formulas: list[Tree] = problem.slopes.searched(rng, fit, equation, recipe, generations, clock)
         regression = Regression(fit, equation, [], problem.evidence)
         return (regression.with_terms(multiplied_out(formula)) for formula in formulas)
 
@@ -169,7 +171,7 @@ def _rate_by_rate(
                 else LEAST_DRIFT
             )
             start = trials.drifting(best.fit.system, drift)
-            start = start._replace(rates=freed(start.rates, rng, problem.definitions))
+            start = start._replace(rates=freed(start.rates, rng, problem.shooting.velocities))
             proposals = islice(propose(problem.shooting.as_it_stands(start), equation), PROPOSALS_SEEN)
             untried = (
                 rates

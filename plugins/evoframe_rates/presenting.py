@@ -15,8 +15,9 @@ from evoframe_rates.equations import Rates, fitted_constants, plain, structure
 from evoframe_rates.integration import SolutionWarning, solved
 from evoframe_rates.linearisation import DRIFT, NOISE, RESOLUTION, System
 from evoframe_rates.model import RatesModel, Rival, Run, StateFit
-from evoframe_rates.shooting import Fit, freedoms
+from evoframe_rates.shooting import Fit
 from evoframe_rates.simplifying import covariance_root
+from evoframe_rates.steps import freedoms
 
 if TYPE_CHECKING:
     from evoframe_rates.problem import RatesProblem
@@ -108,7 +109,7 @@ def _formulas(problem: "RatesProblem", fit: Fit, rates: Rates, parameters: dict[
     ]
     digits = int(np.clip(np.ceil(np.log10(sizes / errors)).max(initial=0), FEWEST_DIGITS, MOST_DIGITS))
     formulas = []
-    for rate, rule in zip(rates, problem.rules, strict=True):
+    for rate, rule in zip(rates, problem.slopes.problems, strict=True):
         values = fitted_constants(rate)
         places = sizes.searchsorted(np.abs(values)).tolist()
         own = list(dict.fromkeys(places))

@@ -56,7 +56,9 @@ class Regression:
         if not (len(drawn.nats) and np.isfinite(self._target).all()):
             return
         responses = self._linear.responses(self._equation, drawn.values)
-        present = tuple(term for term in drawn.present if drawn.tree(term) not in self._kept)
+        present = tuple(
+            t for t in np.flatnonzero(drawn.are_present).tolist() if drawn.tree(t) not in self._kept
+        )
         selection = self._selection(responses, drawn.nats)
         if not (ranked := selection.best([present], BEAM_WIDTH, drawn.kinds, BEAM_WIDTH)):
             return

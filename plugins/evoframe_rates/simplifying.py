@@ -1,6 +1,6 @@
 """Rounding and sharing constants, wherever the data allow it."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import combinations
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ from evoframe_rates.equations import (
     with_constants,
 )
 from evoframe_rates.linearisation import Linearisation
+from evoframe_rates.shooting import Fit
 
 STANDARD_ERRORS = 2.5
 """How far a constant may be from the value that it is given."""
@@ -48,9 +49,10 @@ def covariance_root(linear: Linearisation) -> Floats:
 
 
 @np.errstate(all="ignore")
-def simplified(equations: Equations, linear: Linearisation) -> Rates | None:
+def simplified(fit: Fit) -> Rates | None:
     """With every rule that the data allow, each given the likelier ones before it. None if there is none."""
-    values, root = equations.parameters.copy(), covariance_root(linear)
+    equations = fit.equations
+    values, root = equations.parameters.copy(), covariance_root(fit.linearisation)
     rules, adopted = list(_rules(equations)), list[Rule]()
     while rules:
         contrasts = np.zeros((len(rules), len(values)))
@@ -74,7 +76,7 @@ def simplified(equations: Equations, linear: Linearisation) -> Rates | None:
     return _obeying(equations, values, adopted) if adopted else None
 
 
-def freed(rates: Rates, rng: np.random.Generator, kept: set[int]) -> Rates:
+def freed(rates: Rates, rng: np.random.Generator, kept: Container[int]) -> Rates:
     """With a fitted coefficient of its own for every term, but in the `kept` equations."""
 
     def free(term: Tree) -> Tree:

@@ -89,6 +89,7 @@ class Selection:
         if subsets:
             chosen = np.array(subsets, np.intp)
             costs = self._costs(self._factorised(chosen)[2]) + self._nats[chosen].sum(axis=1)
+            costs[~self._usable[chosen].all(axis=1)] = np.inf
             for subset, cost in zip(subsets, costs.tolist(), strict=True):
                 self._note(subset, cost)
 
@@ -118,7 +119,7 @@ class Selection:
         """Inverse Cholesky factors, the target in each subset's basis, and the squares that are left."""
         if len(new := np.unique(chosen[~self._known[chosen]])):
             self._gram[new], self._known[new] = self._columns[new] @ self._columns.T, True
-        gram = self._gram[chosen[:, :, None], chosen[:, None]] + 1e-14 * np.eye(chosen.shape[1])
+        gram = self._gram[chosen[:, :, None], chosen[:, None]] + _DEPENDENT / 100 * np.eye(chosen.shape[1])
         inverse = np.linalg.inv(np.linalg.cholesky(gram))
         explained = (inverse @ self._products[chosen][..., None])[..., 0]
         return inverse, explained, self._total - (explained**2).sum(axis=1)

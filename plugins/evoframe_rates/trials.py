@@ -11,8 +11,9 @@ from evoframe import Clock, Memory
 from evoframe_rates.equations import Rates, structure
 from evoframe_rates.evidence import Evidence
 from evoframe_rates.linearisation import DRIFT, NOISE, System
-from evoframe_rates.shooting import USUAL_STEPS, Fit, Shooting, freedoms
+from evoframe_rates.shooting import USUAL_STEPS, Fit, Shooting
 from evoframe_rates.simplifying import simplified
+from evoframe_rates.steps import freedoms
 
 PROMISING_NATS = 25.0
 """A system this close to the best may overtake it once it is simplified."""
@@ -29,15 +30,8 @@ class Scored(NamedTuple):
 
 
 class Trials:
-    """`definitions` are the equations that say what a velocity is. They never change or drift."""
-
-    def __init__(self, shooting: Shooting, evidence: Evidence, definitions: set[int], clock: Clock) -> None:
-        self._shooting, self._evidence, self._definitions, self._clock = (
-            shooting,
-            evidence,
-            definitions,
-            clock,
-        )
+    def __init__(self, shooting: Shooting, evidence: Evidence, clock: Clock) -> None:
+        self._shooting, self._evidence, self._clock = shooting, evidence, clock
 
     def scored(self, system: System) -> Scored:
         fit = self._shooting.as_it_stands(system)
@@ -51,7 +45,7 @@ class Trials:
         relative[:, ~is_measured] = relative[:, is_measured].mean(axis=1, keepdims=True)
         relative[0] *= courses.scales**2
         variances[DRIFT] = np.maximum(variances[DRIFT], per_run * relative / courses.duration)
-        variances[DRIFT][:, list(self._definitions)] = 0
+        variances[DRIFT][:, list(self._shooting.velocities)] = 0
         return system._replace(variances=variances)
 
     def children(self, parent: Scored, start: System, proposals: Iterable[Rates]) -> list[Scored]:
@@ -76,7 +70,7 @@ class Trials:
 
     def polished(self, scored: Scored) -> Scored:
         scored = self.tightened(self.remeshed(scored))
-        if rates := simplified(scored.fit.equations, scored.fit.linearisation):
+        if rates := simplified(scored.fit):
             scored = self._better(scored, scored.fit.system._replace(rates=rates))
         return scored
 

@@ -106,6 +106,13 @@ def test_constraints_hold():
     assert rate.size <= 12
 
 
+def test_a_square_needs_only_a_product():
+    x = course(lambda t, x: [0.8 * x - 0.1 * x * x], [0.2], T, percent=1)
+    (rate,) = estimator(0, primitives=["add", "mul"]).fit(T, x).equations_.values()
+    assert primitives_in(rate.tree) == {"add", "mul"}
+    assert rate.predict([[4, 0]]) == pytest.approx(1.6, rel=0.02)
+
+
 def test_a_hint_is_fitted():
     x = course(lambda t, x: [-0.9 * np.sqrt(1 + 0.5 * x**3) + 0.9], [6], T, percent=0.1)
     model = estimator(0, hints=["x0' = a*sqrt(1 + b*x0^3) + c"]).fit(T, x).model_
