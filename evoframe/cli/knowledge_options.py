@@ -24,6 +24,21 @@ def pairs(ctx: click.Context, option: click.Parameter, texts: tuple[str, ...]) -
     return {name.strip(): value.strip() for name, _, value in parts} or None
 
 
+def _ends(text: str) -> list[float | None]:
+    """`0:1`, `0:` or `:1`."""
+    if text.count(":") != 1:
+        raise click.BadParameter(f"expected LOW:HIGH, of which one may be left out, not {text!r}")
+    return [click.FLOAT(end) if end.strip() else None for end in text.split(":")]
+
+
+def _range(ctx: click.Context, option: click.Parameter, text: str | None) -> list[float | None] | None:
+    return None if text is None else _ends(text)
+
+
+def _bounds(ctx: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> dict[str, Any] | None:
+    return {name: _ends(text) for name, text in (pairs(ctx, option, texts) or {}).items()} or None
+
+
 def _many(
     flag: str, key: str, metavar: str, read: Callable[..., Any], help: str
 ) -> Callable[[Command], Command]:
@@ -32,6 +47,8 @@ def _many(
 
 _OPTIONS = {
     "formula": click.option("--formula", metavar="TEXT", help="Fit only this formula, such as a*x/(b + x)."),
+    "bounds": _many("--bound", "bounds", "NAME=LOW:HIGH", _bounds, "Bounds for a parameter of --formula."),
+    "starts": _many("--start", "starts", "NAME=VALUE", pairs, "Where a parameter of --formula starts."),
     "hints": _many("--hint", "hints", "TEXT", _listed, "A fragment or a whole guess, such as v^2."),
     "loss": click.option(
         "--loss",
@@ -50,6 +67,11 @@ _OPTIONS = {
         "--order", type=click.IntRange(1, 2), metavar="1|2", help="With --time: the order of the equations."
     ),
     "required": _many("--require", "required", "COLUMN", _listed, "A column that the formula must use."),
+    "increasing": _many("--increasing", "increasing", "COLUMN", _listed, "The formula never falls with it."),
+    "decreasing": _many("--decreasing", "decreasing", "COLUMN", _listed, "The formula never rises with it."),
+    "value_range": click.option(
+        "--range", "value_range", metavar="LOW:HIGH", callback=_range, help="The formula stays within these."
+    ),
 }
 
 

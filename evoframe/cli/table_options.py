@@ -45,8 +45,21 @@ class Roles:
     ) -> Dataset:
         """Choose the columns, and tell the user of all that was left out. `indexed` ones are groups too."""
         with reported(table):
+            worked_from = _add_expressions(self.target, table)
             lists = (_names(given, table) for given in (self.target, self.features, self.ignore))
             target, features, ignore = lists
+            roles = [
+                *target,
+                *features,
+                *ignore,
+                self.weights,
+                self.sigma,
+                self.trials,
+                self.time,
+                self.group,
+            ]
+            taken = {table.column(name).name for name in roles if name and worked_from}
+            ignore += [name for name in worked_from if name not in taken]
             if self.time:
                 inputs = [*features, *_names(self.inputs, table)]
                 return table.courses(self.time, self.group, target, inputs, ignore, self.weights, self.sigma)
@@ -71,6 +84,14 @@ def reported(table: Table) -> Iterator[None]:
     finally:
         for line in table.notes:
             note(line)
+
+
+def _add_expressions(targets: Sequence[str], table: Table) -> list[str]:
+    """Add the targets that are expressions to the table. Their columns are no inputs, unless named so."""
+    from evoframe.formula.knowledge.targets import add_expression, is_expression
+
+    sources = [name for text in targets if is_expression(text, table) for name in add_expression(table, text)]
+    return list(dict.fromkeys(sources))
 
 
 def _names(given: Sequence[str], table: Table) -> list[str]:
@@ -102,7 +123,12 @@ files = click.argument("files", metavar="FILE...", type=_FILE, nargs=-1, require
 roles = gathered(
     "roles",
     Roles,
-    click.option("--target", multiple=True, metavar="COLUMN", help="What to explain.  [default: the last]"),
+    click.option(
+        "--target",
+        multiple=True,
+        metavar="COLUMN",
+        help="What to explain, such as y or log(y).  [default: the last]",
+    ),
     click.option("--features", multiple=True, metavar="A,B", help="Use only these columns."),
     click.option("--ignore", multiple=True, metavar="A,B", help="Leave these columns out."),
     click.option("--weights", metavar="COLUMN", help="A column with the weight of each row."),

@@ -14,6 +14,7 @@ from evoframe.encodings import Encodings
 from evoframe.errors import DataError, RecipeError
 from evoframe.estimators.base import RecipeEstimator
 from evoframe.formula.evaluator.prediction import BLOCK
+from evoframe.formula.knowledge.shape import Range
 from evoframe.formula.results.model import FormulaModel
 from evoframe.formula.search.runs import fits_formulas, joined, recipe_for, run_each
 from evoframe.formula.text.parsing import without_indices
@@ -23,6 +24,7 @@ from evoframe.recipe.resolve import Recipe
 _KNOWLEDGE = (
     *("formula", "hints", "loss", "units", "dimensionless_constants"),
     *("primitives", "costs", "max_size", "nesting", "required"),
+    *("bounds", "starts", "increasing", "decreasing", "value_range"),
 )
 
 
@@ -50,6 +52,8 @@ class FormulaEstimator(RecipeEstimator):
         random_state: Any = None,
         overrides: Mapping[str, Any] | None = None,
         formula: str | None = None,
+        bounds: Mapping[str, Range] | None = None,
+        starts: Mapping[str, float] | None = None,
         hints: Sequence[str] | None = None,
         loss: Any = None,
         units: Mapping[str, str] | bool | None = None,
@@ -59,6 +63,9 @@ class FormulaEstimator(RecipeEstimator):
         max_size: int | None = None,
         nesting: Mapping[str, Mapping[str, int]] | None = None,
         required: Sequence[str] | None = None,
+        increasing: Sequence[str] | None = None,
+        decreasing: Sequence[str] | None = None,
+        value_range: Range | None = None,
         warm_start: bool = False,
         group: str | int | None = None,
     ) -> None:
@@ -138,6 +145,7 @@ class FormulaRegressor(RegressorMixin, FormulaEstimator):  # type: ignore[misc]
     random_state : with no `max_time`, a seed fixes the result.
     overrides : changes to the recipe, such as `{"population.size": 500}`.
     formula : fit only this formula, such as `"a*x/(b + x)"`.
+    bounds, starts : for its parameters, such as `{"b": (0, None)}` and `{"b": 2}`.
     hints : fragments and whole guesses, such as `["v^2"]`.
     loss : "auto", "squared", "absolute", "huber", "relative", "poisson", or a function `loss(y, prediction)`.
         With "binomial", `y` is the share of successes in `sample_weight` trials; formulas give its log-odds.
@@ -149,6 +157,8 @@ class FormulaRegressor(RegressorMixin, FormulaEstimator):  # type: ignore[misc]
     nesting : how deep one primitive may lie within another, such as `{"sin": {"sin": 0}}`.
     required : columns that the formula must use.
     group : a column of X, by name or position, that names each row's subject, sample or run.
+    increasing, decreasing : columns with which the formula never falls, or never rises.
+    value_range : the least and the greatest value that it may take; either may be None.
     warm_start : whether a further `fit` starts from the formulas of the last.
 
     Attributes

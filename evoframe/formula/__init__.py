@@ -33,6 +33,7 @@ from evoframe.formula.knowledge.families import Family as Family
 from evoframe.formula.knowledge.headers import find_column as find_column
 from evoframe.formula.knowledge.headers import split_header as split_header
 from evoframe.formula.knowledge.hints import read_guess as read_guess
+from evoframe.formula.knowledge.shape import Range as Range
 from evoframe.formula.knowledge.spectrum import strongest_frequencies as strongest_frequencies
 from evoframe.formula.knowledge.unit_rule import parameter_exponents as parameter_exponents
 from evoframe.formula.knowledge.vocabulary import PrimitiveSource as PrimitiveSource
@@ -61,6 +62,7 @@ from evoframe.formula.results.model import saved_primitives as saved_primitives
 from evoframe.formula.results.targets import FormulaModels as FormulaModels
 from evoframe.formula.results.uncertainty import Estimate as Estimate
 from evoframe.formula.results.uncertainty import Uncertainty as Uncertainty
+from evoframe.formula.results.uncertainty import fitted_values as fitted_values
 from evoframe.formula.results.uncertainty import with_parameters as with_parameters
 from evoframe.formula.search.alphabet import Alphabet as Alphabet
 from evoframe.formula.search.archive import Archive as Archive

@@ -1,6 +1,7 @@
 """Named columns, and the choice among them of what to fit or to predict from."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
@@ -69,6 +70,20 @@ class Table:
             if matches:
                 return matches[0]
         raise DataError(unknown("column", name, self.names))
+
+    def has(self, name: str) -> bool:
+        """Whether `column` would find it."""
+        with suppress(DataError):
+            return bool(self.column(name))
+        return False
+
+    def add_column(self, name: str, values: Floats) -> None:
+        """One that was worked out from the others, with NaN where it is missing."""
+        last = max(self.columns, key=lambda column: column.position)
+        column = Column(tidy_name(name), last.position, last.notation)
+        column.add(self.row_numbers, [""] * len(values), values)
+        self.columns.append(column)
+        self._by_name[column.name] = column
 
     def require(self, names: Iterable[str]) -> None:
         """Insist on a model's own columns. The loose matching of `column` is for names that people type."""

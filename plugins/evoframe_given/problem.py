@@ -1,6 +1,7 @@
 """The problem of fitting one formula."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +17,13 @@ from evoframe.formula import (
     Loss,
     PrimitiveSource,
     Programs,
-    fit_parameters,
+    Range,
     read_guess,
     without_indices,
 )
+from evoframe_given.bounds import Bounds, Limits
+
+STARTS_COMPARED = 16
 
 
 class GivenFormula(FormulaProblem):
@@ -33,6 +37,11 @@ class GivenFormula(FormulaProblem):
         n_jobs: int,
         *,
         formula: str = "",
+        bounds: Limits = {},
+        starts: Mapping[str, float] = {},
+        increasing: Sequence[str] = (),
+        decreasing: Sequence[str] = (),
+        value_range: Range | None = None,
         primitives: Sequence[PrimitiveSource] = (),
         loss: str | Loss | Callable[[Floats, Floats], Any] = "squared",
         units: Mapping[str, Any] | bool = True,
@@ -50,6 +59,9 @@ class GivenFormula(FormulaProblem):
             n_jobs,
             primitives=primitives,
             loss=loss,
+            increasing=increasing,
+            decreasing=decreasing,
+            value_range=value_range,
             units=units,
             validation=validation,
             search_rows=search_rows,
@@ -62,20 +74,30 @@ class GivenFormula(FormulaProblem):
         if len(self.parameters) > self.table.data.rows:
             raise FormulaError(f"{len(self.parameters)} parameters need at least as many rows")
         self.family = Family(self.tree, len(self.parameters), self.data, self.primitives)
+        self.bounds = Bounds(self.parameters, bounds, starts)
 
-        constraints = self.knowledge.constraints
-        if not constraints.permit(self.family.programs(np.ones((1, len(self.parameters)))))[0]:
+        constraints, ones = (
+            self.knowledge.constraints,
+            self.family.programs(np.ones((1, len(self.parameters)))),
+        )
+        if constraints.units and not constraints.units.permits(ones)[0]:
             if isinstance(units, Mapping):
                 raise FormulaError(f"no units of its parameters make {formula!r} agree with the given ones")
             constraints.units = None  # the user's own formula counts for more than the headers
-        constraints.any = False
+        constraints.any = bool(constraints.shape)
+
+    def drawn(self, rng: np.random.Generator, count: int) -> Floats:
+        """Random starts within the bounds, of which every other one has the user's own values."""
+        values = self.bounds.drawn_within(rng, self.family.starts(rng, count))
+        values[::2] = self.bounds.started(values[::2])
+        return values
 
     def fitted(
         self, starts: Floats, data: Dataset, iterations: int, tolerance: float
     ) -> tuple[Floats, Floats]:
         """The parameters that each start leads to, and their losses."""
         settings = self.objective.loss, iterations, tolerance, self.n_jobs
-        return fit_parameters(self.tree, starts, data, self.primitives, *settings)
+        return self.bounds.fitted(self.tree, starts, data, self.primitives, *settings)
 
     def scores(self, programs: Programs) -> Floats:
         """Every candidate is the same formula, so only its errors count."""
@@ -87,12 +109,40 @@ class GivenFormula(FormulaProblem):
 
     def model(self, memory: Memory) -> FormulaModel:
         found, family = Archive(memory).front, self.family
+        if not len(found) and (shape := self.knowledge.constraints.shape):
+            raise _breaks(self.text, str(shape))
         if not len(found):
             raise FormulaError(f"no values were found that give {self.text!r} a finite loss on every row")
-        best, _ = self.fitted(family.parameters(found), self.data, iterations=1000, tolerance=0)
+        best = self._settled(found)
         if (rows := self.table.final_rows(self.objective.loss)).rows > self.data.rows:
             best, _ = self.fitted(best, rows, iterations=10, tolerance=1e-8)
+        if (shape := self.knowledge.constraints.shape) and not shape.permits(family.programs(best))[0]:
+            raise _breaks(self.text, str(shape))
         tree = family.programs(best).tree(0, self.primitives)
         if self.grouping:
             return self.grouping.model_of(tree, self.parameters, family.ties.tolist(), self.indexed)
-        return self.model_of(tree, (self.parameters, family.ties.tolist()), rows)
+        model = self.model_of(tree, (self.parameters, family.ties.tolist()), rows)
+        return replace(model, notes=[*model.notes, *self.bounds.notes(best[0])])
+
+    def _settled(self, found: Programs) -> Floats:
+        """The best fit to every digit; of equally good ones, that nearest to the user's starts."""
+        bounds, values = self.bounds, self.family.parameters(found)
+        as_fitted = found.values[found.tunable][np.unique(self.family.ties, return_index=True)[1]]
+        values = np.where(bounds.hold(values), values, as_fitted)  # a phase may have been turned
+        if np.isfinite(bounds.starts).any():
+            others = bounds.started(
+                np.vstack([values, self.drawn(np.random.default_rng(0), STARTS_COMPARED)])
+            )
+            values = np.vstack([values, self.fitted(others, self.data, iterations=200, tolerance=1e-9)[0]])
+        values, losses = self.fitted(values, self.data, iterations=1000, tolerance=0)
+        y, exact = self.data.target, self.objective.likelihood.tolerances
+        floor = (
+            0 if self.objective.loss.has_link else self.objective.loss.mean(y, y + exact, self.data.weights)
+        )
+        return bounds.nearest_of_the_best(values, losses, floor)
+
+
+def _breaks(formula: str, shape: str) -> FormulaError:
+    return FormulaError(
+        f"at its best fit, it cannot be proved that {formula!r} {shape}; bound its parameters so that it must"
+    )

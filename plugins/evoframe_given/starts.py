@@ -25,7 +25,7 @@ class Parameters(Representation):
         self.problem = problem
 
     def sample(self, rng: np.random.Generator, count: int, memory: Memory) -> Floats:
-        return self.problem.family.starts(rng, count)
+        return self.problem.drawn(rng, count)
 
     def decode(self, genomes: Floats, memory: Memory) -> Any:
         return self.problem.family.programs(genomes)

@@ -10,11 +10,12 @@ from evoframe.formula.algebra.sizes import size
 from evoframe.formula.algebra.tidy import tidy
 from evoframe.formula.knowledge.groups import simplest_product
 from evoframe.formula.knowledge.measures import nesting, sizes
+from evoframe.formula.knowledge.shape import Shape
 from evoframe.formula.knowledge.unit_rule import UnitRule
 from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.programs import VARIABLE, Programs
 from evoframe.formula.text.storage import is_within_limits
-from evoframe.formula.tree import Constant, Tree, Variable, call, chain, columns_in, primitives_in
+from evoframe.formula.tree import Constant, Tree, Variable, call, chain, columns_in, exactly, primitives_in
 
 
 class Constraints:
@@ -25,8 +26,10 @@ class Constraints:
         nesting: Mapping[str, Mapping[str, int]],
         required: Sequence[int],
         units: UnitRule | None,
+        shape: Shape | None = None,
     ) -> None:
         self.primitives, self.max_size, self.required, self.units = primitives, max_size, required, units
+        self.shape = shape
         self.nesting = [(outer, inner, most) for outer in nesting for inner, most in nesting[outer].items()]
         known = [primitive.name for primitive in primitives.by_code]
         if stray := [name for rule in self.nesting for name in rule[:2] if name not in known]:
@@ -37,7 +40,7 @@ class Constraints:
         )
         # Linear scaling adds a sum and a product, whatever a representation keeps to.
         can_scale = "add" in primitives and "mul" in primitives
-        self.any = bool(max_size or self.nesting or required or units or not can_scale)
+        self.any = bool(max_size or self.nesting or required or units or shape or not can_scale)
 
     def permit(self, programs: Programs) -> Mask:
         used = programs.used
@@ -48,12 +51,15 @@ class Constraints:
             permitted &= nesting(programs, self.primitives, outer, inner) <= most
         for column in self.required:
             permitted &= (used & (programs.codes == VARIABLE) & (programs.values == column)).any(axis=1)
+        if self.shape:
+            permitted[permitted] = self.shape.permits(programs[permitted])
         return permitted & self.units.permits(programs) if self.units else permitted
 
     def simplest(self) -> list[Tree]:
         """Formulas that may keep the constraints where a constant does not. Their constants need fitting."""
         terms = [call("mul", Constant(1.0), Variable(column)) for column in self.required]
-        return self._by_units + ([chain("add", [Constant(1.0), *terms])] if terms else [])
+        ends = [exactly(end) for end in self.shape.ends if np.isfinite(end)] if self.shape else []
+        return self._by_units + list[Tree](ends) + ([chain("add", [Constant(1.0), *terms])] if terms else [])
 
     def finished(self, tree: Tree, columns: Floats) -> Tree | None:
         """The tree as a result: tidy, unless that breaks a limit. None if it breaks one either way."""

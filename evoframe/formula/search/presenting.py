@@ -57,6 +57,7 @@ class Presentation:
             formulas[place] = self._assessed(formulas[place], few)
 
         words = noise_in_words(formulas[0], objective.data, noise)
+        shape = objective.knowledge.constraints.shape
         is_plain = objective.named_loss or (noise.loss is SQUARED and noise.ordinary.all())
         model = FormulaModel(
             [formulas[place] for place in front],
@@ -72,6 +73,7 @@ class Presentation:
             next_measurement=rivalry.next_measurement(),
             hints={candidates[place].hint: formulas[place] for place in hints},
             law=self._law.name if self._law else "",
+            notes=[f"Proved over the inputs' ranges: it {shape}."] if shape else [],
         )
         model = LogOddsModel.of(model, data) if self._loss.has_link else model
         return model.validated(self._validation, self._loss) if self._validation else model

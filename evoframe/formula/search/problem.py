@@ -26,10 +26,11 @@ from evoframe.formula.knowledge.constraints import Constraints
 from evoframe.formula.knowledge.headers import find_column
 from evoframe.formula.knowledge.hints import read_earlier, read_hint
 from evoframe.formula.knowledge.knowledge import Knowledge, usable_curves
+from evoframe.formula.knowledge.shape import Range, Shape
 from evoframe.formula.knowledge.unit_rule import UnitRule
 from evoframe.formula.knowledge.units import read_units
 from evoframe.formula.knowledge.vocabulary import PrimitiveSource, read_primitives
-from evoframe.formula.loss import BINOMIAL, Loss, as_loss
+from evoframe.formula.loss import BINOMIAL, SQUARED, Loss, as_loss
 from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.programs import Programs
 from evoframe.formula.results.formula import Formula
@@ -88,6 +89,9 @@ class FormulaProblem(Problem):
         max_size: Count | None = None,
         nesting: Mapping[str, Mapping[str, Annotated[int, Field(ge=0)]]] = {},
         required: Sequence[str] = (),
+        increasing: Sequence[str] = (),
+        decreasing: Sequence[str] = (),
+        value_range: Range | None = None,
         units: Mapping[str, Any] | bool = True,
         dimensionless_constants: bool = False,
         validation: Path | None = None,
@@ -103,13 +107,15 @@ class FormulaProblem(Problem):
         self.data, names = data.spanning_sample(search_rows or data.rows), data.names
         self.primitives = allowed = read_primitives([*primitives, *self.always_allowed], costs)
 
+        named = BINOMIAL if data.classes else None if loss == "auto" else as_loss(loss)
         known_units = read_units(data, units, dimensionless_constants)
         rule = UnitRule(known_units, allowed) if known_units else None
         columns = [find_column(name, names, "problem.required") for name in required]
         max_size = max_size or (READABLE_LOG_ODDS if data.classes and self.is_search else None)
+        shape = Shape(data, allowed, named or SQUARED, increasing, decreasing, value_range)
         self.knowledge = Knowledge(
             allowed,
-            Constraints(allowed, max_size, nesting, columns, rule),
+            Constraints(allowed, max_size, nesting, columns, rule, shape),
             known_units,
             {text: read_hint(text, names, allowed, data.other_names) for text in hints},
             [read_earlier(text, names, PrimitiveSet(allowed.by_code)) for text in warm_start],
@@ -119,7 +125,7 @@ class FormulaProblem(Problem):
         self.hints = (*self.knowledge.hints.values(), *usable)
         """What a search should start from."""
 
-        if named := BINOMIAL if data.classes else None if loss == "auto" else as_loss(loss):
+        if named:
             named.check(data.target)
             named = named.for_search(self.data.weights) if self.is_search else named
         self.objective = Objective(self.data, self.knowledge, named, read_weights(prior), n_jobs)

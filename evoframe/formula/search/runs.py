@@ -32,6 +32,8 @@ def recipe_for(
 ) -> Recipe:
     """The recipe with what the user knows, by key of `[problem]`. None stands for nothing known."""
     problem = {key: value for key, value in known.items() if value is not None}
+    if (problem.get("bounds") or problem.get("starts")) and "formula" not in problem and source == "default":
+        raise RecipeError("bounds and starts are for the parameters of a given formula; give one")
     if "time" in problem and source == "default":
         source = "rates"
     if "formula" in problem and source in ("default", "rates"):
