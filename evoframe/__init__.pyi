@@ -36,6 +36,7 @@ from .estimators.classifier import FormulaClassifier as FormulaClassifier
 from .estimators.formula import FormulaRegressor as FormulaRegressor
 from .estimators.formula import NewGroupWarning as NewGroupWarning
 from .estimators.rates import ODERegressor as ODERegressor
+from .estimators.transformer import FormulaTransformer as FormulaTransformer
 from .experiments.comparison import Comparison as Comparison
 from .experiments.design import Case as Case
 from .experiments.runner import compare as compare

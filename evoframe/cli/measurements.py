@@ -36,7 +36,9 @@ def dataset_of(files: Sequence[str], reading: Reading, roles: Roles, recipe: Rec
 def dataset_like(data: Dataset, file: str, reading: Reading, roles: Roles) -> Dataset:
     """The same columns of another file."""
     table, same = with_file_column(read_table(file, reading), file, data.encodings), roles.like(data)
-    table.require([*same.features, *same.target])
+    table.require(
+        [*same.features, *(name for name in same.target if name not in roles.target or name in data.cells)]
+    )
     return same.dataset(table, data.encodings)
 
 

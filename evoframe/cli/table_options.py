@@ -48,18 +48,10 @@ class Roles:
             worked_from = _add_expressions(self.target, table)
             lists = (_names(given, table) for given in (self.target, self.features, self.ignore))
             target, features, ignore = lists
-            roles = [
-                *target,
-                *features,
-                *ignore,
-                self.weights,
-                self.sigma,
-                self.trials,
-                self.time,
-                self.group,
-            ]
-            taken = {table.column(name).name for name in roles if name and worked_from}
-            ignore += [name for name in worked_from if name not in taken]
+            named = *target, *features, *ignore, self.weights, self.sigma, self.trials, self.time, self.group
+            ignore += sorted(
+                worked_from - {table.column(name).name for name in named if name and worked_from}
+            )
             if self.time:
                 inputs = [*features, *_names(self.inputs, table)]
                 return table.courses(self.time, self.group, target, inputs, ignore, self.weights, self.sigma)
@@ -86,12 +78,11 @@ def reported(table: Table) -> Iterator[None]:
             note(line)
 
 
-def _add_expressions(targets: Sequence[str], table: Table) -> list[str]:
+def _add_expressions(targets: Sequence[str], table: Table) -> set[str]:
     """Add the targets that are expressions to the table. Their columns are no inputs, unless named so."""
     from evoframe.formula.knowledge.targets import add_expression, is_expression
 
-    sources = [name for text in targets if is_expression(text, table) for name in add_expression(table, text)]
-    return list(dict.fromkeys(sources))
+    return {name for text in targets if is_expression(text, table) for name in add_expression(table, text)}
 
 
 def _names(given: Sequence[str], table: Table) -> list[str]:

@@ -76,6 +76,8 @@ class FormulaEstimator(RecipeEstimator):
         self.units, self.dimensionless_constants = units, dimensionless_constants
         self.primitives, self.costs, self.max_size = primitives, costs, max_size
         self.nesting, self.required, self.group = nesting, required, group
+        self.bounds, self.starts, self.value_range = bounds, starts, value_range
+        self.increasing, self.decreasing = increasing, decreasing
 
     @property
     def logbook_(self) -> Any:

@@ -21,6 +21,8 @@ from evoframe.tables.column import Column
 from evoframe.tables.names import tidy_name
 from evoframe.tables.writing import cell_name
 
+_NOWHERE = -1
+"""The position of a column that is not in the file."""
 _READ_AS: dict[Form, str] = {
     PERCENT: "percentages as fractions, so 5% is 0.05",
     TRUTH: "true as 1 and false as 0",
@@ -79,8 +81,7 @@ class Table:
 
     def add_column(self, name: str, values: Floats) -> None:
         """One that was worked out from the others, with NaN where it is missing."""
-        last = max(self.columns, key=lambda column: column.position)
-        column = Column(tidy_name(name), last.position, last.notation)
+        column = Column(tidy_name(name), _NOWHERE, self.columns[0].notation)
         column.add(self.row_numbers, [""] * len(values), values)
         self.columns.append(column)
         self._by_name[column.name] = column
@@ -253,11 +254,11 @@ class Table:
         return f"row {self.row_numbers[index]}, column {column.name!r}"
 
     def _first_cells(self) -> dict[str, str]:
-        first = int(self.row_numbers[0])
+        first, columns = int(self.row_numbers[0]), [c for c in self.columns if c.position != _NOWHERE]
         if rows := self.sideways_rows:
-            return {column.name: cell_name(first - 1, rows[column.position]) for column in self.columns}
+            return {column.name: cell_name(first - 1, rows[column.position]) for column in columns}
         row = max(first, 2)  # Parquet has no row for its names, and a sheet needs one
-        return {column.name: cell_name(column.position, row) for column in self.columns}
+        return {column.name: cell_name(column.position, row) for column in columns}
 
     @staticmethod
     def _distinct(columns: list[Column]) -> list[Column]:

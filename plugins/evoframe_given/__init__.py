@@ -1,19 +1,21 @@
-"""Fits the parameters of a formula that the user gives, with no starting values."""
+"""Fits the parameters of a formula that the user gives, and searches for any parts of it that are marked."""
 
 from pathlib import Path
 
 from evoframe import Operator, Representation, hookimpl, recipes_in
 from evoframe_given.starts import Parameters, restart
+from evoframe_given.templates.operators import guess_holes, search_holes, snap_holes
+from evoframe_given.templates.problem import Fillings
 
 
 @hookimpl
 def evoframe_representations() -> list[type[Representation]]:
-    return [Parameters]
+    return [Parameters, Fillings]
 
 
 @hookimpl
 def evoframe_operators() -> list[Operator]:
-    return [restart]
+    return [restart, guess_holes, search_holes, snap_holes]
 
 
 @hookimpl

@@ -1,14 +1,21 @@
 """What the user knows of the parameters' values: bounds that must hold, and values to start from."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
-from evoframe import Dataset, Floats, Mask, RecipeError
-from evoframe.formula import Tree, Variable, call, exactly, fit_parameters, replace_leaves
-
-Limits: TypeAlias = Mapping[str, tuple[float | None, float | None]]
+from evoframe import Dataset, Floats, FormulaError, Mask, RecipeError
+from evoframe.formula import (
+    FormulaModel,
+    Range,
+    Tree,
+    Variable,
+    call,
+    exactly,
+    fit_parameters,
+    replace_leaves,
+)
 
 RELEASES = 4
 """How often a fit that ends beyond a bound starts again from that bound, where it may be drawn back in."""
@@ -18,7 +25,9 @@ SAME_LOSS = 1e-6
 class Bounds:
     """Rows of values begin with the named parameters. Any that follow are free."""
 
-    def __init__(self, names: Sequence[str], bounds: Limits, starts: Mapping[str, float]) -> None:
+    def __init__(
+        self, names: Sequence[str], bounds: Mapping[str, Range], starts: Mapping[str, float]
+    ) -> None:
         for key, given in ("bounds", bounds), ("starts", starts):
             if stray := [name for name in given if name not in names]:
                 known = f"its parameters are {', '.join(names)}" if names else "it has none"
@@ -36,7 +45,7 @@ class Bounds:
         self.any = bool(bounds)
 
     def hold(self, values: Floats) -> Mask:
-        return (self.low <= values) & (values <= self.high)
+        return np.asarray((self.low <= values) & (values <= self.high))
 
     def drawn_within(self, rng: np.random.Generator, values: Floats) -> Floats:
         """Random values that lie outside are drawn again, or mirrored where there is one bound."""
@@ -71,8 +80,19 @@ class Bounds:
             values[:, named] = values[:, named].clip(self.low, self.high)
         return values, losses
 
+    def checked(self, model: FormulaModel) -> FormulaModel:
+        """A fit by group starts within the bounds, but is not held there."""
+        for name, low, high in zip(self.names, self.low, self.high, strict=True):
+            for constant in model.formula.constants:
+                if constant.name.partition("[")[0] == name and not low <= constant.value <= high:
+                    raise FormulaError(
+                        f"fitted by group, {constant.name} = {constant.value:.4g} leaves its bounds; "
+                        "widen them, or write the formula so that it cannot"
+                    )
+        return model
+
     def notes(self, values: Floats) -> list[str]:
-        is_held = np.isclose(values, [self.low, self.high], rtol=1e-9, atol=0).any(axis=0)
+        is_held = (values == self.low) | (values == self.high)
         return [
             f"{name} lies at its bound, {value:g}; the standard errors take no account of that."
             for name, value, held in zip(self.names, values, is_held, strict=True)

@@ -21,7 +21,7 @@ from evoframe.formula import (
     read_guess,
     without_indices,
 )
-from evoframe_given.bounds import Bounds, Limits
+from evoframe_given.bounds import Bounds
 
 STARTS_COMPARED = 16
 
@@ -37,7 +37,7 @@ class GivenFormula(FormulaProblem):
         n_jobs: int,
         *,
         formula: str = "",
-        bounds: Limits = {},
+        bounds: Mapping[str, Range] = {},
         starts: Mapping[str, float] = {},
         increasing: Sequence[str] = (),
         decreasing: Sequence[str] = (),
@@ -120,7 +120,9 @@ class GivenFormula(FormulaProblem):
             raise _breaks(self.text, str(shape))
         tree = family.programs(best).tree(0, self.primitives)
         if self.grouping:
-            return self.grouping.model_of(tree, self.parameters, family.ties.tolist(), self.indexed)
+            return self.bounds.checked(
+                self.grouping.model_of(tree, self.parameters, family.ties.tolist(), self.indexed)
+            )
         model = self.model_of(tree, (self.parameters, family.ties.tolist()), rows)
         return replace(model, notes=[*model.notes, *self.bounds.notes(best[0])])
 

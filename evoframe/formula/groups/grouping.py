@@ -104,7 +104,7 @@ class Grouping:
             explored = improved(self._fitter, self._fitter.fitted(self._fitter.adopted(fit)), BREADTH)
             fit = improved(fitter, fitter.fitted(fitter.adopted(explored)), breadth=1)
         fit = replace(fitter.fitted(fit, FINEST, MOST_ITERATIONS), score=math.inf)
-        return GroupedPresentation(fitter, [fit], self._whole, self._validation).model()
+        return GroupedPresentation(fitter, self._in_shape([fit]), self._whole, self._validation).model()
 
     @cached_property
     @np.errstate(all="ignore")
@@ -146,7 +146,7 @@ class Grouping:
 
     def _presented(self, fits: list[Fit]) -> FormulaModel:
         fitter, whole = self._fitter, self._whole
-        fits = _shortlist(fitter, fits, SHOWN if fitter.panel is whole else COMPARED)
+        fits = _shortlist(fitter, self._in_shape(fits), SHOWN if fitter.panel is whole else COMPARED)
         if fitter.panel is not whole:
             fitter = self._fitter_on(whole.sample(COMPARED_ROWS))
             fits = refined(fitter, _refitted(fitter, fits), 1)
@@ -158,7 +158,22 @@ class Grouping:
             raise EvoframeError("no formula was found that has a value on every row; search longer")
         if (polished := fitter.fitted(fits[0], FINE)).score < math.inf:
             fits[0] = replace(polished, score=fits[0].score)
-        return GroupedPresentation(fitter, fits, whole, self._validation).model()
+        return GroupedPresentation(fitter, self._in_shape(fits), whole, self._validation).model()
+
+    def _in_shape(self, fits: list[Fit]) -> list[Fit]:
+        """Those that keep the user's shape constraints in every group."""
+        if not (required := self._objective.knowledge.constraints.shape):
+            return fits
+
+        def keeps_it(fit: Fit) -> bool:
+            ranges = np.column_stack([fit.typical, fit.typical])
+            for effect, (deviations, _) in fit.effects.items():
+                ranges[effect.parameter] += deviations.min(initial=0), deviations.max(initial=0)
+            return bool(required.permits(self._objective.programs([fit.shape.model]), ranges)[0])
+
+        if kept := list(filter(keeps_it, fits)):
+            return kept
+        raise EvoframeError(f"no formula was found that provably {required} in every group")
 
     def _fitter_on(self, panel: Panel) -> Fitter:
         return Fitter(panel, self._objective.on(panel.numbers))

@@ -52,8 +52,8 @@ class Shape:
         self._primitives, self._claims, self._words = primitives, list[Claim](), list[str]()
         self.ends = -math.inf, math.inf
         """Of the formula's own values."""
-        if increasing or decreasing or value_range:
-            self._box = np.column_stack([data.columns.min(axis=1), data.columns.max(axis=1)])
+        columns = data.columns if increasing or decreasing or value_range else data.columns[:, :1]
+        self._box = np.column_stack([columns.min(axis=1), columns.max(axis=1)])
         rising = {find_column(name, data.names, "increasing") for name in increasing}
         falling = {find_column(name, data.names, "decreasing") for name in decreasing}
         if both := rising & falling:
@@ -73,14 +73,16 @@ class Shape:
     def __str__(self) -> str:
         return " and ".join(self._words)
 
-    def permits(self, programs: Programs) -> Mask:
+    def permits(self, programs: Programs, further: Floats | None = None) -> Mask:
+        """`further` has the least and greatest values of any variables that follow the table's columns."""
         permitted = np.ones(len(programs), np.bool_)
+        box = self._box if further is None else np.vstack([self._box, further])
         for claim in self._claims:
             rows = np.flatnonzero(permitted)
-            verdicts = self._verdicts(programs[rows], claim)
+            verdicts = self._verdicts(programs[rows], box, claim)
             if len(undecided := np.flatnonzero(verdicts == _UNDECIDED)):
                 trees = (fold(programs.tree(row, self._primitives), _saturating) for row in rows[undecided])
-                verdicts[undecided] = self._verdicts(Programs.from_trees(trees, self._primitives), claim)
+                verdicts[undecided] = self._verdicts(Programs.from_trees(trees, self._primitives), box, claim)
             permitted[rows] = verdicts == _PROVED
         return permitted
 
@@ -99,9 +101,9 @@ class Shape:
         limits = f"at or above {low:g}" * math.isfinite(low), f"at or below {high:g}" * math.isfinite(high)
         self._words.append(f"stays {' and '.join(filter(None, limits))}")
 
-    def _verdicts(self, programs: Programs, claim: Claim) -> Indices:
+    def _verdicts(self, programs: Programs, box: Floats, claim: Claim) -> Indices:
         verdicts, arities = np.empty(len(programs), np.intp), self._primitives.arity_by_code
-        _judge_each(programs.codes, programs.values, programs.lengths, arities, self._box, claim, verdicts)
+        _judge_each(programs.codes, programs.values, programs.lengths, arities, box, claim, verdicts)
         return verdicts
 
 

@@ -54,6 +54,7 @@ READABLE_LOG_ODDS = 25
 _FOR_ANY_ROWS = (
     *("primitives", "costs", "loss", "hints", "curves", "prior", "max_size", "nesting", "required"),
     *("units", "dimensionless_constants", "validation", "realignments"),
+    *("increasing", "decreasing", "value_range"),
 )
 MAX_CASES = 1000
 

@@ -1,0 +1,1 @@
+"""Templates: a given formula with holes, such as `?f(x)`, that are searched for."""
