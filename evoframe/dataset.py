@@ -144,6 +144,14 @@ class Dataset:
         )
 
 
+def tells_runs_apart(times: Floats, labels: ArrayLike) -> bool:
+    """Whether the times repeat, and a column of a few labels is what makes each row's time its own."""
+    codes, known = np.unique(np.asarray(labels), return_inverse=True)[1], ~np.isnan(times)
+    repeats = np.unique(times[known], return_counts=True)[1].max(initial=0)
+    is_few = 1 < codes.max() + 1 <= min(2 * repeats, len(times) // 3)
+    return bool(repeats > 1 and is_few and len(np.unique(np.c_[times, codes][known], axis=0)) == known.sum())
+
+
 def _transposed(table: Floats) -> Floats:
     """A copy, made a cache's worth at a time, which is several times quicker for a large table."""
     columns = np.empty(table.shape[::-1])

@@ -74,6 +74,10 @@ def fit(
 
     if roles.trials and not known["loss"]:
         known["loss"] = "binomial"
+    if roles.time and (known["loss"] or validation or warm_start):
+        raise click.UsageError(
+            "--loss, --validation and --warm-start are for formulas, and not for time courses"
+        )
     with users_code():
         checked = recipe_for(recipe, known | {"time": roles.time}, overrides, max_time)
     data = dataset_of(files, reading, roles, checked)

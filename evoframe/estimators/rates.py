@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from evoframe.arrays import Array
 from evoframe.containers import input_rows
-from evoframe.dataset import Dataset
+from evoframe.dataset import Dataset, tells_runs_apart
 from evoframe.dates import holds_times, read_times
 from evoframe.encodings import Elapsed, Encoding, Labels
 from evoframe.engine.clock import Clock
@@ -161,4 +161,9 @@ def _courses(columns: dict[str, Any], group: str | None, states: dict[str, Any],
     if group and np.asarray(columns[group]).dtype.kind not in "fiub":
         encodings[group] = Labels.of(columns[group])
     X, y = input_rows(columns, list(columns), None, encodings), input_rows(states, list(states))
+    for name, values in zip([*columns, *states][1:], [*X.T[1:], *y.T], strict=True) if not group else ():
+        if len(values) == len(X) and tells_runs_apart(X[:, 0], values):
+            raise DataError(
+                f"the times repeat, and {name!r} tells the rows apart; if they are runs, give a group"
+            )
     return replace(Dataset.of(X, y, weights, list(columns), list(states), gaps=True), encodings=encodings)

@@ -10,7 +10,7 @@ import numpy as np
 from evoframe.arrays import Floats, Indices
 from evoframe.classes import as_classes
 from evoframe.containers import require_columns
-from evoframe.dataset import Dataset
+from evoframe.dataset import Dataset, tells_runs_apart
 from evoframe.dates import Times, parse_time, read_times
 from evoframe.encodings import Elapsed, Encoding, Encodings, Labels
 from evoframe.errors import DataError, unknown
@@ -208,6 +208,8 @@ class Table:
         encodings: dict[str, Encoding] = {c.name: Labels.of(self.labels(c.name)) for c in keys[1:] if c.words}
         if keys[0].holds_times:
             encodings[keys[0].name] = Elapsed.of(self._times(keys[0]))
+        if not group:
+            self._refuse_unnamed_runs(keys[0], [*free, *chosen[1:]], encodings)
 
         used = [column.name for column in chosen + targets + weighting]
         values, numbers = self._complete_rows(
@@ -219,6 +221,20 @@ class Table:
             X, y, row_weights, used[: len(chosen)], [c.name for c in targets], numbers, gaps=True
         )
         return replace(data, encodings=encodings)
+
+    def _refuse_unnamed_runs(self, time: Column, others: list[Column], encodings: Encodings) -> None:
+        """Taken for one run, or their label for a state, they would give wrong equations."""
+        times = self.matrix([time.name], encodings)[:, 0]
+        for column in others if len(np.unique(times)) < len(times) else ():
+            if column.is_numeric or column.may_be_category:
+                labels = (
+                    self.labels(column.name) if column.words else np.nan_to_num(column.values[: len(times)])
+                )
+                if tells_runs_apart(times, labels):
+                    raise DataError(
+                        f"the times repeat, and {column.name!r} tells the rows apart; if it marks runs, pass "
+                        "--group with such a column, and if it marks repeated measurements of one, --ignore"
+                    )
 
     def _labels_of(self, groups: Sequence[str], others: list[Column]) -> dict[str, Labels]:
         """For the groups that are no numbers, and for the other columns that are categories."""

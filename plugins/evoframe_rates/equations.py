@@ -50,6 +50,8 @@ def multiplied_out(tree: Tree) -> list[Tree]:
             terms = [*multiplied_out(left), *multiplied_out(right)]
         case Call("mul", (left, right)):
             terms = [times(a, b) for a in multiplied_out(left) for b in multiplied_out(right)]
+        case Call("square", (Call("add" | "sub", _) as base,)):
+            terms = multiplied_out(call("mul", base, base))
         case Call("div", (above, below)):
             terms = [times(term, call("div", ONE, below)) for term in multiplied_out(above)]
         case _:

@@ -1,17 +1,26 @@
-"""Differential equations from short, noisy courses, and how often standard errors cover the truth.
+"""Differential equations: a suite of systems; or short, noisy courses and the standard errors of a given fit.
 
+python tests/benchmarks/rates.py DATA/rates.json [--percent 1]
 python tests/benchmarks/rates.py [--seeds 10]
+
+A suite is a JSON list of {name, rates, starts}. A fit sees each start's course at 150 times from 0 to 10.
 """
 
 import argparse
+import json
 import sys
 import time
 import warnings
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
+import sympy as sp
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
+
+from recovery.expressions import parse, values
+from recovery.judge import judge, r2
 
 from evoframe import ODERegressor
 from evoframe.formula import Formula
@@ -54,6 +63,31 @@ def is_truth(rates, truths, states):
     )
 
 
+def suite(path, percent):
+    """Recovered: the judge passes every rate. Forecast: R2 > 0.9 from midway between the starts."""
+    times, recovered, forecast, seconds = np.linspace(0, 10, 150), [], [], []
+    for number, system in enumerate(json.loads(path.read_text())):
+        names, rng = [f"x{i}" for i in range(len(system["rates"]))], np.random.default_rng([0, number])
+        truths, starts = [parse(text, names) for text in system["rates"]], system["starts"]
+        rates = sp.lambdify(sp.symbols(["t", *names]), truths)
+        clean = np.vstack([course(rates, start, times) for start in starts])
+        runs, started = np.repeat(range(len(starts)), len(times)), time.process_time()
+        noisy = clean * rng.normal(1, percent / 100, clean.shape)
+        fitted = ODERegressor(random_state=0).fit(np.tile(times, len(starts)), noisy, groups=runs)
+        seconds.append(time.process_time() - started)
+
+        X, found = rng.permutation(clean), [rate.text for rate in fitted.equations_.values()]
+        problems = [SimpleNamespace(fresh_X=X, fresh_y=values(truth, X), truth=truth) for truth in truths]
+        is_first_order = len(found) == len(truths)
+        recovered.append(is_first_order and all(verdict.recovered for verdict in map(judge, found, problems)))
+        true = course(rates, start := np.mean(starts, axis=0), times)
+        ahead = fitted.predict(times, start).reshape(true.shape) if is_first_order else np.nan
+        forecast.append(r2(true - true.mean(axis=0), ahead - true.mean(axis=0)) > 0.9)
+        print(system["name"], recovered[-1], forecast[-1], f"{seconds[-1]:.1f} s", file=sys.stderr)
+    print(f"Of {len(seconds)} at {percent:g}% noise: {sum(recovered)} recovered, {sum(forecast)} forecast.")
+    print(f"CPU seconds: median {np.median(seconds):.1f}, most {max(seconds):.1f}.")
+
+
 def recover(seeds):
     print("| Course | Chosen | Chosen or a rival | CPU seconds |\n|---|---|---|---|")
     for name, (texts, start, times, percent) in SYSTEMS.items():
@@ -88,7 +122,13 @@ def cover(draws):
 
 if __name__ == "__main__":
     options = argparse.ArgumentParser(description=__doc__)
+    options.add_argument("suite", type=Path, nargs="?")
+    options.add_argument("--percent", type=float, default=1.0)
     options.add_argument("--seeds", type=int, default=10)
+    given = options.parse_args()
     warnings.simplefilter("ignore")
-    recover(seeds := options.parse_args().seeds)
-    cover(5 * seeds)
+    if given.suite:
+        suite(given.suite, given.percent)
+    else:
+        recover(given.seeds)
+        cover(5 * given.seeds)

@@ -76,6 +76,12 @@ def test_an_outlier_is_set_aside_and_is_no_turn():
     assert model.fits[0].set_aside == [20]
 
 
+def test_repeated_measurements_are_one_run():
+    t = np.repeat(np.arange(10.0), 3)
+    model = estimator(0).fit(t, np.exp(-0.4 * t) * np.random.default_rng(0).normal(5, 0.1, 30)).model_
+    assert has_rates(model, "-0.4*x0")
+
+
 def test_noise_alone_has_no_rate():
     with pytest.warns(UserWarning, match="explain little of x0"):
         assert str(estimator().fit(T, np.random.default_rng(0).normal(5, 1, len(T))).model_) == "d(x0)/dt = 0"

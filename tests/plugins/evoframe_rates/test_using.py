@@ -89,6 +89,13 @@ def test_a_run_without_a_start_is_refused(folder):
         model.starting_from({"S": 1})
 
 
+def test_runs_that_nobody_named_are_not_taken_for_one(folder):
+    assert "'Town' tells the rows apart" in evoframe("fit", folder / "cases.csv", "--time", "date").output
+    frame = pd.DataFrame({"t": np.r_[DAYS, DAYS], "trial": np.repeat([1, 2], 20), "x": np.arange(40.0)})
+    with pytest.raises(DataError, match="'trial' tells the rows apart"):
+        estimator().fit(frame)
+
+
 def test_the_python_export_is_a_right_hand_side(folder):
     exec(evoframe("export", folder / "run", "--to", "python").stdout, module := {})
     solution = solve_ivp(module["rates"], (0, 57), [700, 4], t_eval=DAYS, rtol=1e-10, atol=1e-10)
