@@ -62,6 +62,18 @@ GROUPS = {
         "logger": Table("3.1 + 8.2*exp(-0.000143*(x - 1.7e9))", SECONDS, 0.05),
         "tide": Table("2.3 + 1.4*sin(0.00057*(x - 1.7e9) + 0.6)", SECONDS, 0.05),
     },
+    "curves": {
+        "s curve": Table("89.3/(1 + 8100*exp(-0.174*x))", even(20, 80, 7), 0.7),
+        "dose": Table("79.3/(1 + 4700/x^4.1)", np.r_[0, 2:9, 10, 15, 20, 30.0], 4),
+        "outbreak": Table("3030/(1 + 710000*exp(-0.223*x))", even(30, 65, 36), 2, 0.04),
+        "timing": Table("2.47*x^2 + 18.3*x", np.array([1, 4, 10, 25, 120.0]), relative_noise=0.015),
+        "valley": Table("3.3 + 0.0203*(x - 38.1)^2", even(2, 75, 10), 0.55),
+        "hum": Table("1.1 + 3.1*sin(314.2*x + 0.4)", even(0, 2, 2000), 0.1),
+        "narrow peak": Table("0.11 + 5.1*exp(-0.0313*(x - 532.1)^2)", even(400, 699, 300), 0.01),
+        "sloped peak": Table("0.0103*x + 2.1*exp(-0.223*(x - 532.1)^2)", even(400, 699, 300), 0.01),
+        "hardening": Table("200100*x - 192100*max(x - 0.0101, 0)", even(0, 0.05, 120), relative_noise=0.005),
+        "signed": Table("x*z", log(0.1, 100, 300) * (-1) ** np.arange(300), relative_noise=0.02, columns=2),
+    },
     "no law": {
         "noise, 8 rows": Table("10.3", even(1, 9, 8), 2, columns=3),
         "noise, 15 rows": Table("10.3", even(1, 9, 15), 2, columns=3),
@@ -94,7 +106,7 @@ def attempt(table, draw, overrides):
     model = run("default", data, seed=draw, overrides=overrides).model
     seconds, is_right = time.process_time() - start, has_the_shape(model.formula, truth, data, rng)
     if not is_right:
-        print(f"    draw {draw}, {model.loss_name} loss: {model.formula}")
+        print(f"    draw {draw}, {model.formula}")
     return is_right, seconds
 
 
