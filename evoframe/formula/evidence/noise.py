@@ -69,6 +69,14 @@ class Growing(Loss):
         return 2 * y / (np.sqrt(self.noise_floor + np.abs(y)) + math.sqrt(self.noise_floor))
 
 
+def drift(residuals: Floats) -> Floats:
+    """For residuals in order along an input: neighbours' correlation beyond chance, from their signs."""
+    signs, rows = np.sign(residuals), residuals.shape[-1]
+    agreement = (signs[..., 1:] * signs[..., :-1]).sum(axis=-1) / rows - 2 / math.sqrt(rows)
+    correlation: Floats = np.sin(np.pi / 2 * np.fmax(agreement, 0))
+    return correlation
+
+
 class Noise(NamedTuple):
     """The noise around one formula."""
 

@@ -18,7 +18,10 @@ from evoframe.formula.programs import VARIABLE, Programs
 
 READABLE_NATS, READABLE_NATS_A_COLUMN, PRECISE = 4.0, 12.0, 0.003
 """What people take in. Each further nat must cut the noise by a share, which falls once the formula leaves
-more than `PRECISE` of the variance. Terms that are known shapes, as a spectrum's peaks are, do not count."""
+more than `PRECISE` of the variance."""
+DRIFTING = 0.25
+"""Terms that are known shapes, as a spectrum's peaks are, do not count, unless neighbouring errors are still
+so correlated: then they only trace a drift."""
 FREELY_WILD = 3
 """With this few fitted constants, a formula's extremes are a law's and not a fit's."""
 FEW_ROWS = 20
@@ -83,7 +86,10 @@ class Prior:
         columns = np.sort(np.where(programs.used & (programs.codes == VARIABLE), programs.values, -1))
         inputs = (np.diff(columns, prepend=-1) > 0).sum(axis=1)
         build, _, _, familiar = self._priced(programs)
-        surplus = np.maximum(build - familiar - READABLE_NATS - READABLE_NATS_A_COLUMN * inputs, 0)
+        surplus = np.maximum(build - READABLE_NATS - READABLE_NATS_A_COLUMN * inputs, 0)
+        if (excused := surplus * familiar > 0).any():
+            familiar[excused] *= np.maximum(1 - self._probes.drifts(programs[excused]) / DRIFTING, 0)
+            surplus = np.maximum(surplus - familiar, 0)
         length: Floats = rows * surplus * weights.length * np.fmin(1, PRECISE / unexplained)
         return np.nan_to_num(nats, posinf=np.inf) + length
 

@@ -6,11 +6,12 @@ from evoframe.arrays import Array, Floats, Indices, Mask
 from evoframe.compiling import kernel
 from evoframe.dataset import Dataset
 from evoframe.formula.evaluator.evaluation import evaluate
+from evoframe.formula.evidence.noise import drift
 from evoframe.formula.loss import Loss
 from evoframe.formula.primitives import OPCODES, PrimitiveSet
 from evoframe.formula.programs import VARIABLE, Programs
 
-PROBES, ROWS = 512, 2000
+PROBES, ROWS, ORDERING_COLUMNS = 512, 2000, 4
 MARGIN = 0.25
 """The share of the target's range by which a prediction may leave it for nothing."""
 LOPSIDED = 30
@@ -24,7 +25,8 @@ _MUL, _DIV, _POW, _SQUARE, _SQRT, _ABS, _TAN, _COS = (
 class Probes:
     def __init__(self, data: Dataset, primitives: PrimitiveSet, loss: Loss) -> None:
         rng, self._primitives, self._response = np.random.default_rng(0), primitives, loss.response
-        columns = data.spanning_sample(ROWS).columns
+        sample = data.spanning_sample(ROWS)
+        self._in_order, columns = sample.take(np.lexsort(sample.columns[:ORDERING_COLUMNS])), sample.columns
         rows, others = columns[:, rng.integers(columns.shape[1], size=(2, PROBES))].transpose(1, 0, 2)
         self._within = np.hstack([rows + (others - rows) * rng.random(PROBES), columns])
 
@@ -50,6 +52,11 @@ class Probes:
         excess = np.abs(values - self._middle) - self._reach
         means: Floats = ((np.maximum(excess, 0) / self._spread) ** 2).mean(axis=1)
         return means
+
+    def drifts(self, programs: Programs) -> Floats:
+        """The correlation of each program's errors on neighbouring rows."""
+        data = self._in_order
+        return drift(self._response(evaluate(programs, data.columns, self._primitives)) - data.target)
 
     def fail_at_zero(self, programs: Programs) -> Mask:
         """Which have no value where a count is 0. One that comes close, for its range, will be one day."""

@@ -1,7 +1,7 @@
 """How well a formula's constants are known, and how far a new measurement may fall from it."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import count
 from typing import Any, NamedTuple, Self
 
@@ -57,6 +57,13 @@ class Uncertainty:
         values = dict(zip(self.ties, fitted_values(tree), strict=True))
         entries = enumerate(zip(self.names, self.standard_errors, self.units, strict=True))
         return [Estimate(name, values[place], error, unit) for place, (name, error, unit) in entries]
+
+    def widened(self, factor: float) -> Self:
+        """With the parameters so many times less sure."""
+        errors = [error and factor * error for error in self.standard_errors]
+        return replace(
+            self, standard_errors=errors, spread=[[factor * x for x in row] for row in self.spread]
+        )
 
     def bounds(
         self, values: Floats, errors: Floats, level: float, weights: Floats | None

@@ -1,5 +1,6 @@
 """From the choice to a model: each formula's figures, the front, the rivals and the noise."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -18,7 +19,7 @@ from evoframe.formula.results.model import FormulaModel
 from evoframe.formula.results.uncertainty import Uncertainty, with_parameters
 from evoframe.formula.results.wording import noise_in_words
 from evoframe.formula.search.naming import Law
-from evoframe.formula.search.rivals import Rivalry
+from evoframe.formula.search.rivals import Rivalry, redundancy
 from evoframe.formula.search.selection import Candidate, ever_better
 from evoframe.formula.search.whole_table import Choice
 from evoframe.formula.tree import Tree
@@ -32,7 +33,7 @@ class Presentation:
 
     def __init__(self, choice: Choice, data: Dataset, validation: Dataset | None, law: Law | None) -> None:
         self._candidates, self._objective, self._noise = [*choice.candidates], choice.objective, choice.noise
-        self._data, self._validation, self._law = data, validation, law
+        self._data, self._validation, self._law, self._redundancy = data, validation, law, 1.0
         if law:
             self._candidates[0] = self._candidates[0]._replace(tree=law.tree)
         if self._objective.named_loss:  # a robust one only weighs its outliers down
@@ -48,6 +49,7 @@ class Presentation:
         *formulas, baseline = self._measured([*candidates, Candidate(constant.tree(0, objective.primitives))])
         many = self._fitted.sample(CHOSEN_ROWS)
         few = many.sample(OTHER_ROWS)
+        self._redundancy = redundancy(formulas[0], many, noise)
         formulas[0] = self._assessed(formulas[0], many, self._law)
 
         rivalry = Rivalry(formulas, few, noise)
@@ -108,7 +110,7 @@ class Presentation:
         rounded, parameters = formula.rounded_for(sample), law.parameters if law else None
         formula = assessed(rounded, sample, self._fitted.rows, self._noise.loss, self._loss, parameters)
         known = formula.uncertainty and self._with_units(
-            formula.uncertainty, formula.tree, len(formula.names)
+            formula.uncertainty.widened(math.sqrt(self._redundancy)), formula.tree, len(formula.names)
         )
         return replace(formula, uncertainty=known)
 

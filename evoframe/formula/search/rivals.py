@@ -7,7 +7,7 @@ import numpy as np
 
 from evoframe.arrays import Floats
 from evoframe.dataset import Dataset
-from evoframe.formula.evidence.noise import Noise
+from evoframe.formula.evidence.noise import Noise, drift
 from evoframe.formula.results.formula import Formula
 from evoframe.formula.tree import columns_in
 
@@ -29,9 +29,8 @@ class Rivalry:
         self._places = _places_to_measure(data, formulas)
         self._values = {0: chosen.predict(self._places)}
         self._deviations = math.sqrt(known.noise / known.usual_weight) * noise.loss.spread(self._values[0])
-        residuals = noise.loss.residuals(data.target, chosen.predict(data.columns.T))
         scores = np.array([formula.score for formula in formulas], np.float64)
-        odds = np.exp((scores[0] - scores) / _redundancy(data, chosen, residuals))
+        odds = np.exp((scores[0] - scores) / redundancy(chosen, data, noise))
         for place in np.flatnonzero(odds > LEAST_ODDS)[1:].tolist():
             values = formulas[place].predict(self._places)
             if all(self._gaps(values, other).max() > ALIKE for other in self._values.values()):
@@ -75,9 +74,11 @@ def _places_to_measure(data: Dataset, formulas: Sequence[Formula]) -> Floats:
     return places
 
 
-def _redundancy(data: Dataset, chosen: Formula, residuals: Floats) -> float:
+def redundancy(chosen: Formula, data: Dataset, noise: Noise) -> float:
     """How many rows are worth one independent row, where neighbours along an input err together."""
-    orders = (data.columns[column].argsort(kind="stable") for column in columns_in(chosen.tree))
-    likeness = max((residuals[order[1:]] @ residuals[order[:-1]] for order in orders), default=0.0)
-    beyond_chance = max(0.0, np.nan_to_num(likeness / (residuals @ residuals)) - 2 / math.sqrt(data.rows))
-    return float((1 + beyond_chance) / (1 - beyond_chance))
+    if noise.is_exact or chosen.score is None or noise.loss.has_link:
+        return 1.0
+    residuals = data.target - chosen.predict(data.columns.T)
+    orders = data.columns[columns_in(chosen.tree)].argsort(axis=1, kind="stable")
+    correlation = drift(residuals[orders]).max(initial=0)
+    return float((1 + correlation) / (1 - correlation))

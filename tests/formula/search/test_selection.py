@@ -75,6 +75,16 @@ def test_intervals_under_wide_scatter_lean_away_from_zero():
     assert (lower > 0).all() and np.mean(y < lower) == pytest.approx(np.mean(y > upper), abs=0.02)
 
 
+def test_errors_that_drift_widen_a_searchs_standard_errors():
+    x = np.linspace(1, 9, 200)
+    data = Dataset.of(
+        x, 3.3 * x + np.convolve(np.random.default_rng(0).normal(0, 0.1, 209), np.ones(10), "valid")
+    )
+    (searched,) = chosen_from(problem_for(data), [call("mul", Constant(3.3), Variable(0))]).formula.constants
+    (plain,) = given("a*x0", data).constants
+    assert 2 < searched.standard_error / plain.standard_error < 5
+
+
 def test_many_weak_effects_are_a_ridge_regression():
     rng = np.random.default_rng(0)
     inputs = rng.normal(size=(40, 8))
