@@ -1,7 +1,7 @@
 """Which constants vary by group: a local search over the sets of them, led by the evidence."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from operator import attrgetter
@@ -11,59 +11,70 @@ import numpy as np
 from evoframe.engine.clock import out_of_time
 from evoframe.formula.evaluator.evaluation import evaluate
 from evoframe.formula.evidence.noise import Noise
-from evoframe.formula.groups.mixed import Deviations, Effect, Fit, Fitter, Linearised
+from evoframe.formula.groups.mixed import ROUGH, USUAL, Deviations, Effect, Effort, Fit, Fitter, Linearised
 from evoframe.formula.groups.shapes import Shape
 from evoframe.formula.programs import CONSTANT
 
 MOST_BORDERED = 300
 """The groups' values that may be fitted outside the factor with most groups, where work grows as a cube."""
 MOST_EFFECTS = 12
-BREADTH, CLOSE_NATS = 3, 25.0
-"""So many changes are tried at each step of a thorough search, on fits that are this close to the best."""
+BREADTH = 3
+"""The effects that a thorough search tries adding to each fit."""
+CLOSE_NATS, CLOSE_NATS_A_ROW = 6.0, 0.05
+"""What such a search may make up."""
 _LOOSENESSES = np.geomspace(0.3, 1e6, 24)
 _SCAN = np.outer([-1, 1], np.geomspace(1e-3, 0.7, 32)).ravel()
 """The shares by which a constant is moved, to find each group's own valley."""
 by_score = attrgetter("score")
 
 
-def ranked(fitter: Fitter, shapes: Sequence[Shape], noise: Noise, thoroughly: int) -> list[Fit]:
-    """Each shape with its varying constants, the best first. So many of the best get a thorough search."""
+def screened(fitter: Fitter, shapes: Sequence[Shape], noise: Noise) -> list[Fit]:
+    """Each shape, roughly fitted with the effects that plainly pay."""
     fits = []
     for shape in shapes:
-        fits.append(improved(fitter, fitter.fitted(Fit(shape, shape.start, {}, noise)), breadth=1))
+        fits.append(grown(fitter, fitter.fitted(Fit(shape, shape.start, {}, noise), ROUGH), ROUGH))
         if out_of_time() and fits[-1].score < math.inf:
             break
-    return refined(fitter, fits, thoroughly)
+    return fits
 
 
-def refined(fitter: Fitter, fits: list[Fit], count: int) -> list[Fit]:
+def refined(fitter: Fitter, fits: Sequence[Fit], count: int, best: float = math.inf) -> list[Fit]:
+    """The best first, after a thorough search on so many of them, if they are close to the `best` score."""
     fits = sorted(fits, key=by_score)
     for place, fit in enumerate(fits[:count]):
-        if fit.score <= fits[0].score + CLOSE_NATS + fitter.data.rows / 10:
-            fits[place] = improved(fitter, fit, BREADTH)
+        if fit.score <= best + CLOSE_NATS + CLOSE_NATS_A_ROW * fitter.data.rows:
+            fits[place] = improved(fitter, min(fit, fitter.fitted(fit), key=by_score))
+            best = min(best, fits[place].score)
     return sorted(fits, key=by_score)
 
 
-def improved(fitter: Fitter, fit: Fit, breadth: int) -> Fit:
-    """With a breadth of 1, effects are only added. Otherwise they are also dropped and exchanged."""
+def grown(fitter: Fitter, fit: Fit, effort: Effort = USUAL) -> Fit:
+    """With the most promising effect added, for as long as that lowers the score."""
+    for start in _additions(fitter, fit, 1):
+        if (larger := fitter.fitted(start, effort)).score < fit.score:
+            return grown(fitter, larger, effort)
+    return fit
+
+
+def improved(fitter: Fitter, fit: Fit) -> Fit:
+    """Once no effect is worth adding, dropping or exchanging."""
     tried = {frozenset(fit.effects)}
 
-    def fitted(starts: Iterator[Fit]) -> list[Fit]:
+    def fitted(starts: Iterable[Fit]) -> list[Fit]:
         fresh = [start for start in starts if frozenset(start.effects) not in tried]
         tried.update(frozenset(start.effects) for start in fresh)
         return [fitter.fitted(start) for start in fresh]
 
-    while True:
-        trials = fitted(_additions(fitter, fit, breadth))
-        if breadth > 1 and not out_of_time():
-            for fewer in [fitter.fitted(fit.without(effect)) for effect in fit.effects]:
-                trials += [fewer, *fitted(_additions(fitter, fewer, breadth))]
-        if breadth > 1 and min(map(by_score, [fit, *trials])) > fit.score - 1:
+    while not out_of_time():
+        trials = fitted(_additions(fitter, fit, BREADTH))
+        for fewer in [fitter.fitted(fit.without(effect), ROUGH) for effect in fit.effects]:
+            trials += [fewer, *fitted(_additions(fitter, fewer, BREADTH))]
+        if min(map(by_score, [fit, *trials])) > fit.score - 1:
             trials += map(fitter.fitted, scanned(fitter, fit))
-        best = min(trials, key=by_score, default=fit)
-        if not best.score < fit.score - 0.1:
-            return fit
+        if not (best := min(trials, key=by_score, default=fit)).score < fit.score - USUAL.tolerance:
+            break
         fit = best
+    return fit
 
 
 def scanned(fitter: Fitter, fit: Fit, effects: Sequence[Effect] | None = None) -> Iterator[Fit]:
@@ -113,8 +124,7 @@ def _additions(fitter: Fitter, fit: Fit, count: int) -> Iterator[Fit]:
     with suppress(ArithmeticError, np.linalg.LinAlgError):
         state, effects = Linearised(fitter, fit), _possible(fitter, fit, range(len(fit.typical)))
         gains = {factor: state.gains(factor, _LOOSENESSES) for factor in {e.factor for e in effects}}
-        # Of two that do the same, the formula's own constant comes first.
-        promise = {e: round(gains[e.factor][:, e.parameter].max(), 3) - fitter.price(e) / 2 for e in effects}
+        promise = {e: gains[e.factor][:, e.parameter].max() - fitter.price(fit.shape, e) / 2 for e in effects}
         for effect in sorted(effects, key=lambda effect: -promise[effect])[:count]:
             if promise[effect] > 0 and not fit.noise.is_exact:
                 groups = len(fitter.factors[effect.factor])

@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -17,16 +18,16 @@ from evoframe.formula.algebra.sizes import size
 from evoframe.formula.evidence.noise import COUNTING, Noise
 from evoframe.formula.groups import guesses
 from evoframe.formula.groups.choosing import (
-    BREADTH,
     MOST_BORDERED,
     by_score,
+    grown,
     improved,
     is_affordable,
-    ranked,
     refined,
     scanned,
+    screened,
 )
-from evoframe.formula.groups.mixed import Deviations, Effect, Fit, Fitter
+from evoframe.formula.groups.mixed import FINE, FINEST, Deviations, Effect, Fit, Fitter
 from evoframe.formula.groups.panel import Panel
 from evoframe.formula.groups.presenting import GroupedPresentation
 from evoframe.formula.groups.shapes import Shape
@@ -38,7 +39,7 @@ from evoframe.formula.search.whole_table import COMPARED_ROWS
 from evoframe.formula.tree import Tree
 
 EXPLORED_ROWS, FINAL_ROWS = 1200, 200_000
-FOUND, CURVES, THOROUGHLY = 10, 10, 4
+FOUND, CURVES, THOROUGHLY = 8, 8, 3
 """The shapes that each round takes from the search and from the textbook, and those studied closely."""
 SHOWN, COMPARED = 6, 3
 """The best fits that reach the model; and those that do, where each must be fitted again to more rows."""
@@ -48,8 +49,6 @@ STILL = 0.1
 """Rows that a new alignment moves by less, in standard deviations of the noise, need no new search."""
 NAMED_NATS = 0.2
 """Scores this close are as good as equal."""
-FINE, FINEST, MOST_ITERATIONS = 1e-4, 1e-11, 100
-"""In nats: the tolerances of the last fit, for a formula that was found and for a user's."""
 
 Search = Callable[[Dataset, Sequence[Tree]], list[Candidate]]
 """From aligned rows and formulas to start from, to the formulas that it finds."""
@@ -61,6 +60,7 @@ class Grouping:
     def __init__(self, whole: Panel, objective: Objective, validation: Dataset | None) -> None:
         self._whole, self._objective, self._validation = whole, objective, validation
         self._fitter = self._fitter_on(whole.few_groups(EXPLORED_ROWS))
+        self._tried: set[object] = set()
 
     @cached_property
     @np.errstate(all="ignore")
@@ -72,6 +72,7 @@ class Grouping:
         """From what was `found` in the first alignment, and so many further searches at most."""
         if not self._whole.inputs:
             return self._presented(self._pilots)
+        self._tried.clear()
         searched, fits = self.first_alignment, self._with(self._pilots, found)
         for _ in range(searches):
             best, aligned = fits[0], self._aligned(fits[0])
@@ -101,9 +102,9 @@ class Grouping:
             }
             fit = _each_by_itself(fitter, fit, columns)
         else:
-            explored = improved(self._fitter, self._fitter.fitted(self._fitter.adopted(fit)), BREADTH)
-            fit = improved(fitter, fitter.fitted(fitter.adopted(explored)), breadth=1)
-        fit = replace(fitter.fitted(fit, FINEST, MOST_ITERATIONS), score=math.inf)
+            explored = improved(self._fitter, self._fitter.fitted(self._fitter.adopted(fit)))
+            fit = grown(fitter, fitter.fitted(fitter.adopted(explored)))
+        fit = replace(fitter.fitted(fit, FINEST), score=math.inf)
         return GroupedPresentation(fitter, self._in_shape([fit]), self._whole, self._validation).model()
 
     @cached_property
@@ -116,19 +117,31 @@ class Grouping:
         if widest.counts.max() >= ROWS_FOR_A_CURVE:
             largest = fitter.data.take(widest.group_of == widest.counts.argmax())
             shapes += guesses.curves(fitter.objective, largest, noise, THOROUGHLY)
-        return ranked(fitter, shapes, noise, THOROUGHLY)
+        return refined(fitter, screened(fitter, shapes, noise), THOROUGHLY)
 
     def _with(self, fits: list[Fit], found: Sequence[Candidate]) -> list[Fit]:
         """These fits and those of further shapes, with the best of each shape."""
         fitter, best = self._fitter, fits[0]
         chosen = [*found[:FOUND], *(candidate for candidate in found[FOUND:] if candidate.hint)]
-        shapes = guesses.curves(fitter.objective, self._aligned(best), best.noise, CURVES)
-        shapes += [Shape.of(c.tree, len(fitter.data.names), hint=c.hint) for c in chosen]
-        leading = {fit.shape.key for fit in fits[:THOROUGHLY]}
-        shapes = [*{s.key: s for s in shapes if s.hint or s.key not in leading}.values()]
-        fits = _best_of_each([*fits, *ranked(fitter, shapes, best.noise, THOROUGHLY)])
-        linked = list(guesses.with_covariates(fitter, fits[0]))[:FOUND]
-        return _best_of_each([*fits, *ranked(fitter, linked, fits[0].noise, 1)])
+        shapes = [Shape.of(c.tree, len(fitter.data.names), hint=c.hint) for c in chosen]
+        fits = self._joined(
+            fits, shapes + guesses.curves(fitter.objective, self._aligned(best), best.noise, CURVES)
+        )
+        while not out_of_time():
+            best, aligned = fits[0], fitter.objective.on(self._aligned(fits[0]))
+            simpler = guesses.simpler(aligned, best, THOROUGHLY)
+            fits = self._joined(fits, [*simpler, *islice(guesses.with_covariates(fitter, best), FOUND)])
+            if fits[0] is best:
+                break
+        return fits
+
+    def _joined(self, fits: list[Fit], shapes: Sequence[Shape]) -> list[Fit]:
+        """A pilot's shape gets a second chance, since it began from rows that were not aligned."""
+        self._tried.add(fits[0].shape.key)
+        fresh = {s.key: s for s in shapes if s.key not in self._tried and not s.hint}
+        self._tried.update(fresh)
+        new = screened(self._fitter, [*(s for s in shapes if s.hint), *fresh.values()], fits[0].noise)
+        return _best_of_each([*fits, *refined(self._fitter, new, THOROUGHLY, fits[0].score)])
 
     def _aligned(self, fit: Fit) -> Dataset:
         fitter, loss, y = self._fitter, fit.noise.loss, self._fitter.data.target

@@ -1,5 +1,6 @@
 """Shapes to try before any search, and beside what it finds: regressions and textbook curves."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations_with_replacement
@@ -10,14 +11,28 @@ from evoframe.dataset import Dataset
 from evoframe.formula.evaluator.evaluation import evaluate
 from evoframe.formula.evaluator.fitting import fit_constants
 from evoframe.formula.evidence.noise import Noise
+from evoframe.formula.evidence.numbers import simple_numbers
 from evoframe.formula.groups.mixed import Fit, Fitter
 from evoframe.formula.groups.shapes import Shape
 from evoframe.formula.knowledge.curves import fit_curves
 from evoframe.formula.search.objective import Objective
-from evoframe.formula.tree import Constant, Tree, Variable, call, chain, columns_in, replace_leaves
+from evoframe.formula.tree import (
+    Call,
+    Constant,
+    Tree,
+    Variable,
+    call,
+    chain,
+    columns_in,
+    exactly,
+    replace_leaves,
+)
 
 CURVE_COLUMNS, CURVE_ROWS = 2, 300
 """Curves are fitted to tables with no more columns, on so many rows."""
+NEAR, SIMPLER_NATS = 0.02, 8.0
+"""The share by which a constant may miss a simple number for one nat; and how far aligned rows, which favour
+the formula that aligned them, may prefer it to a simpler one that is still tried."""
 MOST_TERMS, ROWS_A_TERM = 30, 4
 
 
@@ -52,6 +67,26 @@ def curves(objective: Objective, data: Dataset, noise: Noise, count: int) -> lis
     return [shapes[row] for row in objective.on(data).scores(programs).argsort()[:count]] if shapes else []
 
 
+def simpler(aligned: Objective, fit: Fit, count: int) -> list[Shape]:
+    """The fit without one term, or with one shared constant made exact: those that suit the aligned rows."""
+    tree, ties = fit.shape.closed(fit.typical, fit.varying)
+    trees, (numbers, nats) = list(_without_a_term(tree)), simple_numbers()
+    for parameter in sorted({*ties} - {*fit.varying}):
+        value = fit.typical[parameter]
+        nearest = numbers[np.argmin(nats + (np.log(numbers / abs(value)) / NEAR) ** 2)]
+        trees.append(_replaced(tree, ties, parameter, exactly(math.copysign(nearest, value))))
+    programs = aligned.fitted(aligned.programs([tree, *trees]), fit.noise)
+    finished = aligned.knowledge.constraints.finished
+    tidy = (
+        finished(programs.tree(row, aligned.primitives), aligned.data.columns)
+        for row in range(1, len(programs))
+    )
+    trees = [tree, *filter(None, tidy)]
+    scores = aligned.scores(aligned.programs(trees))
+    rows = [row for row in scores.argsort().tolist() if row and scores[row] < scores[0] + SIMPLER_NATS]
+    return [Shape.of(trees[row], fit.shape.features) for row in rows[:count]]
+
+
 def with_covariates(fitter: Fitter, fit: Fit) -> Iterator[Shape]:
     """A varying constant may follow a column that is the same throughout each group, such as a dose."""
     columns = fitter.data.columns
@@ -69,6 +104,16 @@ def with_covariates(fitter: Fitter, fit: Fit) -> Iterator[Shape]:
             for row in np.flatnonzero(losses < values.var()).tolist():
                 link = links.tree(row, fitter.objective.primitives)
                 yield Shape.of(_replaced(tree, ties, parameter, link), fit.shape.features)
+
+
+def _without_a_term(tree: Tree) -> Iterator[Tree]:
+    if isinstance(tree, Call):
+        if tree.primitive in ("add", "sub"):
+            first, second = tree.arguments
+            yield from (first, second if tree.primitive == "add" else call("mul", exactly(-1), second))
+        for place, argument in enumerate(tree.arguments):
+            for shorter in _without_a_term(argument):
+                yield call(tree.primitive, *tree.arguments[:place], shorter, *tree.arguments[place + 1 :])
 
 
 def _replaced(tree: Tree, ties: Sequence[int], parameter: int, new: Tree) -> Tree:

@@ -23,13 +23,21 @@ from evoframe.formula.groups.shapes import Shape
 from evoframe.formula.programs import CONSTANT, VARIABLE, Programs
 from evoframe.formula.search.objective import Objective
 
-ITERATIONS, TOLERANCE = 25, 0.02
-"""A fit stops once a step changes its evidence by fewer nats."""
-NOISE_CHANGES = 2
 DAMPINGS = (0.0, 1e-5, 1e-3, 0.1, 10.0)
 REDUNDANT = 1e-9
 """A parameter with no more of its Jacobian outside the earlier ones' adds nothing to them."""
 LEAST_FREEDOM = 1e-3
+
+
+class Effort(NamedTuple):
+    tolerance: float
+    """A fit stops once a step changes its evidence by fewer nats."""
+    iterations: int
+    noise_changes: int
+
+
+ROUGH, USUAL, FINE, FINEST = Effort(0.5, 7, 1), Effort(0.1, 15, 1), Effort(1e-4, 50, 2), Effort(1e-11, 100, 0)
+"""To screen shapes, to compare them, for the chosen one, and for a user's own formula."""
 
 
 class Effect(NamedTuple):
@@ -84,9 +92,9 @@ class Fitter:
         """That of counts and of trials, whose squares are half their deviance."""
         self._programs: dict[Shape, Programs] = {}
 
-    def fitted(self, fit: Fit, tolerance: float = TOLERANCE, iterations: int = ITERATIONS) -> Fit:
+    def fitted(self, fit: Fit, effort: Effort = USUAL) -> Fit:
         """From that start, with the noise fitted in turn, and scored."""
-        changes = NOISE_CHANGES
+        tolerance, iterations, changes = effort
         while state := self._converged(fit, tolerance, iterations):
             fit, noise = state.fit, self._noise(state)
             is_same = noise.loss == fit.noise.loss and np.array_equal(noise.ordinary, fit.noise.ordinary)
@@ -155,20 +163,22 @@ class Fitter:
         errors = objective.likelihood.nats(state.predictions[None], np.array([state.constants]))
         program = objective.programs([fit.shape.closed(fit.typical, fit.varying)[0]])
         score = objective.scores(program, errors + state.deviation_nats)[0]
-        return float(np.nan_to_num(score, nan=np.inf, posinf=np.inf)) + sum(map(self.price, fit.effects))
+        prices = sum(self.price(fit.shape, effect) for effect in fit.effects)
+        return float(np.nan_to_num(score, nan=np.inf, posinf=np.inf)) + prices
 
-    def price(self, effect: Effect) -> float:
-        """For choosing the factor, and for a spread that is known the better, the more groups there are."""
-        groups = len(self.factors[effect.factor])
-        return NOISE_PARAMETER_NATS + math.log(len(self.factors)) + math.log(max(groups - 1, 1)) / 2
+    def price(self, shape: Shape, effect: Effect) -> float:
+        """For choosing the factor and any dormant parameter, and for a spread that more groups fix better."""
+        dormant = len(shape.start) - shape.fitted if effect.parameter >= shape.fitted else 0
+        choices, groups = len(self.factors) * (1 + dormant), len(self.factors[effect.factor])
+        return NOISE_PARAMETER_NATS + math.log(choices) + math.log(max(groups - 1, 1)) / 2
 
     def _converged(self, fit: Fit, tolerance: float, iterations: int) -> "Linearised | None":
         state, before = None, math.inf
-        for _ in range(iterations):
+        for left in reversed(range(iterations)):
             try:
                 state = Linearised(self, fit, state.free if state else None)
                 nats = state.nats(state.sum_of_squares) + state.deviation_nats
-                if abs(before - nats) < tolerance or (before < math.inf and out_of_time()):
+                if not left or abs(before - nats) < tolerance or (before < math.inf and out_of_time()):
                     break
                 fit, before = state.improved(), nats
             except (np.linalg.LinAlgError, ArithmeticError):

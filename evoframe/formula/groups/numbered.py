@@ -11,7 +11,7 @@ from evoframe.dataset import Dataset
 from evoframe.engine.clock import out_of_time
 from evoframe.formula.algebra.tidy import tidy
 from evoframe.formula.evidence.noise import Noise
-from evoframe.formula.groups.choosing import improved
+from evoframe.formula.groups.choosing import screened
 from evoframe.formula.groups.mixed import Fit, Fitter
 from evoframe.formula.groups.panel import Panel
 from evoframe.formula.groups.shapes import Shape
@@ -79,7 +79,7 @@ def _promise(panel: Panel, objective: Objective, tree: Tree, suspect: int) -> fl
 
     def best(tree: Tree, fitter: Fitter) -> Fit:
         shape = Shape.of(tree, len(fitter.data.names))
-        return improved(fitter, fitter.fitted(Fit(shape, shape.start, {}, noise)), breadth=1)
+        return screened(fitter, [shape], noise)[0]
 
     middle = Constant(float(np.median(fitter.data.columns[suspect])))
     without = tidy(
