@@ -44,6 +44,8 @@ def rival_charts(fit: Fit, model: FormulaModel) -> tuple[Chart, Chart]:
         ]
 
     points = charts.row_points(fit, data.columns[column], data.target) if len(used) <= 1 else []
+    groups = [*model.formula.groups(place[None])]
+    points = [series for series in points if series.group in groups] if groups else points
     held = ", ".join(f"{data.names[other]} = {place[other]:.4g}" for other in used if other != column)
     series = [*points, *lines(curves, charts.window(np.r_[data.target, there[:2]], up))]
     together = Chart("Where they part", across, up, series, held and f"At {held}.")

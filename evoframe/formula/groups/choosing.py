@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import filterfalse, islice
 from operator import attrgetter
 
 import numpy as np
@@ -53,7 +54,24 @@ def grown(fitter: Fitter, fit: Fit, effort: Effort = USUAL) -> Fit:
     for start in _additions(fitter, fit, 1):
         if (larger := fitter.fitted(start, effort)).score < fit.score:
             return grown(fitter, larger, effort)
-    return fit
+    return on_best_scales(fitter, fit, effort)
+
+
+def on_best_scales(fitter: Fitter, fit: Fit, effort: Effort = USUAL) -> Fit:
+    """With log-normal deviations in place of normal ones, or the reverse, wherever that is likelier."""
+    effects = dict(fit.effects)
+    for effect, own in fit.effects.items():
+        typical = fit.typical[effect.parameter]
+        ratios = own.around(typical) / typical
+        if (ratios > 0).all():
+            logarithms, spare = np.log(ratios), len(ratios) - 1
+            gain = spare * np.log(ratios.std() / logarithms.std()) - logarithms.sum() + logarithms.mean()
+            if (-gain if own.are_ratios else gain) > ROUGH.tolerance:
+                values = typical * (ratios - 1 if own.are_ratios else logarithms)
+                effects[effect] = Deviations(values, own.looseness, not own.are_ratios)
+    if all(effects[effect] is own for effect, own in fit.effects.items()):
+        return fit
+    return min(fit, fitter.fitted(replace(fit, effects=effects), effort), key=by_score)
 
 
 def improved(fitter: Fitter, fit: Fit) -> Fit:
@@ -74,7 +92,7 @@ def improved(fitter: Fitter, fit: Fit) -> Fit:
         if not (best := min(trials, key=by_score, default=fit)).score < fit.score - USUAL.tolerance:
             break
         fit = best
-    return fit
+    return on_best_scales(fitter, fit)
 
 
 def scanned(fitter: Fitter, fit: Fit, effects: Sequence[Effect] | None = None) -> Iterator[Fit]:
@@ -95,9 +113,11 @@ def scanned(fitter: Fitter, fit: Fit, effects: Sequence[Effect] | None = None) -
         if 2 * sums.min(axis=0).sum() < present.sum():
             old = fit.effects.get(effect, Deviations(np.zeros(len(factor)), 0.0))
             best = sums.argmin(axis=0)
-            values = np.where(best, typical * _SCAN[best - 1], old.values)
+            values = np.where(best, typical * _SCAN[best - 1], old.around(typical) - typical)
             looseness = math.sqrt(np.mean(values**2) * len(present) / sums.min(axis=0).sum())
-            yield replace(fit, effects={**fit.effects, effect: Deviations(values, max(looseness, old[1]))})
+            yield replace(
+                fit, effects={**fit.effects, effect: Deviations(values, max(looseness, old.looseness))}
+            )
 
 
 def is_affordable(fitter: Fitter, effects: Sequence[Effect]) -> bool:
@@ -125,8 +145,9 @@ def _additions(fitter: Fitter, fit: Fit, count: int) -> Iterator[Fit]:
         state, effects = Linearised(fitter, fit), _possible(fitter, fit, range(len(fit.typical)))
         gains = {factor: state.gains(factor, _LOOSENESSES) for factor in {e.factor for e in effects}}
         promise = {e: gains[e.factor][:, e.parameter].max() - fitter.price(fit.shape, e) / 2 for e in effects}
-        for effect in sorted(effects, key=lambda effect: -promise[effect])[:count]:
-            if promise[effect] > 0 and not fit.noise.is_exact:
+        promising = (e for e in sorted(effects, key=lambda effect: -promise[effect]) if promise[e] > 0)
+        for effect in islice(filterfalse(state.repeats, promising), count):
+            if not fit.noise.is_exact:
                 groups = len(fitter.factors[effect.factor])
                 best = _LOOSENESSES[gains[effect.factor][:, effect.parameter].argmax()]
                 own = Deviations(np.zeros(groups), best * math.sqrt(groups) / state.scales[effect.parameter])

@@ -23,6 +23,7 @@ from evoframe.formula.groups.choosing import (
     grown,
     improved,
     is_affordable,
+    on_best_scales,
     refined,
     scanned,
     screened,
@@ -159,10 +160,10 @@ class Grouping:
 
     def _presented(self, fits: list[Fit]) -> FormulaModel:
         fitter, whole = self._fitter, self._whole
-        fits = _shortlist(fitter, self._in_shape(fits), SHOWN if fitter.panel is whole else COMPARED)
+        fits = _shortlist(self._in_shape(fits), SHOWN if fitter.panel is whole else COMPARED)
         if fitter.panel is not whole:
             fitter = self._fitter_on(whole.sample(COMPARED_ROWS))
-            fits = refined(fitter, _refitted(fitter, fits), 1)
+            fits = refined(fitter, [on_best_scales(fitter, fit) for fit in _refitted(fitter, fits)], 1)
         if fitter.panel is not whole:
             fitter = self._fitter_on(whole.sample(FINAL_ROWS))
             final = zip(_refitted(fitter, fits[:COMPARED]), fits, strict=False)
@@ -180,8 +181,9 @@ class Grouping:
 
         def keeps_it(fit: Fit) -> bool:
             ranges = np.column_stack([fit.typical, fit.typical])
-            for effect, (deviations, _) in fit.effects.items():
-                ranges[effect.parameter] += deviations.min(initial=0), deviations.max(initial=0)
+            for (parameter, _), own in fit.effects.items():
+                values = np.append(own.around(fit.typical[parameter]), fit.typical[parameter])
+                ranges[parameter] = values.min(), values.max()
             return bool(required.permits(self._objective.programs([fit.shape.model]), ranges)[0])
 
         if kept := list(filter(keeps_it, fits)):
@@ -224,18 +226,12 @@ def _best_of_each(fits: Iterable[Fit]) -> list[Fit]:
     return list(best.values())
 
 
-def _shortlist(fitter: Fitter, fits: list[Fit], count: int) -> list[Fit]:
-    """The best, the hints, and the smaller ones that fit best for their size, down to one with no groups."""
-    fits = [fit for fit in [*fits, fitter.fitted(_pooled(fits[0]))] if fit.score < math.inf]
-    sizes = np.array([size(f.shape.closed(f.typical, f.varying)[0]) + len(f.effects) for f in fits])
+def _shortlist(fits: list[Fit], count: int) -> list[Fit]:
+    """The best, the hints, and the smaller ones that fit best for their size."""
+    fits = [fit for fit in fits if fit.score < math.inf]
+    sizes = np.array([size(f.shape.closed(f.typical, f.varying)[0]) for f in fits])
     front = ever_better(sizes, np.array([fit.score for fit in fits]))[-count:].tolist()
     return [fit for place, fit in enumerate(fits) if place < count or place in front or fit.shape.hint]
-
-
-def _pooled(fit: Fit) -> Fit:
-    for effect in fit.effects:
-        fit = fit.without(effect)
-    return replace(fit, shape=replace(fit.shape, hint=""))
 
 
 def _refitted(fitter: Fitter, fits: Sequence[Fit]) -> list[Fit]:

@@ -92,7 +92,7 @@ def with_covariates(fitter: Fitter, fit: Fit) -> Iterator[Shape]:
     columns = fitter.data.columns
     tree, ties = fit.shape.closed(fit.typical, fit.varying)
     for (parameter, place), own in fit.effects.items():
-        factor, values = fitter.factors[place], fit.typical[parameter] + own.values
+        factor, values = fitter.factors[place], own.around(fit.typical[parameter])
         by_group = columns[:, factor.first_rows]
         is_covariate = (by_group[:, factor.group_of] == columns).all(axis=1) & (np.ptp(by_group, axis=1) > 0)
         for column in np.setdiff1d(np.flatnonzero(is_covariate), columns_in(tree)).tolist():

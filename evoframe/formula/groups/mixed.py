@@ -1,7 +1,8 @@
 """Fits a shape in which some constants vary by group: a nonlinear mixed model, by Laplace's approximation.
 
-A varying constant is its typical value plus a normal deviation for each group. The deviations' spread is
-fitted too, by MacKay's fixed point, so each group's value costs only as much as its rows say about it.
+A varying constant is its typical value plus a normal or log-normal deviation for each group.
+The deviations' spread is fitted too, by MacKay's fixed point, so each group's value costs only as much as
+its rows say about it.
 """
 
 import math
@@ -52,6 +53,16 @@ class Deviations(NamedTuple):
     """For each group."""
     looseness: float
     """Their standard deviation over the noise's. If it is infinite, each is fitted by itself."""
+    are_ratios: bool = False
+    """Whether they are normal on a logarithmic scale, which is stretched to agree at the typical value."""
+
+    def around(self, typical: float) -> Floats:
+        """Each group's value."""
+        return typical * self.stretches(typical) if self.are_ratios else typical + self.values
+
+    def stretches(self, typical: float) -> Floats:
+        """How far each group's value moves with its deviation."""
+        return np.exp(self.values / typical) if self.are_ratios else np.ones(len(self.values))
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +76,7 @@ class Fit:
     @property
     def penalty(self) -> float:
         """The prior's part of the sum of squares."""
-        return sum(float(np.sum((values / looseness) ** 2)) for values, looseness in self.effects.values())
+        return sum(float(np.sum((own.values / own.looseness) ** 2)) for own in self.effects.values())
 
     @property
     def varying(self) -> list[int]:
@@ -107,13 +118,13 @@ class Fitter:
     def under(self, fit: Fit, noise: Noise) -> Fit:
         """With the same spreads under another noise model."""
         old, new = (math.sqrt(loss.unit(self.data.target)) for loss in (fit.noise.loss, noise.loss))
-        effects = {e: Deviations(values, loose * old / new) for e, (values, loose) in fit.effects.items()}
+        effects = {e: own._replace(looseness=own.looseness * old / new) for e, own in fit.effects.items()}
         return replace(fit, effects=effects, noise=noise)
 
     def adopted(self, fit: Fit) -> Fit:
         """A start on these rows, from a fit to others."""
         effects = {
-            effect: Deviations(np.zeros(len(self.factors[effect.factor])), own.looseness)
+            effect: own._replace(values=np.zeros(len(self.factors[effect.factor])))
             for effect, own in fit.effects.items()
         }
         return replace(fit, effects=effects, noise=Noise.throughout(self.data, fit.noise.loss))
@@ -128,7 +139,10 @@ class Fitter:
         nodes = np.flatnonzero(owners >= 0)
         predictions, slopes = jacobian(program, 0, columns, self.objective.primitives, nodes)
         slopes[~np.isfinite(slopes)] = 0
-        return predictions, np.equal.outer(range(len(fit.typical)), owners[nodes]) @ slopes
+        slopes = np.equal.outer(range(len(fit.typical)), owners[nodes]) @ slopes
+        for (parameter, factor), own in fit.effects.items():
+            slopes[parameter] *= own.stretches(fit.typical[parameter])[self.factors[factor].group_of]
+        return predictions, slopes
 
     def program(self, fit: Fit) -> tuple[Programs, Floats, Indices]:
         """With a further column for each varying parameter; those columns; and each node's parameter."""
@@ -143,7 +157,7 @@ class Fitter:
         columns[:features] = self.data.columns
         for column, ((parameter, factor), own) in enumerate(fit.effects.items(), features):
             codes[owners == parameter], values[owners == parameter] = VARIABLE, column
-            columns[column] = (fit.typical[parameter] + own.values)[self.factors[factor].group_of]
+            columns[column] = own.around(fit.typical[parameter])[self.factors[factor].group_of]
         return program, columns, owners
 
     def squares(self, predictions: Floats, noise: Noise) -> Floats:
@@ -234,7 +248,7 @@ class Linearised:
     @property
     def constants(self) -> int:
         """Those that are fitted without a spread."""
-        own = (len(values) for values, looseness in self.fit.effects.values() if looseness == math.inf)
+        own = (len(values) for values, looseness, _ in self.fit.effects.values() if looseness == math.inf)
         return len(self.free) + sum(own)
 
     @cached_property
@@ -282,11 +296,11 @@ class Linearised:
                 break
         variance = max(squares, self.fitter.least_squares(fit.noise.loss)) / max(self.spare, 1)
         variance, effects = self.fitter.known_variance or variance, dict(fit.effects)
-        for effect, (values, looseness) in fit.effects.items():
+        for effect, (values, looseness, are_ratios) in fit.effects.items():
             scale = self.scales[effect.parameter]
             if looseness < math.inf:
                 ratio = np.sum((values * scale) ** 2) / max(self.freedoms[effect], LEAST_FREEDOM) / variance
-                effects[effect] = Deviations(values, math.sqrt(max(ratio, LEAST_FREEDOM)) / scale)
+                effects[effect] = Deviations(values, math.sqrt(max(ratio, LEAST_FREEDOM)) / scale, are_ratios)
         return replace(fit, effects=effects)
 
     def gains(self, factor: int, loosenesses: Floats) -> Floats:
@@ -306,17 +320,27 @@ class Linearised:
         gains: Floats = self.nats(squares) - self.nats(left) - np.log(stiffness).sum(axis=-1) / 2
         return gains
 
+    def repeats(self, effect: Effect) -> bool:
+        """Whether those that vary by its factor can do all that it would, so that no group could tell."""
+        others = [other.parameter for other in self.fit.effects if other.factor == effect.factor]
+        return bool(others) and self._is_redundant(effect.parameter, others)
+
+    @cached_property
+    def _typical_jacobian(self) -> Floats:
+        return _normalised(self.fitter.slopes(replace(self.fit, effects={}))[1])[0]
+
+    def _is_redundant(self, parameter: int, others: list[int]) -> bool:
+        span, own = self._typical_jacobian[others].T, self._typical_jacobian[parameter]
+        return bool(np.linalg.norm(own - span @ np.linalg.lstsq(span, own)[0]) <= REDUNDANT)
+
     def _free(self) -> list[int]:
         """The constants, and each dormant parameter that varies and does what they cannot."""
         fit = self.fit
         apart = [effect.parameter for effect, own in fit.effects.items() if own.looseness == math.inf]
         free = [parameter for parameter in range(fit.shape.fitted) if parameter not in apart]
-        if dormant := sorted(parameter for parameter in fit.varying if parameter >= fit.shape.fitted):
-            typical = _normalised(self.fitter.slopes(replace(fit, effects={}))[1])[0]
-            for parameter in dormant:
-                others, own = typical[free].T, typical[parameter]
-                if np.sum((own - others @ np.linalg.lstsq(others, own)[0]) ** 2) > REDUNDANT**2:
-                    free.append(parameter)
+        for parameter in sorted(parameter for parameter in fit.varying if parameter >= fit.shape.fitted):
+            if not self._is_redundant(parameter, free):
+                free.append(parameter)
         return free
 
     def _precision(self, effect: Effect) -> float:
@@ -334,12 +358,16 @@ class Linearised:
     def _moved(self, step: Unknowns) -> Fit:
         typical, effects = self.fit.typical.copy(), {}
         typical[self.free] += step.border[: len(self.free)] / self.scales[self.free]
-        for effect, (values, looseness) in self.fit.effects.items():
-            values = values + self.part(step, effect) / self.scales[effect.parameter]
-            if effect.parameter in self.free or looseness == math.inf:
-                typical[effect.parameter] += values.mean()
+        for effect, (values, looseness, are_ratios) in self.fit.effects.items():
+            parameter, growth = effect.parameter, 1.0
+            values = values + self.part(step, effect) / self.scales[parameter]
+            if parameter in self.free or looseness == math.inf:
+                typical[parameter] += values.mean()
                 values -= values.mean()
-            effects[effect] = Deviations(values, looseness)
+            if are_ratios:
+                growth = np.exp(typical[parameter] / self.fit.typical[parameter] - 1)
+                typical[parameter] = growth * self.fit.typical[parameter]
+            effects[effect] = Deviations(values * growth, looseness * growth, are_ratios)
         return replace(self.fit, typical=typical, effects=effects)
 
 

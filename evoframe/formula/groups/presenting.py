@@ -132,13 +132,14 @@ class _Errors:
         from scipy.special import stdtrit
 
         parameter, factor = effect.parameter, self._fitter.factors[effect.factor]
-        values, looseness = self._fit.effects[effect]
+        own, typical = self._fit.effects[effect], self._fit.typical[parameter]
         loadings = self._typical[parameter] + self._state.part(self._roots, effect)
+        loadings *= own.stretches(typical)[:, None]
         spreads = self._scaled(np.vstack([loadings, self._typical[parameter]]), parameter)
         others = max(len(factor) - 1, 1)
-        deviation = for_new = looseness * math.sqrt(self.variance)
-        if looseness == math.inf:
-            deviation = float(np.hypot.reduce(values)) / math.sqrt(others)
+        deviation = for_new = own.looseness * math.sqrt(self.variance)
+        if own.looseness == math.inf:
+            deviation = float(np.hypot.reduce(own.values)) / math.sqrt(others)
             for_new = deviation * math.sqrt(1 + 1 / len(factor))
         # A few groups say little about their spread, so a new one's interval has longer tails than the noise.
         tails = max(stdtrit(others, 0.975) / stdtrit(max(self._freedom, 1), 0.975), 1)
@@ -147,7 +148,7 @@ class _Errors:
             self._parameters.index(parameter),
             factor.column,
             factor.codes.tolist(),
-            (self._fit.typical[parameter] + values).tolist(),
+            own.around(typical).tolist(),
             self._standard_errors(loadings, parameter),
             float(deviation),
             spreads.tolist(),

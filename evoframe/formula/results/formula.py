@@ -73,8 +73,7 @@ class Formula:
 
     @cached_property
     def size(self) -> int:
-        """Its nodes, and one more for each constant that varies by group."""
-        return size(self._opened) + len(self.varying)
+        return size(self._opened)
 
     @property
     def typical(self) -> Self:

@@ -93,6 +93,15 @@ def test_random_intercepts_have_the_textbook_variances_and_shrinkage():
     np.testing.assert_allclose(intercepts.values, shrunk, atol=1e-3)
 
 
+def test_constants_that_scatter_by_ratios_get_a_geometric_mean():
+    rng = np.random.default_rng(0)
+    group, x, slopes = np.repeat(np.arange(60), 5), np.tile(np.arange(1.0, 6), 60), rng.lognormal(1, 0.8, 60)
+    y = slopes[group] * x + rng.normal(0, 0.01, len(x))
+    formula = fitted(np.c_[group, x], y, formula="b*x1", group=0).formula_
+    assert formula.parameters[0].value == pytest.approx(np.exp(np.log(slopes).mean()), rel=1e-3)
+    np.testing.assert_allclose(formula.varying[0].standard_errors, 0.01 / np.sqrt(55), rtol=0.1)
+
+
 def test_two_columns_of_labels():
     rng = np.random.default_rng(0)
     site, kind, x = rng.integers(7, size=90), rng.integers(3, size=90), rng.uniform(0, 5, 90)
