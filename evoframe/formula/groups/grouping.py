@@ -48,7 +48,7 @@ ROWS_FOR_A_CURVE = 15
 """A group with so many may show the law by itself, where the groups together only blur it."""
 STILL = 0.1
 """Rows that a new alignment moves by less, in standard deviations of the noise, need no new search."""
-NAMED_NATS = 0.2
+NAMED_NATS = 0.3
 """Scores this close are as good as equal."""
 
 Search = Callable[[Dataset, Sequence[Tree]], list[Candidate]]
@@ -163,7 +163,8 @@ class Grouping:
         fits = _shortlist(self._in_shape(fits), SHOWN if fitter.panel is whole else COMPARED)
         if fitter.panel is not whole:
             fitter = self._fitter_on(whole.sample(COMPARED_ROWS))
-            fits = refined(fitter, [on_best_scales(fitter, fit) for fit in _refitted(fitter, fits)], 1)
+            fits = [on_best_scales(fitter, fit) for fit in _refitted(fitter, fits)]
+            fits = _best_of_each(refined(fitter, fits, 1))
         if fitter.panel is not whole:
             fitter = self._fitter_on(whole.sample(FINAL_ROWS))
             final = zip(_refitted(fitter, fits[:COMPARED]), fits, strict=False)
