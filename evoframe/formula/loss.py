@@ -16,7 +16,7 @@ _EPSILON = float(np.finfo(np.float64).eps)
 _TINY = 1e-150
 _NUDGE = 1e-3
 _CHECKED_ROWS = 10_000
-PRIOR_TRIALS = 0.5
+PRIOR_TRIALS = 1.0
 """A search adds so many tosses of a coin to the whole table, so that classes apart get finite log-odds."""
 _CERTAIN, _LONGEST_STEP = 300.0, 20.0
 """In log-odds: where a variance would underflow, and the most that one badly missed row may ask for."""

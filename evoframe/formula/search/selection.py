@@ -120,7 +120,10 @@ def _shrunk_log_odds(objective: Objective) -> list[Candidate]:
     found = logistic_ridge(data, objective.loss, most_columns) if np.isin(data.target, (0, 1)).all() else None
     if not found or not (tree := constraints.finished(found.tree, data.columns)):
         return []
-    return [Candidate(tree, objective.prior.weights.regression - found.gain, is_ridge=True)]
+    no_effect = float(
+        objective.prior.nats(objective.programs([objective.constant]))[0]
+    )  # as likely beforehand
+    return [Candidate(tree, no_effect - found.gain, is_ridge=True)]
 
 
 def _many_weak_effects(objective: Objective) -> list[Candidate]:

@@ -1,5 +1,6 @@
 """Fits the parameters and all holes' constants together, and works out what one hole should be."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -95,20 +96,26 @@ class JointFit:
         This also removes those that only repeat what a parameter or another hole does.
         """
         best, least = filling, self.score(filling)
-        for _ in range(SNAPPING_PASSES):
-            before = least
-            for hole in range(len(best.holes)):
-                for place in reversed(range(len(fitted_values(best.holes[hole])))):
-                    for value in fitted_values(tree := best.holes[hole])[place : place + 1]:
-                        for number in dict.fromkeys([0.0, round(2 * value) / 2, float(np.sign(value))]):
-                            held = tidy(_held(tree, place, number), self.problem.primitives)
-                            trial = self.fitted(best.with_hole(hole, held), tolerance=1e-9)[0]
-                            if (score := self.score(trial)) < least:
-                                best, least = trial, score
-                                break
-            if least == before:
-                break
+        for hole in [*range(len(best.holes))] * SNAPPING_PASSES:
+            for place in reversed(range(len(fitted_values(best.holes[hole])))):
+                for trial in self._snaps(best, hole, place):
+                    if (score := self.score(trial)) < least:
+                        best, least = trial, score
+                        break
         return best
+
+    def _snaps(self, filling: Filling, hole: int, place: int) -> Iterator[Filling]:
+        """Each fitted afresh. Another constant may have to make up for a change of scale, however large."""
+        tree = filling.holes[hole]
+        for value in fitted_values(tree)[place : place + 1]:
+            for number in dict.fromkeys([0.0, round(2 * value) / 2, float(np.sign(value))]):
+                held = filling.with_hole(hole, tidy(_held(tree, place, number), self.problem.primitives))
+                each = np.eye(len(held.values))
+                powers = np.vstack([np.zeros(len(each)), each, -each, np.ones(len(each))])
+                starts, losses = self.from_starts(
+                    held, held.values * (number / value if number else 1) ** powers, 1, 0
+                )
+                yield self.fitted(held.with_values(starts[losses.argmin()]), tolerance=1e-9)[0]
 
 
 def _held(tree: Tree, place: int, number: float) -> Tree:

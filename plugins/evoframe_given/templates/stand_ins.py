@@ -70,7 +70,7 @@ def relaxed(rng: np.random.Generator, tree: Tree, arguments: Floats, values: Flo
     correction = _polynomial(inputs, degree)
     if (values.min() > 0 or values.max() < 0) and rng.random() < 0.6:
         return call("mul", tree, call("exp", correction))
-    return call("add", tree, correction)
+    return call("add", tree, call("mul", exactly(np.abs(values).mean() or 1), correction))
 
 
 def _centred(variable: Tree, x: Floats, by_ratios: bool) -> Tree:
@@ -83,7 +83,7 @@ def _centred(variable: Tree, x: Floats, by_ratios: bool) -> Tree:
 def _polynomial(inputs: Sequence[Tree], degree: int) -> Tree:
     """In Horner's form."""
     if not (inputs and degree):
-        return Constant(0.0)
+        return call("sub", Constant(1.0), exactly(1))  # a fit moves a constant in proportion to its size
     return call(
         "add", _polynomial(inputs[1:], degree), call("mul", inputs[0], _polynomial(inputs, degree - 1))
     )

@@ -23,7 +23,7 @@ AS_GOOD, EXACT = 3.0, 1e-22
 OVERHEAD = 6
 """Nodes added to each formula's size, when formulas are compared by the digits that a node gains."""
 MOST_FACTORS = 2
-_MENDING, _TRIAL = (40, 1e-2), (40, 1e-3)
+_MENDING, _TRIAL = (80, 3e-4), (40, 1e-3)
 """Iterations and tolerance."""
 
 
