@@ -19,6 +19,10 @@ settings.register_profile(
     deadline=None,
     suppress_health_check=[HealthCheck.too_slow],
 )
+# `pytest --hypothesis-profile deep` draws new examples each time, and prints how to repeat a failure.
+settings.register_profile(
+    "deep", settings.get_profile("quick"), max_examples=1000, derandomize=False, print_blob=True
+)
 settings.load_profile("quick")
 
 

@@ -1,9 +1,10 @@
 """Laws of the normal form, on trees that Hypothesis draws and can shrink."""
 
 import numpy as np
-from hypothesis import given, reject, settings
+from hypothesis import given, reject
 from hypothesis import strategies as st
 
+from depth import examples
 from evoframe import Formula
 from evoframe.formula import (
     STANDARD,
@@ -30,7 +31,7 @@ TREES = st.recursive(
     ),
     max_leaves=8,
 )
-SOME = settings(max_examples=100)
+SOME = examples(100)
 
 
 def normal(tree):

@@ -3,9 +3,10 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from depth import examples
 from evoframe.dataset import Dataset
 from evoframe.errors import DataError, FormulaError
 from evoframe.formula import (
@@ -59,7 +60,7 @@ def reference(tree, columns, nudges=None):
     )
 
 
-@settings(max_examples=60)
+@examples(60)
 @given(st.lists(TREES, min_size=1, max_size=4), st.sampled_from([1, 7, 8, 130, 513, 1100]))
 def test_compiled_values_equal_numpy(trees, rows):
     programs, columns = Programs.from_trees(trees, STANDARD), table(rows)
@@ -71,7 +72,7 @@ def test_compiled_values_equal_numpy(trees, rows):
         np.testing.assert_allclose(found[steady], expected[steady], rtol=1e-11, atol=1e-300)
 
 
-@settings(max_examples=100)
+@examples(100)
 @given(TREES)
 @np.errstate(all="ignore")
 def test_sensitivities_equal_finite_differences(tree):

@@ -4,9 +4,10 @@ from random import Random
 
 import numpy as np
 import pytest
-from hypothesis import example, given, reject, settings
+from hypothesis import example, given, reject
 from hypothesis import strategies as st
 
+from depth import examples
 from evoframe import Dataset, Formula
 from evoframe.formula import (
     GROUP,
@@ -116,7 +117,7 @@ def context():
     return Context(problem_for(Dataset.of(COLUMNS.T, COLUMNS.sum(axis=0), names=NAMES)))
 
 
-@settings(max_examples=60)
+@examples(60)
 @given(FORMS)
 @example(parsed("sin(2 - x)*cos(4 + z)^3"))
 @example(parsed("3*log(2*x^2/z)*exp(1 + x)^2/exp(z)"))

@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
+from depth import examples
 from evoframe import Dataset, build_toolbox
 from evoframe.formula import SQUARED, Factor, Term
 from evoframe_assembly.assembling.pursuit import orthonormal, pursue
@@ -27,7 +28,7 @@ def context_for(law, **settings):
 
 
 @pytest.mark.parametrize("low", [1, -3])
-@settings(max_examples=5)
+@examples(5)
 @given(seed=SEEDS)
 def test_a_fragments_column_is_the_value_of_its_factors(low, seed):
     context = context_for("x*z", names="xzw", rows=20, low=low)

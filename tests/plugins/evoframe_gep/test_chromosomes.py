@@ -5,9 +5,10 @@ from functools import reduce
 import numpy as np
 import pytest
 from deap import algorithms, tools
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
+from depth import examples
 from evoframe import Dataset, PluginError, RecipeError, build_toolbox, run
 from evoframe.formula import STANDARD, Constant, Variable, call, write
 from evoframe_gep import evoframe_operators
@@ -34,7 +35,7 @@ def read_gene(gene, primitives, head, tail):
     return level(1)[0]
 
 
-@settings(max_examples=60)
+@examples(60)
 @given(
     Chromosomes.strategy(), st.lists(st.sampled_from(evoframe_operators()), max_size=12), st.integers(0, 99)
 )

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
+from depth import examples
 from evoframe import Dataset, PluginError, build_toolbox
 from evoframe.formula import STANDARD, evaluate
 from evoframe_ifda.antibodies import POOL, Antibodies
@@ -44,7 +45,7 @@ def interpret(symbols, indices, primitives, pool):
 chains = st.lists(st.sampled_from(SLOTS), max_size=12)
 
 
-@settings(max_examples=80)
+@examples(80)
 @given(Antibodies.strategy(), st.integers(1, 3), chains, st.integers(0, 99))
 def test_every_chain_of_operators_keeps_the_invariants(tables, columns, slots, seed):
     arities = [STANDARD[name].arity for name in tables["problem"]["primitives"]]
