@@ -36,7 +36,7 @@ def print_answer(model: Model, result: Result, data: Dataset, whole_front: bool)
         click.echo()
         print_table(headings, shown)
         if shown != whole:
-            click.echo(f"--front prints all {len(whole)} in full.")
+            click.echo(f"--front prints {f'all {len(whole)}' if whole[1:] else 'it'} in full.")
 
 
 def _side_by_side(items: list[str], width: int) -> str:

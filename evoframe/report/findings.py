@@ -24,7 +24,7 @@ def yardsticks(model: Model, data: Dataset) -> dict[str, str]:
             return f"{shown(value, 3)} {unit or ''}".rstrip()
         if name.endswith(" %"):
             return f"{shown(100 * value, 2)}%"
-        return shown_r2(value) if name.endswith("R²") else shown(value)
+        return shown_r2(value) if "R²" in name else shown(value)
 
     return {name.removesuffix(" %"): written(name, value) for name, value in model.yardsticks(data).items()}
 

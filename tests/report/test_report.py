@@ -97,7 +97,7 @@ def test_the_answer_has_the_law_the_noise_and_the_rivals(result, page):
     for part in "for y: Hooke", "Row 9 is wild.", "rival 1 20% x^1.5", "measurement at x = 7 ", "x^c x^1.5":
         assert text.count(part) == 1
     errors = np.delete(data.target - 2 * data.columns[0], 7)
-    assert f"Typical error {np.sqrt(np.mean(errors**2)):.3g} " in text
+    assert f"Typical error {np.sqrt(np.mean(errors**2)):.3g} R² without outliers 0.99" in text
     assert {path.count("M") for path in re.findall(r'"crosses".* d="(.*)"', html)} == {1}
 
 

@@ -176,9 +176,12 @@ class FormulaModel(Model):
 
     def yardsticks(self, data: Dataset) -> dict[str, float]:
         formula, figures = self.formula, dict[str, float]()
-        if self.loss_name != "squared" or formula.loss is None:
-            ordinary = data.take(~self.are_set_aside(data)) if self.set_aside else data
-            figures["Typical error"] = super().yardsticks(ordinary)["Typical error"]
+        if self.set_aside:  # its own figures are over all rows, where one wild value can drown the rest
+            figures = super().yardsticks(data.take(~self.are_set_aside(data)))
+            figures = {name.replace("R²", "R² without outliers"): value for name, value in figures.items()}
+            formula = replace(formula, loss=None, held_out=None, r2=None)
+        elif self.loss_name != "squared" or formula.loss is None:
+            figures["Typical error"] = super().yardsticks(data)["Typical error"]
         names, power = _LOSS_NAMES.get(self.loss_name, (("Loss", "Held-out loss", "Validation loss"), 1))
         losses = zip(names, (formula.loss, formula.held_out, formula.validation), strict=True)
         figures |= {name: loss**power for name, loss in losses if loss is not None}
