@@ -1,18 +1,21 @@
-"""The rows that `evoframe fit` is given, from one file or from several."""
+"""The rows that `evoframe fit` is given, from one table or from several files or sheets."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import click
 
 from evoframe.cli.table_options import Roles
 from evoframe.dataset import Dataset
-from evoframe.encodings import Encodings
+from evoframe.encodings import Encodings, Labels
 from evoframe.formula.knowledge.headers import find_column
 from evoframe.formula.search.runs import fits_formulas
 from evoframe.formula.text.parsing import without_indices
 from evoframe.recipe.resolve import Recipe
 from evoframe.tables import Reading, Table, read_table
-from evoframe.tables.stacking import file_column, stacked, with_file_column
+from evoframe.tables.files import read_sheets
+from evoframe.tables.stacking import file_column, file_labels, stacked, with_file_column
+from evoframe.tables.workbook import SHEET
 
 
 def dataset_of(files: Sequence[str], reading: Reading, roles: Roles, recipe: Recipe) -> Dataset:
@@ -20,17 +23,30 @@ def dataset_of(files: Sequence[str], reading: Reading, roles: Roles, recipe: Rec
     if files[1:] and not fits_formulas(recipe):
         raise click.UsageError("several files are for formulas; join them in one, with a column for the run")
     formula = recipe.table["problem"].get("formula", "") if fits_formulas(recipe) else None
-    tables = [read_table(file, reading) for file in files]
     indexed = without_indices(formula or "")[1].values()
-    in_table = [name for name in indexed if not files[1:] or name != "file" or name in tables[0].names]
-    first = roles.dataset(tables[0], indexed=in_table, categories=formula == "")
-    if not files[1:]:
+    by_sheet = formula is not None and SHEET in (roles.group, *indexed)
+    tables, column, sources = _tables(files, reading, by_sheet)
+    leading = next(iter(tables.values()))
+    if column == SHEET == roles.group:
+        roles = replace(roles, group=None)
+    in_table = [name for name in indexed if name != column or name in leading.names]
+    first = roles.dataset(leading, indexed=in_table, categories=formula == "")
+    if not column:
         return first
 
     def read(table: Table, encodings: Encodings) -> Dataset:
-        return first if table is tables[0] else roles.like(first).dataset(table, encodings)
+        return first if table is leading else roles.like(first).dataset(table, encodings)
 
-    return stacked(files, tables, first, read)
+    return stacked(tables, column, sources, first, read)
+
+
+def _tables(files: Sequence[str], reading: Reading, by_sheet: bool) -> tuple[dict[str, Table], str, Labels]:
+    """By their sources. If there are several, also the new column that tells them apart, and its labels."""
+    if files[1:]:
+        labels = Labels(file_labels(files), of_files=True)
+        return {file: read_table(file, reading) for file in files}, "file", labels
+    sheets = read_sheets(files[0], reading) if by_sheet else {"": read_table(files[0], reading)}
+    return sheets, SHEET if len(sheets) > 1 else "", Labels.of(list(sheets))
 
 
 def dataset_like(data: Dataset, file: str, reading: Reading, roles: Roles) -> Dataset:

@@ -14,6 +14,7 @@ _SYMBOL = (
     r"[nµμumcdhkMG]?(m|g|s|A|K|N|J|W|V|Pa|Hz|[lL]|mol|bar|eV|Ω|[Oo]hm)|°[CF]?|rad|h|yr|AU|au|%|1|ppm|rpm|psi"
     r"|atm|dB|ft|lb|(?i:deg ?[CF]?|(sec|second|min|minute|hour|day|year|metre|meter|volt|degree|unit)s?)"
 )
+_LAST_BRACKETS = re.compile(r"(?<=\S)(\s*\[[^\[\]]*\]|\s+\([^()]*\))\s*$")
 _SHORT_UNIT = 3
 _UNIT = re.compile(rf"[\[(].*[\])]|(in )?(({_SYMBOL})(\^?-?\d|[²³])?[/*·. ]?){{1,5}}")
 
@@ -62,6 +63,11 @@ def column_names(header: Row, positions: Sequence[int] | None = None) -> list[st
 def tidy_name(name: str) -> str:
     """One line, composed accents and no control characters: names that look alike are alike."""
     return "".join(filter(str.isprintable, " ".join(unicodedata.normalize("NFC", name).split())))
+
+
+def bare_name(header: str) -> str:
+    """What people call the column `dose [mg]` or `dose (mg)`. Round brackets need not hold a unit."""
+    return _LAST_BRACKETS.sub("", header)
 
 
 def uncommented(header: Row) -> Row:

@@ -1,7 +1,7 @@
-"""Several files as one table, in which each file is a group."""
+"""Several files or sheets as one table, in which each is a group."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -47,12 +47,19 @@ def with_file_column(table: Table, path: str, encodings: Encodings) -> Table:
 
 
 def stacked(
-    paths: Sequence[str], tables: Sequence[Table], first: Dataset, read: Callable[[Table, Encodings], Dataset]
+    tables: Mapping[str, Table],
+    column: str,
+    sources: Labels,
+    first: Dataset,
+    read: Callable[[Table, Encodings], Dataset],
 ) -> Dataset:
-    """`first` is the first table's dataset, and `read` takes the same columns from any."""
+    """A new `column` holds the `sources`.
+
+    `first` is the first table's dataset, and `read` takes the same columns from any.
+    """
     encodings: dict[str, Encoding] = dict(first.encodings)
-    parts, files = [], Labels(file_labels(paths), of_files=True)
-    for path, table in zip(paths, tables, strict=True):
+    parts = []
+    for source, table in tables.items():
         try:
             table.require([*first.names, *(first.target_names or [first.target_name])])
             for name, labels in encodings.items():
@@ -60,11 +67,11 @@ def stacked(
                     encodings[name] = Labels.of([*labels.names, *table.labels(name)], "" in labels.names)
             parts.append(read(table, encodings))
         except DataError as error:
-            raise DataError(f"{path}: {error}") from None
+            raise DataError(f"{source}: {error}") from None
     name = next(
-        name for count in range(len(first.cells) + 1) if (name := "file" + "_" * count) not in first.cells
+        name for count in range(len(first.cells) + 1) if (name := column + "_" * count) not in first.cells
     )
-    codes = np.repeat(list(files.codes.values()), [part.rows for part in parts])
+    codes = np.repeat(list(sources.codes.values()), [part.rows for part in parts])
     row = "".join(filter(str.isdigit, first.cells[first.names[0]]))
     return replace(
         first,
@@ -74,5 +81,5 @@ def stacked(
         names=(*first.names, name),
         row_numbers=np.concatenate([part.row_numbers for part in parts]),
         cells=first.cells | {name: cell_name(len(first.cells), int(row))},
-        encodings=encodings | {name: files},
+        encodings=encodings | {name: sources},
     )

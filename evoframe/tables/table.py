@@ -18,7 +18,7 @@ from evoframe.tables import outcomes
 from evoframe.tables.advice import remedy
 from evoframe.tables.cells import PERCENT, TRUTH, Form, is_missing
 from evoframe.tables.column import Column
-from evoframe.tables.names import tidy_name
+from evoframe.tables.names import bare_name, tidy_name
 from evoframe.tables.writing import cell_name
 
 _NOWHERE = -1
@@ -60,12 +60,12 @@ class Table:
         return {c.heading: c for c in reversed(self.columns) if c.heading} | {c.name: c for c in self.columns}
 
     def column(self, name: str) -> Column:
-        """The column of that name; failing that, in any letter case; failing that, without its `[unit]`."""
+        """The column of that name; failing that, in any letter case; failing that, without its unit."""
         if (wanted := tidy_name(name)) in self._by_name:
             return self._by_name[wanted]
         for matches in (
             [c for c in self.columns if c.name.casefold() == wanted.casefold()],
-            [c for c in self.columns if c.name.partition("[")[0].strip().casefold() == wanted.casefold()],
+            [c for c in self.columns if bare_name(c.name).casefold() == wanted.casefold()],
         ):
             if len(matches) > 1:
                 raise DataError(f"{name!r} could be the column {' or '.join(repr(c.name) for c in matches)}")

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
@@ -16,18 +17,46 @@ from evoframe.tables.xlsx import check_extent, sheet_xml, uncalculated_cells
 
 Cells: TypeAlias = list[list[Any]]
 
+SHEET = "sheet"
+"""The column that says which sheet a row came from."""
+
 
 def read_workbook(content: bytes, reading: Reading) -> Table:
-    try:
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    with _opened(content) as workbook:
         name, cells = _sheet(workbook, content, reading.sheet)
-    except CalamineError as error:
-        raise DataError(f"it cannot be read as a workbook: {error}") from None
     table = read_rows(_texts(cells), reading)
     if reading.sheet is None and len(workbook.sheet_names) > 1:
         names = ", ".join(map(repr, workbook.sheet_names))
-        table.notes.insert(0, f"Read the sheet {name!r}; --sheet chooses among {names}.")
+        others = f"--sheet chooses among {names}, and --group {SHEET} fits them together"
+        table.notes.insert(0, f"Read the sheet {name!r}; {others}.")
     return table
+
+
+def read_alike_sheets(content: bytes, reading: Reading) -> dict[str, Table]:
+    """The visible sheets with the columns of the one that `read_workbook` reads, which comes first."""
+    with _opened(content) as workbook:
+        name, cells = _sheet(workbook, content, reading.sheet)
+        tables = {name: (first := read_rows(_texts(cells), reading))}
+        if first.has(SHEET):  # a column of its own is meant
+            return {name: read_workbook(content, reading)}
+        for sheet in workbook.sheets_metadata:
+            if sheet.name == name or sheet.visible != SheetVisibleEnum.Visible:
+                continue
+            try:
+                table = read_rows(_texts(_cells(workbook, content, sheet.name)), reading)
+                table.require(first.names)
+                tables[sheet.name] = table
+            except DataError as error:
+                first.notes.append(f"Left out the sheet {sheet.name!r}: {error}.")
+    return tables
+
+
+@contextmanager
+def _opened(content: bytes) -> Iterator[CalamineWorkbook]:
+    try:
+        yield CalamineWorkbook.from_filelike(io.BytesIO(content))
+    except CalamineError as error:
+        raise DataError(f"it cannot be read as a workbook: {error}") from None
 
 
 def _sheet(workbook: CalamineWorkbook, content: bytes, wanted: str | None) -> tuple[str, Cells]:

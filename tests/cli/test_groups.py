@@ -114,6 +114,20 @@ def test_several_files_are_groups(tmp_path):
 
 
 @pytest.mark.parametrize(
+    "options", [("--formula", "a + b*dose", "--group", "sheet"), ("--formula", "a + b[sheet]*dose")]
+)
+def test_a_workbooks_sheets_are_groups(tmp_path, options):
+    with pd.ExcelWriter(book := tmp_path / "plates.xlsx") as writer:
+        for plate, rows in lines(["P 1", "P 2", "P 3"]).rename(columns={"x": "dose (µM)"}).groupby("lot no"):
+            rows[["dose (µM)", "y"]].to_excel(writer, sheet_name=plate, index=False)
+        pd.DataFrame({"plate": [1, 2], "mean": [8, 11.5]}).to_excel(writer, sheet_name="Means", index=False)
+    fitted = evoframe("fit", book, *options, "--features", "dose", "--json")
+    constants = {constant["name"]: constant["value"] for constant in json.loads(fitted.stdout)["constants"]}
+    assert constants == pytest.approx({"a": 1, "b[P 1]": 2, "b[P 2]": 3, "b[P 3]": 7}, abs=0.02)
+    assert "Left out the sheet 'Means'" in fitted.stderr
+
+
+@pytest.mark.parametrize(
     ("cells", "labels"),
     [
         ("a b a b a b", ("a", "b")),

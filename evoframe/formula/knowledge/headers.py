@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from evoframe.errors import RecipeError, unknown
+from evoframe.tables.names import bare_name
 
 _HEADER = re.compile(r"(.+?)\s*\[([^\[\]]*)\]\s*")
 
@@ -17,7 +18,7 @@ def find_column(name: str, headers: Sequence[str], where: str) -> int:
     """The place of a column that is named in full, or without its unit."""
     if name in headers:
         return headers.index(name)
-    places = [place for place, header in enumerate(headers) if split_header(header)[0] == name]
+    places = [place for place, header in enumerate(headers) if bare_name(header) == name]
     if len(places) > 1:
         raise RecipeError(f"{where}: {name!r} could be {' or '.join(repr(headers[p]) for p in places)}")
     if not places:

@@ -5,26 +5,26 @@ from collections.abc import Sequence
 
 from evoframe.errors import FormulaError
 from evoframe.formula.algebra.exact import exact_form
-from evoframe.formula.knowledge.headers import split_header
 from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.text.parsing import parse, parse_with_parameters, quote, without_indices
 from evoframe.formula.tree import Constant, Tree, Variable, columns_in, replace_leaves
+from evoframe.tables.names import bare_name
 
 
 def read_guess(
     text: str, names: Sequence[str], primitives: PrimitiveSet, others: Sequence[str] = ()
 ) -> tuple[Tree, tuple[str, ...]]:
-    """Like `parse_with_parameters`, but `speed` also stands for the column `speed [m/s]`.
+    """Like `parse_with_parameters`, but `speed` also stands for the column `speed [m/s]` or `speed (m/s)`.
 
     `others` are the table's columns that are no inputs. A parameter of such a name is surely a mistake.
     """
-    bare = [split_header(name)[0] for name in names]
+    bare = [bare_name(name) for name in names]
     uses = Counter([*bare, *(name for name in names if name not in bare)])
     aliases = {name: column for column, name in enumerate(bare) if uses[name] == 1 and name not in names}
     tree, parameters = parse_with_parameters(text, [*names, *aliases], primitives)
     if ambiguous := [name for name in parameters if name in bare]:
         raise FormulaError(f"in {text!r}, {ambiguous[0]} could be several columns; write `name [unit]`")
-    left_out = {split_header(name)[0] for name in others}
+    left_out = {bare_name(name) for name in others}
     if meant := next((name for name in parameters if name in left_out), None):
         raise FormulaError(
             f"in {text!r}, {meant} is a column of the table, but not one of the numeric inputs; "

@@ -14,7 +14,6 @@ from evoframe.engine.clock import Clock
 from evoframe.engine.result import Result
 from evoframe.engine.run import Callback, resume, run
 from evoframe.errors import DataError, RecipeError
-from evoframe.formula.knowledge.headers import split_header
 from evoframe.formula.loss import as_loss
 from evoframe.formula.results.classes import ClassModel
 from evoframe.formula.results.log_odds import LogOddsModel
@@ -25,6 +24,7 @@ from evoframe.parts.parameters import parameters
 from evoframe.parts.problem import Model
 from evoframe.recipe.layers import RecipeSource
 from evoframe.recipe.resolve import Recipe, load_recipe
+from evoframe.tables.names import bare_name
 
 _LEAST_SECONDS = 1e-3
 
@@ -155,7 +155,7 @@ def _own_recipe(
 def _own_units(recipe: Recipe, part: Dataset, data: Dataset) -> dict[str, Any]:
     """Overrides that take away the units of the other targets."""
     others = [name for name in data.target_names if name != part.target_name]
-    names = {*others, *(split_header(name)[0] for name in others)}
+    names = {*others, *(bare_name(name) for name in others)}
     given = recipe.problem.parameters.get("units")
     return {f"problem.units.{name}": None for name in names} if isinstance(given, Mapping) and others else {}
 
