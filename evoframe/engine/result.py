@@ -2,11 +2,12 @@
 
 import math
 import warnings
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from evoframe.arrays import Array, Floats
+from evoframe.arrays import Array, Floats, Memory
 from evoframe.engine.population import Population
 from evoframe.engine.search import Record, Search
 from evoframe.engine.steps import Steps
@@ -33,6 +34,11 @@ class Progress:
         return self._population.copy()
 
     @property
+    def memory(self) -> Memory:
+        """A copy of what the operators remember now."""
+        return deepcopy(self._search.state.memory)
+
+    @property
     def fraction(self) -> float:
         """The share of the work or time limit that is used up."""
         return max(self._search.progress, min(1.0, self.seconds / self._search.clock.limit))
@@ -57,6 +63,8 @@ class Result:
     population: Population
     solutions: Array
     """The population as users know it: for most representations, its genomes."""
+    memory: Memory
+    """What the operators remembered at the end."""
     reason: Reason
     generations: int
     evaluations: int
@@ -87,6 +95,7 @@ class Result:
             ),
             population=population,
             solutions=_with_solutions(search, population).genomes,
+            memory=deepcopy(state.memory),
             reason=reason,
             generations=state.generation,
             evaluations=state.evaluations,
@@ -99,6 +108,10 @@ class Result:
             _champions=champions,
             _signs=search.signs,
         )
+
+    def __repr__(self) -> str:
+        answer = self.shortfall or f"value {self.value:.6g}" if self.model is None else self.model
+        return f"<Result of {self.recipe.name} after {self.generations:,} generations: {answer}>"
 
     @property
     def feasible(self) -> bool:

@@ -33,6 +33,9 @@ class Comparison:
     unfinished: int
     """The runs that Ctrl-C left undone."""
 
+    def __repr__(self) -> str:
+        return f"<Comparison of {len(self.runs):,} runs: see its rows, summary() and tests()>"
+
     @property
     def rows(self) -> list[Row]:
         """The tidy results, a row for each run. A failed run has only its labels and `error`."""

@@ -124,3 +124,15 @@ def test_no_individual_stands_for_survival_twice(scheme, elites, rate):
         seed=0,
     )
     assert len(np.unique(result.population.genomes, axis=0)) == 20
+
+
+def test_a_caller_can_read_the_memory_but_not_change_it():
+    seen = []
+
+    def meddle(progress):
+        seen.append(int(progress.memory["birthdays"]))
+        progress.memory["box"][:] = 0
+
+    result = run_sphere({"stop.generations": 3, "operators.adapt.use": grow_older}, callback=meddle)
+    assert seen == [0, 1, 2, 3] and result.memory["birthdays"] == 3
+    assert repr(result) == f"<Result of {result.recipe.name} after 3 generations: value {result.value:.6g}>"

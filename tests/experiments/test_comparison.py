@@ -26,6 +26,10 @@ def comparison(*groups):
     return Comparison([run for group in groups for run in group], unfinished=0)
 
 
+def test_it_prints_in_a_line():
+    assert repr(comparison(runs("p", "a", NOISE[0]))).startswith("<Comparison of 10 runs: ")
+
+
 def test_intervals_are_students():
     (row,) = comparison(runs("p", "a", [*NOISE[0], None])).summary()
     expected = stats.ttest_1samp(NOISE[0], 0).confidence_interval()
