@@ -1,4 +1,4 @@
-"""Draw docs/images/report.png: the top of the report of a simulated damped oscillation. It needs Chromium.
+"""Draw docs/images/report.png: the top of the report of docs/examples/spring.csv. It needs Chromium.
 
 python tests/benchmarks/report_picture.py
 """
@@ -7,19 +7,15 @@ import shutil
 import tempfile
 from pathlib import Path
 
-import numpy as np
 from playwright.sync_api import sync_playwright
 
-from evoframe import Dataset, report, run
+from evoframe import read_table, report, run
 
-PICTURE = Path(__file__).parents[2] / "docs" / "images" / "report.png"
+DOCS = Path(__file__).parents[2] / "docs"
+PICTURE = DOCS / "images" / "report.png"
 
 if __name__ == "__main__":
-    rng = np.random.default_rng(1)
-    t = np.sort(rng.uniform(0, 10, 120))
-    x = 2.6 * np.cos(2.1 * t) * np.exp(-0.28 * t) + rng.normal(0, 0.12, len(t))
-    x[[30, 77]] += 1.2
-    data = Dataset.of(t, x, names=["t [s]"], target_name="x [cm]", row_numbers=np.arange(len(t)) + 2)
+    data = read_table(DOCS / "examples" / "spring.csv").dataset()
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         report.write_report(path := Path(folder, "report.html"), run("default", data, seed=0), data)
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
