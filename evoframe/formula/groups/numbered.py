@@ -13,13 +13,16 @@ from evoframe.formula.algebra.tidy import tidy
 from evoframe.formula.evidence.noise import Noise
 from evoframe.formula.groups.choosing import screened
 from evoframe.formula.groups.mixed import Fit, Fitter
-from evoframe.formula.groups.panel import Panel
+from evoframe.formula.groups.panel import Factor, Panel
 from evoframe.formula.groups.shapes import Shape
 from evoframe.formula.search.objective import Objective
 from evoframe.formula.tree import Call, Constant, Tree, Variable, columns_in, replace_leaves, walk
 
 FEWEST_LABELS, FEWEST_ROWS = 3, 3
 """Two values do as well as numbers. Labels have so many rows each, but for a few."""
+UNEVEN = 3
+CLEAR_ORDER = 2.0
+"""In nats. About one set of true labels in a hundred looks as ordered as this."""
 MOST_TRIED, ROWS = 3, 1200
 WITHIN_REACH = 5.0
 """A search by groups may make up so many nats on the formula that it begins with."""
@@ -43,31 +46,33 @@ def suspects(panel: Panel) -> list[int]:
 
 
 def _could_be_labels(data: Dataset, column: int) -> bool:
-    """Labels are counted off, whereas quantities that an experiment sets are often multiples of one step."""
+    """Labels are counted off, or else share the rows evenly; a quantity shows in the target as a trend."""
     values, first = data.columns[column], data.columns[column, :100]
     if data.names[column] in data.encodings or (first != first.round()).any():
         return False
-    codes, counts = np.unique(values, return_counts=True)
-    if (
-        len(codes) < FEWEST_LABELS
-        or np.quantile(counts, 0.2) < FEWEST_ROWS
-        or not 0 <= codes[0] < codes[-1] < 2**53
-    ):
+    factor = Factor(column, values)
+    codes, counts, steps = factor.codes, factor.counts, np.diff(factor.codes)
+    if len(codes) < FEWEST_LABELS or np.quantile(counts, 0.2) < FEWEST_ROWS:
         return False
-    return bool((codes == codes.round()).all() and np.gcd.reduce(np.diff(codes).astype(np.int64)) == 1)
+    if (codes != codes.round()).any() or not 0 <= codes[0] < codes[-1] < 2**53:
+        return False
+    is_even = counts.max() <= UNEVEN * counts.min() and np.gcd.reduce(steps.astype(np.int64)) == 1
+    return bool(np.median(steps) == 1 or is_even) and _order(factor.sums(data.target) / counts) < CLEAR_ORDER
 
 
-def are_ordered(values: Floats) -> bool:
-    """Whether the groups' values are likelier as a walk along their numbers than as independent draws."""
+@np.errstate(all="ignore")
+def _order(values: Floats) -> float:
+    """The nats by which the groups' values are likelier as a walk along their numbers than as draws."""
     scatter, steps = np.sum((values - values.mean()) ** 2), np.sum(np.diff(values) ** 2)
-    return bool(steps < scatter * len(values) ** (1 / (len(values) - 1)))
+    return float((len(values) - 1) * np.log(scatter / steps) + math.log(len(values))) / 2
 
 
 def is_a_quantity(tree: Tree, column: int, by_group: Sequence[Floats]) -> bool:
-    """Whether its effects are ordered, and a formula uses it outside any wave, which could fit anything."""
+    """Whether its effects are ordered. A hint of that will do if a formula uses it, outside any wave."""
     waves = (n for n in walk(tree) if isinstance(n, Call) and n.primitive in ("sin", "cos", "tan"))
     is_plain = column in columns_in(tree) and not any(column in columns_in(wave) for wave in waves)
-    return is_plain and all(map(are_ordered, by_group))
+    orders = list(map(_order, by_group))
+    return max(orders) > CLEAR_ORDER or (is_plain and min(orders) > 0)
 
 
 @np.errstate(all="ignore")

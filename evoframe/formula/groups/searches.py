@@ -21,7 +21,7 @@ from evoframe.formula.text.printing import write
 from evoframe.formula.tree import Tree, Variable, columns_in, replace_leaves
 
 RECIPE = "default"
-GENERATIONS, STAGNATION = 12, 5
+GENERATIONS, STAGNATION = 20, 8
 """Of a search that starts from good formulas."""
 SEARCH_SHARE, LABELS_SHARE = 0.4, 0.9
 """Of the time that is left under a limit."""

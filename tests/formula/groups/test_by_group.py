@@ -9,6 +9,7 @@ from sklearn.linear_model import LogisticRegression
 
 from evoframe import (
     DataError,
+    Dataset,
     FormulaClassifier,
     FormulaError,
     FormulaRegressor,
@@ -16,6 +17,8 @@ from evoframe import (
     load_model,
     save_model,
 )
+from evoframe.formula.groups.numbered import suspects
+from evoframe.formula.groups.panel import Panel
 
 SHORT = {"stop.generations": 3, "problem.realignments": 0}
 
@@ -172,6 +175,22 @@ def test_whole_numbers_are_labels_only_where_they_act_as_labels():
     y = X["batch"] * X["conc"] + np.random.default_rng(0).normal(0, 0.05, len(y))
     formula = fitted(X, y, overrides=short).formula_
     assert (formula.varying, formula.needed_names) == ((), ("batch", "conc"))
+
+
+@pytest.mark.parametrize(
+    ("codes", "counts", "means", "is_tried"),
+    [
+        ([1, 2, 3, 4, 5, 6], [3, 20, 4, 4, 9, 4], [5, 1, 4, 2, 6, 3], True),
+        ([101, 205, 317, 440, 512, 903], 4, [5, 1, 4, 2, 6, 3], True),
+        ([1, 2, 3, 4, 5, 6], 4, [1, 2, 3, 4, 5, 6], False),
+        ([3, 7, 14, 28, 56, 90], [3, 20, 4, 40, 9, 4], [5, 1, 4, 2, 6, 3], False),
+        ([250, 300, 350], 4, [5, 1, 4], False),
+        ([0, 1], 4, [5, 1], False),
+    ],
+)
+def test_which_whole_numbers_may_be_labels(codes, counts, means, is_tried):
+    data = Dataset.of(np.repeat(codes, counts), np.repeat(means, counts))
+    assert suspects(Panel.of(data, [], categories=True)) == [0] * is_tried
 
 
 @pytest.mark.parametrize(
