@@ -26,6 +26,8 @@ def dataset_of(files: Sequence[str], reading: Reading, roles: Roles, recipe: Rec
     indexed = without_indices(formula or "")[1].values()
     by_sheet = formula is not None and SHEET in (roles.group, *indexed)
     tables, column, sources = _tables(files, reading, by_sheet)
+    if column:
+        tables = {source: replace(table, source=source) for source, table in tables.items()}
     leading = next(iter(tables.values()))
     if column == SHEET == roles.group:
         roles = replace(roles, group=None)

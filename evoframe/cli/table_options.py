@@ -75,7 +75,7 @@ def reported(table: Table) -> Iterator[None]:
         yield
     finally:
         for line in table.notes:
-            note(line)
+            note(f"{table.source}: {line}" if table.source else line)
 
 
 def _add_expressions(targets: Sequence[str], table: Table) -> set[str]:

@@ -49,6 +49,8 @@ class Table:
     sideways_rows: Sequence[int] = ()
     """For a table that lies on its side, the file's row for each column's position."""
     date_order: str | None = None
+    source: str = ""
+    """Its file or sheet, where it is one of several."""
     _read_times: dict[Column, Times] = field(default_factory=dict, init=False, repr=False)
 
     @property

@@ -124,7 +124,7 @@ def test_a_workbooks_sheets_are_groups(tmp_path, options):
     fitted = evoframe("fit", book, *options, "--features", "dose", "--json")
     constants = {constant["name"]: constant["value"] for constant in json.loads(fitted.stdout)["constants"]}
     assert constants == pytest.approx({"a": 1, "b[P 1]": 2, "b[P 2]": 3, "b[P 3]": 7}, abs=0.02)
-    assert "Left out the sheet 'Means'" in fitted.stderr
+    assert "P 1: Left out the sheet 'Means'" in fitted.stderr
 
 
 @pytest.mark.parametrize(
