@@ -20,7 +20,7 @@ from evoframe.formula import LITERAL, OPCODES, Archive, Objective, Programs, eva
 from evoframe.formula.evidence.structure import Weights
 
 FITTED = [name for name in Weights._fields if name not in ("nothing", "ridge", "pole", "excursion", "length")]
-GENERATIONS, ROUNDS, STEP = 8, 2, 0.05
+GENERATIONS, ROUNDS, STEP = 5, 2, 0.05
 TRUST = 0.6
 """The standard deviation of a weight's logarithm around its present value."""
 WORSE, INADEQUACY = 1.15, 3.0

@@ -36,37 +36,37 @@ share it. Its `degree` is its dimension if every column has the dimension 1: NaN
 class Weights(NamedTuple):
     """The prior's terms, in nats. `tests/benchmarks/calibrate.py` fits them to simulated tables."""
 
-    sum: float = 0.8
-    product: float = 0.25
+    sum: float = 0.75
+    product: float = 0.45
     column: float = 2.0
     """Besides the choice of the column."""
-    power: float = 3.2
+    power: float = 2.6
     """A square or a root; twice this for any other exact power."""
-    fitted_power: float = 3.5
-    function: float = 4.3
+    fitted_power: float = 3.2
+    function: float = 4.5
     """`exp` or `log`."""
     wave: float = 6.5
     """`sin` or `cos`."""
-    rare_function: float = 10.0
+    rare_function: float = 9.0
     nesting: float = 3.5
     """A function of a function."""
-    constant: float = 0.45
+    constant: float = 0.6
     """A fitted one, besides the digits that the likelihood charges."""
-    number: float = 3.5
+    number: float = 3.4
     """An exact coefficient other than 1, besides how unusual it is."""
-    units: float = 6.0
+    units: float = 5.3
     """A place such as `x + y^2`, or a scale that no constant sets: they hold in one set of units only."""
     regression: float = 2.8
     """A sum of plain columns, or a product of their powers, in place of its columns' own prices."""
-    curve: float = 3.5
+    curve: float = 3.3
     """A textbook curve, in place of its nodes."""
     nothing: float = 5.5
     """A constant, divided by the rows: so few seldom show a law beyond doubt, yet were measured for one."""
     ridge: float = 1.2
     """Every column, with a weak effect."""
-    novelty: float = 2.0
+    novelty: float = 1.9
     """Any other formula as a whole; again for a known shape as a part, or a bracket of functions."""
-    digits: float = 0.8
+    digits: float = 0.78
     """The share of the span from the noise to the signal that each constant after the first pays for."""
     pole: float = 1.1
     """For each row: a pole between the rows must cut the noise to a third."""

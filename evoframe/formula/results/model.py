@@ -1,5 +1,6 @@
 """What a formula search leaves behind: a front, and the formula chosen from it."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field, replace
@@ -172,7 +173,12 @@ class FormulaModel(Model):
 
     def are_set_aside(self, data: Dataset) -> Mask:
         """For each row of the data that it was fitted to."""
-        return np.isin(np.arange(data.rows) if data.row_numbers is None else data.row_numbers, self.set_aside)
+        numbers, marked = data.numbered().row_numbers, np.zeros(data.rows, np.bool_)
+        errors = np.abs(self.predict(data.columns.T) - data.target) if self.set_aside else marked
+        for number, count in Counter(self.set_aside).items():
+            rows = np.flatnonzero(numbers == number)  # stacked sheets share their numbers
+            marked[rows[errors[rows].argsort()[-count:]]] = True
+        return marked
 
     def yardsticks(self, data: Dataset) -> dict[str, float]:
         formula, figures = self.formula, dict[str, float]()

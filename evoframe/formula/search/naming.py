@@ -36,12 +36,14 @@ def law_of(objective: Objective, chosen: Candidate, is_exact: bool) -> Law | Non
         return Law("ridge regression", chosen.tree)
     if len(used := columns_in(tree := chosen.tree)) != 1:
         return None
-    data, numbers = objective.data.sample(ROWS), _numbers(tree)
+    origins = [x for x in Origins(objective.data.columns).trees if columns_in(x) == used]
+    data, numbers = objective.data.sample(ROWS), _numbers(tree, origins)
     curves = [curve for curve in objective.knowledge.curves if len(curve.model[1]) == len(numbers)]
     values = evaluate(objective.programs([tree]), data.columns, objective.primitives)[0]
     exact = Dataset(data.columns, values, np.ones(data.rows), data.names, data.target_name)
-    inputs = Variable(*used), *(x for x in Origins(objective.data.columns).trees if columns_in(x) == used)
-    laws = [law for x in inputs for law in _matching(objective, curves * TRIES, x, exact)]
+    laws = [
+        law for x in (Variable(*used), *origins) for law in _matching(objective, curves * TRIES, x, exact)
+    ]
     law = min(laws, key=lambda law: _awkwardness(law.tree), default=None)
     exact_numbers = [number.value for number in numbers if number.fixed]
     if law and exact_numbers and not (is_exact and all(float(f"{x:.10g}") == x for x in exact_numbers)):
@@ -49,8 +51,8 @@ def law_of(objective: Objective, chosen: Candidate, is_exact: bool) -> Law | Non
     return law
 
 
-def _numbers(tree: Tree) -> list[Constant]:
-    """Those that a curve would have parameters for: not 1, nor an exact exponent."""
+def _numbers(tree: Tree, origins: list[Tree]) -> list[Constant]:
+    """Those that a curve would have parameters for: not 1, an origin or an exact exponent."""
 
     def gather(node: Tree, below: list[list[Constant]]) -> list[Constant]:
         match node:
@@ -58,7 +60,7 @@ def _numbers(tree: Tree) -> list[Constant]:
                 return [] if fixed and abs(value) in (0, 1) else [node]
             case Call("pow", (_, Constant(value, True))) if value % 0.5 == 0:
                 return below[0]
-        return [number for numbers in below for number in numbers]
+        return [] if node in origins else [number for numbers in below for number in numbers]
 
     return fold(tree, gather)
 

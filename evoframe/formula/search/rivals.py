@@ -43,6 +43,8 @@ class Rivalry:
         if not (rivals := [*self.chances][1:]):
             return {}
         used = sorted({column for place in self.chances for column in columns_in(self._formulas[place].tree)})
+        if not used:
+            return {}
         columns, places = self._data.columns[used], self._places[:, used]
         gaps = np.array([self._gaps(self._values[rival], self._values[0]) for rival in rivals])
         parted = np.average(-np.expm1(-(gaps**2) / 8), axis=0, weights=[self.chances[r] for r in rivals])

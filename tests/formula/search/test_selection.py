@@ -75,6 +75,14 @@ def test_intervals_under_wide_scatter_lean_away_from_zero():
     assert (lower > 0).all() and np.mean(y < lower) == pytest.approx(np.mean(y > upper), abs=0.02)
 
 
+def test_of_stacked_rows_with_one_number_only_the_outlier_is_marked():
+    x = np.tile(np.linspace(1, 9, 12), 2)
+    y = 3.3 * x + np.r_[ERRORS, -ERRORS] / 10 + 50 * (np.arange(24) == 15)
+    data = Dataset.of(x, y, row_numbers=np.tile(np.arange(2, 14), 2))
+    model = chosen_from(problem_for(data), [call("mul", Constant(3.3), Variable(0))])
+    assert model.set_aside == [5] and np.flatnonzero(model.are_set_aside(data)).tolist() == [15]
+
+
 def test_errors_that_drift_widen_a_searchs_standard_errors():
     x = np.linspace(1, 9, 200)
     data = Dataset.of(

@@ -30,6 +30,7 @@ def assert_is(model, law, x, noise):
     ("name", "law", "x", "noise"),
     [
         ("logistic", "89/(1 + exp(-0.17*(x - 52)))", np.arange(20.0, 90, 10), 0.7),
+        ("logistic", "89/(1 + exp(-0.17*(x - 1952)))", np.arange(1920.0, 1990, 5), 0.7),
         ("Hill", "79/(1 + (7.9/x)^4.1)", np.r_[0, 2:9, 10, 15, 20, 30.0], 0.7),
         ("absorption and elimination", "11*(exp(-0.07*x) - exp(-1.6*x))", np.geomspace(0.2, 24, 11), 0.2),
         ("parabola", "3.3 + 0.021*(x - 38.3)^2", np.linspace(2, 75, 10), 0.5),
