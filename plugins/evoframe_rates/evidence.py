@@ -77,7 +77,9 @@ class Evidence:
         terms = [term for rate in rates for term in terms_of(rate)]
         counts = Counter(shape for rate in rates for shape in {*map(shape_of, terms_of(rate))})
         nats = self._prior.nats(self.as_written([*written, *counts]))
-        nats[: len(rates)] *= [rate != ZERO for rate in rates]  # no rate is the plainest of all
+        # No rate at all is the plainest; even a constant one is a regression on time.
+        nats[: len(rates)] += self._prior.weights.regression
+        nats[: len(rates)] *= [rate != ZERO for rate in rates]
         savings = (nats[len(rates) :] - self.repeat_nats(len(counts), digits=False)).clip(min=0)
         timed = sum(self._time in columns_of([term]) for term in terms)
         further = TIME_NATS * timed + UNMET_NATS * len(self.unmet(rates))
