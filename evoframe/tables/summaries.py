@@ -68,7 +68,7 @@ def _agreement(row: Floats, sums: Floats, above: Floats) -> tuple[float, bool]:
     """The chance of agreeing so well with the sums, means or deviations, and whether it is with the sums."""
     known = ~np.isnan(row)
     row, (count, total, squares) = row[known], sums[:, known]
-    if count.min() < _FEWEST_SUMMED:
+    if count.min() < _FEWEST_SUMMED or not len(above):
         return 1.0, False
     mean = total / count
     scatter = np.maximum(squares - total * mean, 0)
