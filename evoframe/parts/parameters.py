@@ -94,11 +94,10 @@ def _callable(part: Part) -> Any:
 
 def _flattened(function: Any) -> Any:
     """A toolbox's slot copies the `__wrapped__` of its function, which hides the arguments that it binds."""
-    if isinstance(function, partial) and vars(function).get("__wrapped__") is getattr(
-        function.func, "__wrapped__", None
-    ):
-        return partial(_flattened(function.func), *function.args, **function.keywords)
-    return function
+    if not isinstance(function, partial):
+        return function
+    is_copied = vars(function).get("__wrapped__") in (None, getattr(function.func, "__wrapped__", None))
+    return partial(_flattened(function.func), *function.args, **function.keywords) if is_copied else function
 
 
 def _keywords(part: Part) -> dict[str, inspect.Parameter]:
