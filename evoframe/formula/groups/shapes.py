@@ -8,9 +8,10 @@ from typing import Self
 import numpy as np
 
 from evoframe.arrays import Floats
+from evoframe.formula.algebra.exact import exact_form
 from evoframe.formula.knowledge.curves import Curve
 from evoframe.formula.results.uncertainty import fitted_values, with_parameters
-from evoframe.formula.tree import Call, Constant, Tree, Variable, call, exactly, fold, walk
+from evoframe.formula.tree import Call, Constant, Tree, Variable, call, exactly, fold, replace_leaves, walk
 
 _SUMS, _PRODUCTS = ("add", "sub"), ("mul", "div")
 
@@ -33,6 +34,7 @@ class Shape:
 
     @classmethod
     def of(cls, tree: Tree, features: int, curve: Curve | None = None, hint: str = "") -> Self:
+        tree = tree if hint else replace_leaves(tree, _freed_unless_simple)
         start = fitted_values(tree)
         fitted = len(start)
 
@@ -100,6 +102,11 @@ class Shape:
         assert model is not None
         columns = (node.column for node in walk(model) if isinstance(node, Variable))
         return fold(model, valued), [column - self.features for column in columns if column >= self.features]
+
+
+def _freed_unless_simple(leaf: Tree) -> Tree:
+    """On exact rows a search fixes a decimal such as 0.8371, which is still a constant to name."""
+    return Constant(leaf.value) if isinstance(leaf, Constant) and not exact_form(leaf) else leaf
 
 
 def _is(tree: Tree, primitives: Collection[str]) -> bool:

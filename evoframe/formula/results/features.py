@@ -36,7 +36,13 @@ def best_features(
         is_unlike[beside] = False
         return np.where(is_unlike, _gains(features, targets, given) - prices, -np.inf)
 
-    chosen = [int(merits([], []).argmax())]
+    def total_merit(chosen: list[int]) -> float:
+        return sum(merits(chosen[:place], chosen[:place])[new] for place, new in enumerate(chosen))
+
+    # The best single feature may imitate the law's terms so well that it shuts them out.
+    places, terms = {str(f): place for place, f in enumerate(candidates)}, _own_terms(models[0])
+    own = [places[term] for term in terms if term in places][:count]
+    chosen = max(filter(None, ([int(merits([], []).argmax())], own)), key=total_merit)
     while len(chosen) < count and (jointly := merits(chosen, chosen)).max() > 0:
         chosen.append(int(jointly.argmax()))
         for place in range(len(chosen)):  # an early pick may only have imitated two later ones
@@ -60,6 +66,12 @@ def _candidates(models: Sequence[FormulaModel]) -> Iterable[Formula]:
             found.setdefault(str(feature), feature)
     columns = [replace(blank, tree=Variable(column)) for column in range(len(first.names))]
     return ({str(column): column for column in columns} | found).values()
+
+
+def _own_terms(model: FormulaModel) -> list[str]:
+    formula = model.formula
+    terms = (tidy(_bare(term), formula.primitives) for term in islice(_terms(formula.tree), MOST_TERMS))
+    return [str(replace(formula, tree=term)) for term in terms if columns_in(term)]
 
 
 def _parts(tree: Tree) -> Iterator[Tree]:
