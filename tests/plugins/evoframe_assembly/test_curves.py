@@ -59,7 +59,7 @@ def test_waves_and_peaks_are_read_from_the_residuals(law):
 
 
 def test_a_yearly_period_snaps():
-    days = np.arange(0, 1500.0, 7)
+    days = np.arange(0, 1500.0, 6)
     model = fitted(measured("11.3 + 9.4*sin(2*pi*x/365.25 + 1.1)", days, 1), 4)
     assert len(model.formula.constants) == 3 and model.law == "sine wave with offset", str(model)
     assert model.predict([10.0]) == pytest.approx(model.predict([10 + 40 * 365.25]))

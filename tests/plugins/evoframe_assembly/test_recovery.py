@@ -5,6 +5,7 @@ import pytest
 
 from evoframe import Dataset, Formula, load_recipe, run
 from evoframe.engine.schedule import Task
+from evoframe.engine.steps import Steps
 from small_fits import agrees, table
 
 OPERATORS = [name for name in load_recipe("default").table["operators"] if name not in ("select", "survive")]
@@ -123,13 +124,16 @@ def test_the_scale_of_the_weights_does_not_matter():
 
 @pytest.mark.parametrize("operator", OPERATORS)
 def test_each_operator_can_be_switched_off(operator, monkeypatch):
-    called, call = set(), Task.__call__
+    called, call, apply = set(), Task.__call__, Steps._apply
 
     def noting(task, *arguments, **keywords):
         called.add(task.name)
         return call(task, *arguments, **keywords)
 
     monkeypatch.setattr(Task, "__call__", noting)
+    monkeypatch.setattr(
+        Steps, "_apply", lambda s, task, *rest: called.add(task.name) or apply(s, task, *rest)
+    )
     data = table("3*x/z", "xzw", noise=0.01)
     assert agrees(found(data, 0, generations=2, operators={operator: False}), "3*x/z", 0.01)
     assert set(OPERATORS) - called == {operator}
