@@ -171,8 +171,8 @@ def test_data_are_not_taken_for_a_summary_or_a_header(read, rows, form):
 
 @pytest.mark.parametrize("rows", [3000, 3001, 3002])
 def test_a_long_table_keeps_its_rows_that_lie_at_the_mean(read, rows):
-    content = "".join(f"{1.5 + row % 3}\n" for row in range(rows))
-    assert read("x\n" + content).rows == rows
+    content = "".join(f"{1.5 + row % 3},{2.5 - row % 3}\n" for row in range(rows))
+    assert read("x,y\n" + content).dataset().rows == rows
 
 
 def test_random_tables_keep_their_rows(read):
