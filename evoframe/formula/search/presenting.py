@@ -127,6 +127,5 @@ def _front(formulas: Sequence[Formula], is_exact: bool) -> list[int]:
     sizes, means = np.array([f.size for f in formulas]), np.array([f.loss for f in formulas])
     smaller, larger = (sizes < sizes[0]) & (means > means[0]), (sizes > sizes[0]) & (not is_exact)
     places = np.r_[0, np.flatnonzero((smaller | larger) & np.isfinite([f.score or 0 for f in formulas]))]
-    places = places[np.unique(sizes[places], return_index=True)[1]]  # of each size, the best score
     front: list[int] = places[ever_better(sizes[places], means[places])].tolist()
     return front or [0]
