@@ -23,6 +23,8 @@ COMMANDS = {
     "recipes": "List the recipes, or print one.",
     "plugins": "List every part that the plugins supply.",
 }
+_OBJECTS_BEFORE_COLLECTING = 500_000
+"""More than the imports and a small fit make."""
 
 
 class LazyCommands(click.Group):
@@ -45,7 +47,7 @@ class LazyCommands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         # Searching Numba's many objects for garbage, as it loads and at exit, would slow every command.
-        gc.set_threshold(100_000)
+        gc.set_threshold(_OBJECTS_BEFORE_COLLECTING)
         atexit.register(gc.freeze)
         try:
             with warnings.catch_warnings():

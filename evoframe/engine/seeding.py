@@ -6,6 +6,7 @@ import random
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 
 import numpy as np
 
@@ -25,12 +26,8 @@ class GlobalStates:
     """
 
     def __init__(self) -> None:
-        python = random.seed.__self__  # type: ignore[attr-defined]
         self._numpy = np.random.get_bit_generator()  # type: ignore[attr-defined]
-        header = object.__basicsize__
-        self._places = [(id(python) + header, _random.Random.__basicsize__ - header)]
-        if isinstance(self._numpy, np.random.MT19937):
-            self._places.append((self._numpy.ctypes.state_address, _TWISTER_BYTES))
+        self._states = _states_in_place(self._numpy)
         self._first = self._read()
 
     def have_moved(self) -> bool:
@@ -38,7 +35,16 @@ class GlobalStates:
 
     def _read(self) -> list[bytes]:
         with _lock:
-            return [ctypes.string_at(address, size) for address, size in self._places]
+            return [state.raw for state in self._states]
+
+
+@lru_cache(maxsize=1)
+def _states_in_place(numpy: np.random.BitGenerator) -> list["ctypes.Array[ctypes.c_char]"]:
+    python, header = random.seed.__self__, object.__basicsize__  # type: ignore[attr-defined]
+    places = [(id(python) + header, _random.Random.__basicsize__ - header)]
+    if isinstance(numpy, np.random.MT19937):
+        places.append((numpy.ctypes.state_address, _TWISTER_BYTES))
+    return [(ctypes.c_char * size).from_address(address) for address, size in places]
 
 
 def seed_globals(seed: int) -> None:

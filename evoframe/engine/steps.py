@@ -159,8 +159,10 @@ class Steps:
         hers = 2 * task.random_rows(self.rng, len(population) // 2)
         if not len(hers):
             return hers
-        places = hers, hers + 1
-        mothers, fathers = population[hers], population[places[1]]
+        his, end = hers + 1, 2 * len(hers)
+        mothers, fathers = population[hers], population[his]
+        are_all = task.settings.count is None and end >= len(population) - 1
+        places = (slice(0, end, 2), slice(1, end, 2)) if are_all else (hers, his)
         facts = {}
         if task.asks_about_rows:
             facts = paired(mothers.facts(task.form.wants), fathers.facts(task.form.wants))
@@ -171,7 +173,7 @@ class Steps:
         for side, traits in enumerate(facts.get("traits", (None, None))):
             genomes = task.checked(children[side], mothers.genomes)
             self._replace(population, places[side], genomes, task.checked_traits(traits, mothers.traits))
-        return np.concatenate(places)
+        return slice(end) if are_all else np.concatenate((hers, his))
 
     def _replace(self, population: Population, rows: Rows, genomes: Array, traits: Memory) -> None:
         population.genomes[rows] = self.search.representation.confine(genomes)
