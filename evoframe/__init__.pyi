@@ -14,7 +14,6 @@ from .encodings import encodings_from_json as encodings_from_json
 from .encodings import encodings_to_json as encodings_to_json
 from .engine.asking import AskTell as AskTell
 from .engine.bridge.lifting import wheel_shares as wheel_shares
-from .engine.bridge.toolbox import build_toolbox as build_toolbox
 from .engine.checkpoints.folder import RunFolder as RunFolder
 from .engine.clock import Clock as Clock
 from .engine.population import Population as Population
@@ -23,8 +22,9 @@ from .engine.result import Progress as Progress
 from .engine.result import Result as Result
 from .engine.run import resume as resume
 from .engine.run import run as run
-from .engine.scoring.scores import INFEASIBLE as INFEASIBLE
+from .engine.scores import INFEASIBLE as INFEASIBLE
 from .engine.seeding import seeded_globals as seeded_globals
+from .engine.toolbox import build_toolbox as build_toolbox
 from .errors import DataError as DataError
 from .errors import EvoframeError as EvoframeError
 from .errors import FormulaError as FormulaError
@@ -41,7 +41,7 @@ from .experiments.comparison import Comparison as Comparison
 from .experiments.design import Case as Case
 from .experiments.runner import compare as compare
 from .formula.results.formula import Formula as Formula
-from .formula.search.runs import run_each as run_each
+from .formula.runs import run_each as run_each
 from .hooks import hookimpl as hookimpl
 from .hooks import recipes_in as recipes_in
 from .parts.chart import Axis as Axis

@@ -28,8 +28,8 @@ _WEEKDAY_OR_ORDINAL = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+|(?<=\
 _QUARTER = re.compile(r"(\d{4})\W?q([1-4])|q([1-4])\W?(\d{4})")
 # Each form of a day, with the ways in which `strptime` may read its parts, the day first if it can be.
 _DAY_FORMS = {
-    re.compile(form): readings
-    for form, readings in {
+    re.compile(form): formats
+    for form, formats in {
         r"\d{4}([-/.])\d\d?\1\d\d?": ["%Y %m %d"],
         r"\d\d?([-/.]) ?\d\d?\1 ?\d{4}": ["%d %m %Y", "%m %d %Y"],
         r"\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d": ["%d %m %y", "%m %d %y"],
@@ -48,7 +48,7 @@ _DAY_FORMS = {
 class Time(NamedTuple):
     day_first: float
     month_first: float
-    """Seconds from 1970, or from midnight, by each reading of 01/02/2024. NaN if there is no such day."""
+    """Seconds from 1970, or from midnight, with 01/02/2024 read either way. NaN if there is no such day."""
     has_date: bool
     offset: int | None
     """Seconds ahead of UTC, if it says so. They are already taken off."""
@@ -71,9 +71,9 @@ def parse_time(text: str) -> Time | None:
     if clock and (not day or (days := _DAYS.fullmatch(day))):  # how Python and pandas write durations
         seconds += int(days[1]) * DAY if day and days else 0
         return Time(seconds, seconds, False, None)
-    if not (readings := _day_seconds(day)):
+    if not (midnights := _day_seconds(day)):
         return None
-    return Time(readings[0] + seconds, readings[-1] + seconds, True, offset)
+    return Time(midnights[0] + seconds, midnights[-1] + seconds, True, offset)
 
 
 def holds_times(values: Any) -> bool:
@@ -100,7 +100,7 @@ def read_times(
     def refusal(index: int, fault: str) -> DataError:
         return DataError(f"{place(index)}: {str(cells[index])[:60]!r} {fault}")
 
-    readings, first = np.full((len(cells), 2), np.nan), None
+    by_order, first = np.full((len(cells), 2), np.nan), None
     for index, text in enumerate(map(str, cells)):
         if text not in ABSENT:
             if (time := parse_time(text.strip())) is None:
@@ -108,19 +108,19 @@ def read_times(
             first = first or time
             if (time.has_date, time.offset is None) != (first.has_date, first.offset is None):
                 raise refusal(index, "differs from the first value in having a date or a time zone")
-            readings[index] = time[:2]
+            by_order[index] = time[:2]
 
-    lacking = np.isnan(readings) & ~np.isnan(readings).all(axis=1, keepdims=True)
+    lacking = np.isnan(by_order) & ~np.isnan(by_order).all(axis=1, keepdims=True)
     choice = DATE_ORDERS.index(order) if order else int(lacking.sum(axis=0).argmin())
     if lacking[:, choice].any():
         fault = f"does not have the {('day', 'month')[choice]} first, as the column has"
         raise refusal(int(lacking[:, choice].argmax()), fault)
     # Whoever writes points between them puts the day first.
-    doubtful = [i for i in np.flatnonzero(np.abs(np.diff(readings)) > 0)[:1] if "." not in str(cells[i])[:3]]
+    doubtful = [i for i in np.flatnonzero(np.abs(np.diff(by_order)) > 0)[:1] if "." not in str(cells[i])[:3]]
     if doubtful and not order and not lacking.any():
         way_out = how_to_settle or "convert the column to dates, or write it as 2024-01-31"
         raise refusal(doubtful[0], f"is ambiguous, since the day or the month may come first; {way_out}")
-    return Times(readings[:, choice], first is None or first.has_date, first.offset if first else None)
+    return Times(by_order[:, choice], first is None or first.has_date, first.offset if first else None)
 
 
 def _clock_seconds(clock: re.Match[str]) -> tuple[float, int | None]:
@@ -133,25 +133,24 @@ def _clock_seconds(clock: re.Match[str]) -> tuple[float, int | None]:
     offset = 0 if clock["utc"] else None
     if clock["zone"]:
         offset = (3600 * int(clock["zone"]) + 60 * int(clock["part"] or 0)) * int(clock["sign"] + "1")
-    return 3600 * hours + 60 * minutes + seconds + float(f"0.{clock['fraction'] or 0}") - (
-        offset or 0
-    ), offset
+    fraction = float(f"0.{clock['fraction'] or 0}")
+    return 3600 * hours + 60 * minutes + seconds + fraction - (offset or 0), offset
 
 
 @lru_cache(maxsize=4096)
 def _day_seconds(text: str) -> tuple[float, ...]:
-    """By each reading that its form allows, with NaN for one that gives no such day. Empty if none does."""
+    """By each format that its form allows, with NaN for one that gives no such day. Empty if none does."""
     text = _WEEKDAY_OR_ORDINAL.sub("", text.lower())
     if quarter := _QUARTER.fullmatch(text):
         text = f"{quarter[1] or quarter[4]}-{3 * int(quarter[2] or quarter[3]) - 2:02}"
-    readings = next((readings for form, readings in _DAY_FORMS.items() if form.fullmatch(text)), [])
-    parts = " ".join(re.findall(r"\d+|[a-z]+", re.sub(r"sept\b", "sep", text))) if readings else ""
-    seconds = [_by_format(parts, reading) for reading in readings]
+    formats = next((formats for form, formats in _DAY_FORMS.items() if form.fullmatch(text)), [])
+    parts = " ".join(re.findall(r"\d+|[a-z]+", re.sub(r"sept\b", "sep", text))) if formats else ""
+    seconds = [_by_format(parts, format) for format in formats]
     return tuple(seconds) if any(value == value for value in seconds) else ()
 
 
-def _by_format(parts: str, reading: str) -> float:
-    for format in dict.fromkeys([reading, reading.replace("%b", "%B")]):
+def _by_format(parts: str, format: str) -> float:
+    for spelling in dict.fromkeys([format, format.replace("%b", "%B")]):
         with suppress(ValueError):
-            return float((datetime.strptime(parts, format).date() - _EPOCH).days * DAY)
+            return float((datetime.strptime(parts, spelling).date() - _EPOCH).days * DAY)
     return np.nan

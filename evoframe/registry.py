@@ -22,7 +22,7 @@ class PluginWarning(UserWarning):
     """A plugin, or one of its parts, was left out."""
 
 
-class Shelf(Mapping[str, T]):
+class Catalogue(Mapping[str, T]):
     """The parts of one kind, by name."""
 
     def __init__(self, kind: str, expected: type | tuple[type, ...], faults: list[str]) -> None:
@@ -71,17 +71,17 @@ class Registry:
         self.faults: list[str] = []
         self.plugins: list[str] = []
         self.unloaded: list[str] = []
-        self.representations: Shelf[type[Representation]] = Shelf("representation", type, self.faults)
-        self.operators: Shelf[Operator] = Shelf("operator", Operator, self.faults)
-        self.fitnesses: Shelf[Fitness] = Shelf("fitness", Fitness, self.faults)
-        self.primitives: Shelf[Any] = Shelf("primitive", object, self.faults)
-        self.curves: Shelf[Any] = Shelf("curve", object, self.faults)
-        self.recipes: Shelf[Path | Mapping[str, Any]] = Shelf("recipe", (Path, Mapping), self.faults)
-        self.models: Shelf[type[Model]] = Shelf("model", type, self.faults)
+        self.representations: Catalogue[type[Representation]] = Catalogue("representation", type, self.faults)
+        self.operators: Catalogue[Operator] = Catalogue("operator", Operator, self.faults)
+        self.fitnesses: Catalogue[Fitness] = Catalogue("fitness", Fitness, self.faults)
+        self.primitives: Catalogue[Any] = Catalogue("primitive", object, self.faults)
+        self.curves: Catalogue[Any] = Catalogue("curve", object, self.faults)
+        self.recipes: Catalogue[Path | Mapping[str, Any]] = Catalogue("recipe", (Path, Mapping), self.faults)
+        self.models: Catalogue[type[Model]] = Catalogue("model", type, self.faults)
 
     @property
-    def shelves(self) -> dict[str, Shelf[Any]]:
-        return {name: shelf for name, shelf in vars(self).items() if isinstance(shelf, Shelf)}
+    def catalogues(self) -> dict[str, Catalogue[Any]]:
+        return {name: catalogue for name, catalogue in vars(self).items() if isinstance(catalogue, Catalogue)}
 
     def register(self, name: str, plugin: object) -> None:
         """Add a module or object that has hook implementations: all of it, or on an error none."""
@@ -93,12 +93,12 @@ class Registry:
             if hasattr(plugin, hook) and not caller.get_hookimpls():
                 raise PluginError(f"{hook} needs @hookimpl")
         offers = [
-            (shelf, _by_name(parts))
-            for kind, shelf in self.shelves.items()
+            (catalogue, _by_name(parts))
+            for kind, catalogue in self.catalogues.items()
             for parts in getattr(manager.hook, f"evoframe_{kind}")()
         ]
-        for shelf, parts in offers:
-            shelf.add(name, parts)
+        for catalogue, parts in offers:
+            catalogue.add(name, parts)
         self.plugins.append(name)
 
     def load_entry_points(self) -> None:

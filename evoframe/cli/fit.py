@@ -61,14 +61,14 @@ def fit(
     Ctrl-C stops the search and gives the best result so far.
     """
     # The engine is imported only now, so that --help need not wait for it.
+    from evoframe.cli.data_summary import data_summary
     from evoframe.cli.folders import new_run, target_folders
     from evoframe.cli.kind_of_target import with_outcome
     from evoframe.cli.measurements import dataset_like, dataset_of, named_groups
     from evoframe.cli.outcome import deliver, deliver_each
     from evoframe.cli.progress import live_progress
-    from evoframe.cli.reading_line import reading_line
     from evoframe.engine.checkpoints.folder import RunFolder
-    from evoframe.formula.search.runs import recipe_for, run_each
+    from evoframe.formula.runs import recipe_for, run_each
     from evoframe.recipe.resolve import load_recipe
     from evoframe.saving import load_model
 
@@ -88,7 +88,7 @@ def fit(
     elif groups := named_groups(data, roles):
         checked = load_recipe(checked, {"problem.group": groups})
     data = with_outcome(data, checked, known["loss"] or overrides.get("problem.loss"), roles, has_classes)
-    note(reading_line(data, checked))
+    note(data_summary(data, checked))
     if data.caution:
         note(data.caution)
     checks = dataset_like(data, validation, reading, roles) if validation else None

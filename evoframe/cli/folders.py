@@ -20,7 +20,7 @@ from evoframe.engine.checkpoints.replacing import (
 from evoframe.errors import EvoframeError
 from evoframe.formula.results.classes import ClassModel
 from evoframe.formula.results.targets import FormulaModels
-from evoframe.formula.search.runs import runs_data
+from evoframe.formula.runs import runs_data
 from evoframe.recipe.resolve import Recipe
 from evoframe.saving import FORMAT, MODEL_FILE, is_taken
 

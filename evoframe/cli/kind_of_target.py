@@ -4,7 +4,7 @@ from evoframe.classes import as_classes, is_yes_or_no
 from evoframe.cli.table_options import Roles
 from evoframe.dataset import Dataset
 from evoframe.errors import DataError
-from evoframe.formula.search.runs import fits_formulas
+from evoframe.formula.runs import fits_formulas
 from evoframe.recipe.resolve import Recipe
 
 

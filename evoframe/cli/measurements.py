@@ -9,7 +9,7 @@ from evoframe.cli.table_options import Roles
 from evoframe.dataset import Dataset
 from evoframe.encodings import Encodings, Labels
 from evoframe.formula.knowledge.headers import find_column
-from evoframe.formula.search.runs import fits_formulas
+from evoframe.formula.runs import fits_formulas
 from evoframe.formula.text.parsing import without_indices
 from evoframe.recipe.resolve import Recipe
 from evoframe.tables import Reading, Table, read_table

@@ -16,7 +16,7 @@ from evoframe.engine.result import Result
 from evoframe.engine.stopping import ENDINGS
 from evoframe.errors import EvoframeError, RecipeError
 from evoframe.formula.results.log_odds import LogOddsModel
-from evoframe.formula.search.runs import joined
+from evoframe.formula.runs import joined
 from evoframe.parts.problem import Model
 from evoframe.recipe.resolve import plain
 from evoframe.report import write_report

@@ -13,7 +13,7 @@ from evoframe.cli.terminal import print_table
 from evoframe.parts.operator import Fitness, Labelled, Operator
 from evoframe.parts.parameters import Part, help_line, parameters
 from evoframe.parts.representation import Representation
-from evoframe.registry import PluginWarning, Shelf, registry
+from evoframe.registry import Catalogue, PluginWarning, registry
 
 
 @click.group(invoke_without_command=True, commands=[new, check])
@@ -24,8 +24,8 @@ def plugins(ctx: click.Context) -> None:
         return
     with warnings.catch_warnings(action="ignore", category=PluginWarning):
         installed = registry()
-    for title, shelf in installed.shelves.items():
-        rows = [(name, shelf.plugin_of[name], _described(shelf, name)) for name in shelf]
+    for title, catalogue in installed.catalogues.items():
+        rows = [(name, catalogue.plugin_of[name], _described(catalogue, name)) for name in catalogue]
         print_table([title, "plugin", "description"], rows)
         click.echo()
     click.echo("slow path: called for one individual at a time, as in DEAP.")
@@ -33,9 +33,9 @@ def plugins(ctx: click.Context) -> None:
         click.echo(f"BROKEN: {fault}")
 
 
-def _described(shelf: Shelf[Any], name: str) -> str:
+def _described(catalogue: Catalogue[Any], name: str) -> str:
     try:
-        return "\n".join(filter(None, _lines(shelf.kind, name, shelf[name])))
+        return "\n".join(filter(None, _lines(catalogue.kind, name, catalogue[name])))
     except Exception as error:  # a stranger's part must not end the list
         return f"BROKEN: {error}"
 

@@ -22,8 +22,8 @@ def recipes(name: str | None, overrides: dict[str, Any]) -> None:
     elif overrides:
         raise click.UsageError("--set needs the NAME of a recipe")
     else:
-        shelf = registry().recipes
-        rows = [(name, shelf.plugin_of[name], description(name)) for name in sorted(shelf)]
+        catalogue = registry().recipes
+        rows = [(name, catalogue.plugin_of[name], description(name)) for name in sorted(catalogue)]
         print_table(["recipe", "plugin", "description"], rows)
 
 

@@ -48,7 +48,7 @@ def _resume(
     from evoframe.cli.progress import live_progress
     from evoframe.dataset import Dataset
     from evoframe.engine.checkpoints.folder import RunFolder
-    from evoframe.formula.search.runs import resume_each
+    from evoframe.formula.runs import resume_each
 
     folders = [RunFolder(path) for path in saved_targets(folder) or [folder]]
     parts: list[Dataset] = []

@@ -19,16 +19,16 @@ from deap.base import Toolbox
 
 from evoframe.arrays import Array, Floats, Memory
 from evoframe.engine.adoption import adopted
-from evoframe.engine.bridge.toolbox import build_toolbox
 from evoframe.engine.checkpoints.folder import RunFolder
 from evoframe.engine.checkpoints.states import nested, within
 from evoframe.engine.loop import evolve, finish
 from evoframe.engine.population import Population
 from evoframe.engine.result import Result
 from evoframe.engine.run import restored
-from evoframe.engine.scoring.scores import scores_of_batch, scores_of_each
+from evoframe.engine.scores import scores_of_batch, scores_of_each
 from evoframe.engine.search import Search, State
 from evoframe.engine.steps import Steps
+from evoframe.engine.toolbox import build_toolbox
 from evoframe.errors import DataError, EvoframeError, PluginError, RecipeError
 from evoframe.parts.evaluation import Evaluation
 from evoframe.parts.operator import fitness

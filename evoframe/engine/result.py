@@ -82,7 +82,7 @@ class Result:
     @classmethod
     def of(cls, steps: Steps, population: Population, reason: Reason) -> "Result":
         search, state = steps.search, steps.search.state
-        lifted = [task.name for task in steps.schedule.tasks if task.form.lifted]
+        lifted = [task.name for task in steps.schedule.operators if task.form.lifted]
         search.clock.begin_modelling()
         champions = _with_solutions(search, state.best)
         return cls(

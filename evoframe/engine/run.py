@@ -9,15 +9,15 @@ from deap.base import Toolbox
 
 from evoframe.dataset import Dataset
 from evoframe.engine.adoption import adopted, is_users_own
-from evoframe.engine.bridge.toolbox import build_toolbox, count_jobs, toolbox_for, with_map_of
 from evoframe.engine.checkpoints.folder import Checkpoint, RunFolder
+from evoframe.engine.islands.migration import evolve_islands, with_the_other_islands
 from evoframe.engine.loop import evolve, finish
-from evoframe.engine.parallel.islands import evolve_islands, with_the_other_islands
 from evoframe.engine.parallel.pool import Workers
 from evoframe.engine.result import Progress, Result
 from evoframe.engine.search import Search
 from evoframe.engine.steps import Steps
 from evoframe.engine.stopping import require_an_end
+from evoframe.engine.toolbox import build_toolbox, count_jobs, toolbox_for, with_map_of
 from evoframe.errors import EvoframeError, RecipeError
 from evoframe.recipe.layers import RecipeSource
 from evoframe.recipe.resolve import Recipe

@@ -12,9 +12,9 @@ from deap.base import Toolbox
 
 from evoframe.arrays import Array, Floats, Indices, Memory
 from evoframe.engine.bridge.lifting import BatchForm, batch_form
-from evoframe.engine.bridge.toolbox import StandIn
 from evoframe.engine.population import ranking
 from evoframe.engine.search import Search
+from evoframe.engine.toolbox import StandIn
 from evoframe.errors import PluginError
 from evoframe.parts.operator import ROW_FACTS, Role
 from evoframe.parts.traits import RESERVED
@@ -22,7 +22,7 @@ from evoframe.recipe.schema import Stage, StepSettings
 
 
 @dataclass(frozen=True)
-class Task:
+class ScheduledOperator:
     """An operator from the toolbox, in batch form, with its schedule."""
 
     name: str
@@ -107,25 +107,29 @@ class Schedule:
                 # The user has filled a standard slot: it replaces the stand-in and what that stood for.
                 kept = {n: (r, s) for n, (r, s) in slots.items() if r != role or s.stage != "generation"}
                 slots = {role: (role, StepSettings()), **kept}
-        self.tasks = [
-            Task(name, role, settings, batch_form(self._search, getattr(toolbox, name), name, role))
+        self.operators = [
+            ScheduledOperator(
+                name, role, settings, batch_form(self._search, getattr(toolbox, name), name, role)
+            )
             for name, (role, settings) in slots.items()
             if hasattr(toolbox, name)
         ]
-        self._groups: dict[tuple[Stage, str], list[Task]] = defaultdict(list)
-        for task in self.tasks:
-            group = "vary" if task.role in ("mate", "mutate") else task.role
-            self._groups[task.settings.stage, group].append(task)
-        self.reader_of_errors = next((task.name for task in self.tasks if "errors" in task.form.wants), None)
+        self._groups: dict[tuple[Stage, str], list[ScheduledOperator]] = defaultdict(list)
+        for operator in self.operators:
+            group = "vary" if operator.role in ("mate", "mutate") else operator.role
+            self._groups[operator.settings.stage, group].append(operator)
+        self.reader_of_errors = next(
+            (operator.name for operator in self.operators if "errors" in operator.form.wants), None
+        )
         """An operator that asks for the errors in each case. Without one, they are not kept."""
-        self._has_triggers = any(t.settings.every > 1 or t.settings.after_stagnant for t in self.tasks)
+        self._has_triggers = any(op.settings.every > 1 or op.settings.after_stagnant for op in self.operators)
 
-    def due(self, group: str, stage: Stage = "generation") -> Sequence[Task]:
+    def due(self, group: str, stage: Stage = "generation") -> Sequence[ScheduledOperator]:
         """The operators of a role, or for "vary" the crossovers and mutations, in the recipe's order."""
-        tasks = self._groups[stage, group]
-        if tasks and self._has_triggers and stage == "generation":
-            return [task for task in tasks if self._triggered(task.settings)]
-        return tasks
+        operators = self._groups[stage, group]
+        if operators and self._has_triggers and stage == "generation":
+            return [operator for operator in operators if self._triggered(operator.settings)]
+        return operators
 
     def _triggered(self, settings: StepSettings) -> bool:
         state, patience = self._search.state, settings.after_stagnant

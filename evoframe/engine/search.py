@@ -14,7 +14,7 @@ from evoframe.errors import PluginError, RecipeError
 from evoframe.parts.operator import Fitness, Operator
 from evoframe.parts.parameters import supplied
 from evoframe.parts.traits import SLOT, VIOLATION, first_traits
-from evoframe.recipe.resolve import Choice, Recipe
+from evoframe.recipe.resolve import Configured, Recipe
 from evoframe.recipe.schema import MAX_POPULATION
 
 MAX_RECORDS = 10_000
@@ -55,7 +55,7 @@ class Search:
         if recipe.fitness is None:
             raise RecipeError(f"recipe {recipe.name!r} has no fitness; set fitness.use to module:function")
         self.recipe, self.data, self.seed, self.n_jobs = recipe, data, seed, n_jobs
-        self.fitness: Choice[Fitness] = recipe.fitness
+        self.fitness: Configured[Fitness] = recipe.fitness
         self.clock = Clock(recipe.stop.time)
         with self.clock.running():
             self.problem = recipe.problem.part(data, n_jobs, **recipe.problem.parameters)

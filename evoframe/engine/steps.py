@@ -10,7 +10,7 @@ from deap.base import Toolbox
 
 from evoframe.arrays import Array, Indices, Memory
 from evoframe.engine.population import Population, paired
-from evoframe.engine.schedule import Schedule, Task
+from evoframe.engine.schedule import Schedule, ScheduledOperator
 from evoframe.engine.scoring.evaluator import Evaluator
 from evoframe.engine.scoring.noise import resampled, settle_best
 from evoframe.engine.scoring.scorer import Evaluate, Scorer
@@ -66,15 +66,15 @@ class Steps:
         return population
 
     def adapt(self, population: Population, stage: Stage = "generation") -> Population:
-        for task in self.schedule.due("adapt", stage):
-            stale, traits = self._apply(task, population, population.genomes.copy())
+        for operator in self.schedule.due("adapt", stage):
+            stale, traits = self._apply(operator, population, population.genomes.copy())
             if traits:
                 population = Population(population.genomes, population.costs, population.traits | traits)
                 self.search.state.population = population
             if stale is not None:
                 if np.shape(stale) != (len(population),) or np.asarray(stale).dtype != bool:
                     expected = f"a mask of {len(population)} genomes, or None"
-                    raise PluginError(f"operator {task.name} must return {expected}")
+                    raise PluginError(f"operator {operator.name} must return {expected}")
                 costs = population.costs.copy()
                 costs[stale] = np.nan
                 population = self.score(Population(population.genomes, costs, population.traits))
@@ -82,21 +82,21 @@ class Steps:
 
     def immigrate(self, room: int, stage: Stage = "generation") -> Population:
         arrivals = [self.search.state.population.nobody()]
-        for task in self.schedule.due("immigrate", stage):
-            if count := min(room, task.share_of(self.search.size)):
-                arrivals.append(self._newcomers(task, task(self.rng, count), count))
+        for operator in self.schedule.due("immigrate", stage):
+            if count := min(room, operator.share_of(self.search.size)):
+                arrivals.append(self._newcomers(operator, operator(self.rng, count), count))
                 room -= len(arrivals[-1])
         return arrivals[0] if len(arrivals) == 1 else Population.join(*arrivals)
 
     def select(self, population: Population, count: int) -> Population:
-        for task in self.schedule.due("select"):
-            return population[self._choose(task, population, count)]
+        for operator in self.schedule.due("select"):
+            return population[self._choose(operator, population, count)]
         order = self.rng.permutation(len(population))
         return population[order if count == len(order) else np.resize(order, count)]
 
     def survive(self, population: Population, count: int) -> Population:
-        for task in self.schedule.due("survive"):
-            return population[self._choose(task, population, min(count, len(population)))]
+        for operator in self.schedule.due("survive"):
+            return population[self._choose(operator, population, min(count, len(population)))]
         return population if len(population) <= count else population.best(count)
 
     def vary(self, population: Population, stage: Stage = "generation") -> tuple[Population, Indices]:
@@ -105,74 +105,74 @@ class Steps:
         Also the rows that none of them got, which are still their parents.
         """
         unchanged = np.ones(len(population), bool)
-        for task in self.schedule.due("vary", stage):
-            if "costs" in task.form.wants or "errors" in task.form.wants:
+        for operator in self.schedule.due("vary", stage):
+            if "costs" in operator.form.wants or "errors" in operator.form.wants:
                 population = self.score(population)
-            unchanged[(self._mate if task.role == "mate" else self._mutate)(task, population)] = False
+            unchanged[(self._mate if operator.role == "mate" else self._mutate)(operator, population)] = False
         return population, unchanged.nonzero()[0]
 
     def breed(self, parents: Population, stage: Stage = "generation") -> Population:
         """The parents and their further children."""
         broods = [parents]
-        for task in self.schedule.due("breed", stage):
+        for operator in self.schedule.due("breed", stage):
             solved = stage != "finish" and self.search.problem.solved(self.search.state.memory)
             if not (solved or self.search.clock.expired):
-                chosen = parents[task.best_rows(parents.costs)]
-                broods.append(self._newcomers(task, self._apply(task, chosen, chosen.genomes)[0]))
+                chosen = parents[operator.best_rows(parents.costs)]
+                broods.append(self._newcomers(operator, self._apply(operator, chosen, chosen.genomes)[0]))
         return parents if len(broods) == 1 else Population.join(*broods)
 
     def improve(self, population: Population, stage: Stage = "generation") -> Population:
-        for task in self.schedule.due("improve", stage):
+        for operator in self.schedule.due("improve", stage):
             if self.search.clock.expired:
                 break
-            rows = task.best_rows(population.costs)
+            rows = operator.best_rows(population.costs)
             before = population[rows]
-            genomes, traits = self._apply(task, before, before.genomes)
-            genomes = self.search.representation.confine(task.checked(genomes, before.genomes))
+            genomes, traits = self._apply(operator, before, before.genomes)
+            genomes = self.search.representation.confine(operator.checked(genomes, before.genomes))
             after = self.score(Population.unscored(genomes, before.traits | traits))
             kept = np.flatnonzero((after.costs <= population.costs[rows]).all(axis=1))
             population = population.copy()
             population.put(rows[kept], after[kept])
         return population
 
-    def _apply(self, task: Task, group: Population, genomes: Array) -> tuple[Any, Memory]:
+    def _apply(self, operator: ScheduledOperator, group: Population, genomes: Array) -> tuple[Any, Memory]:
         """The operator's output, and the traits that it has left the group with."""
-        if not task.asks_about_rows:
-            return task.form.apply(self.rng, genomes), {}
-        facts = group.facts(task.form.wants)
-        output = task(self.rng, genomes, **facts, known_costs=group.costs)
-        return output, task.checked_traits(facts.get("traits"), group.traits)
+        if not operator.asks_about_rows:
+            return operator.form.apply(self.rng, genomes), {}
+        facts = group.facts(operator.form.wants)
+        output = operator(self.rng, genomes, **facts, known_costs=group.costs)
+        return output, operator.checked_traits(facts.get("traits"), group.traits)
 
-    def _mutate(self, task: Task, population: Population) -> Rows:
-        rows = task.random_rows(self.rng, len(population))
+    def _mutate(self, operator: ScheduledOperator, population: Population) -> Rows:
+        rows = operator.random_rows(self.rng, len(population))
         if not len(rows):
             return rows
         # A slice is copied faster.
         place, chosen = (
             (slice(None), population) if len(rows) == len(population) else (rows, population[rows])
         )
-        mutants, traits = self._apply(task, chosen, chosen.genomes)
-        self._replace(population, place, task.checked(mutants, chosen.genomes), traits)
+        mutants, traits = self._apply(operator, chosen, chosen.genomes)
+        self._replace(population, place, operator.checked(mutants, chosen.genomes), traits)
         return place
 
-    def _mate(self, task: Task, population: Population) -> Rows:
-        hers = 2 * task.random_rows(self.rng, len(population) // 2)
+    def _mate(self, operator: ScheduledOperator, population: Population) -> Rows:
+        hers = 2 * operator.random_rows(self.rng, len(population) // 2)
         if not len(hers):
             return hers
         his, end = hers + 1, 2 * len(hers)
         mothers, fathers = population[hers], population[his]
-        are_all = task.settings.count is None and end >= len(population) - 1
+        are_all = operator.settings.count is None and end >= len(population) - 1
         places = (slice(0, end, 2), slice(1, end, 2)) if are_all else (hers, his)
         facts = {}
-        if task.asks_about_rows:
-            facts = paired(mothers.facts(task.form.wants), fathers.facts(task.form.wants))
+        if operator.asks_about_rows:
+            facts = paired(mothers.facts(operator.form.wants), fathers.facts(operator.form.wants))
             facts["known_costs"] = mothers.costs, fathers.costs
-        children = task(self.rng, mothers.genomes, fathers.genomes, **facts)
+        children = operator(self.rng, mothers.genomes, fathers.genomes, **facts)
         if not isinstance(children, tuple | list) or len(children) != 2:
-            raise PluginError(f"operator {task.name} must return two arrays of children")
+            raise PluginError(f"operator {operator.name} must return two arrays of children")
         for side, traits in enumerate(facts.get("traits", (None, None))):
-            genomes = task.checked(children[side], mothers.genomes)
-            self._replace(population, places[side], genomes, task.checked_traits(traits, mothers.traits))
+            genomes = operator.checked(children[side], mothers.genomes)
+            self._replace(population, places[side], genomes, operator.checked_traits(traits, mothers.traits))
         return slice(end) if are_all else np.concatenate((hers, his))
 
     def _replace(self, population: Population, rows: Rows, genomes: Array, traits: Memory) -> None:
@@ -181,20 +181,20 @@ class Steps:
         for name, values in traits.items():
             population.traits[name][rows] = values
 
-    def _newcomers(self, task: Task, output: Array, most: int | None = None) -> Population:
-        genomes = task.checked(output, self.search.state.population.genomes, any_count=True)[:most]
+    def _newcomers(self, operator: ScheduledOperator, output: Array, most: int | None = None) -> Population:
+        genomes = operator.checked(output, self.search.state.population.genomes, any_count=True)[:most]
         return self.score(self.search.newcomers(self.search.representation.confine(genomes)))
 
-    def _choose(self, task: Task, population: Population, count: int) -> Indices:
+    def _choose(self, operator: ScheduledOperator, population: Population, count: int) -> Indices:
         if not count:
             return np.arange(0)
-        size, lent = len(population), population.copy() if "population" in task.form.wants else None
-        facts = population.facts(task.form.wants) if task.asks_about_rows else {}
-        rows = np.array(task(self.rng, population.costs.copy(), count, **facts, population=lent))
+        size, lent = len(population), population.copy() if "population" in operator.form.wants else None
+        facts = population.facts(operator.form.wants) if operator.asks_about_rows else {}
+        rows = np.array(operator(self.rng, population.costs.copy(), count, **facts, population=lent))
         if rows.shape != (count,) or rows.dtype.kind not in "iu" or not _all_below(rows, size):
             got = f"{rows.dtype} of shape {rows.shape}: {np.array2string(rows.ravel(), threshold=6)}"
-            raise PluginError(f"operator {task.name} must return {count} indices below {size}, not {got}")
-        if task.role == "select":  # neighbours mate, so parents must not arrive sorted
+            raise PluginError(f"operator {operator.name} must return {count} indices below {size}, not {got}")
+        if operator.role == "select":  # neighbours mate, so parents must not arrive sorted
             self.rng.shuffle(rows)
         return rows
 

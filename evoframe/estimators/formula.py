@@ -16,7 +16,7 @@ from evoframe.estimators.base import RecipeEstimator
 from evoframe.formula.evaluator.prediction import BLOCK
 from evoframe.formula.knowledge.shape import Range
 from evoframe.formula.results.model import FormulaModel
-from evoframe.formula.search.runs import fits_formulas, joined, recipe_for, run_each
+from evoframe.formula.runs import fits_formulas, joined, recipe_for, run_each
 from evoframe.formula.text.parsing import without_indices
 from evoframe.recipe.layers import RecipeSource
 from evoframe.recipe.resolve import Recipe

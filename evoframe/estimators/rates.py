@@ -18,7 +18,7 @@ from evoframe.engine.clock import Clock
 from evoframe.engine.run import run
 from evoframe.errors import DataError, RecipeError, unknown
 from evoframe.estimators.base import RecipeEstimator
-from evoframe.formula.search.runs import recipe_for
+from evoframe.formula.runs import recipe_for
 from evoframe.recipe.layers import RecipeSource
 
 _KNOWLEDGE = (

@@ -16,7 +16,7 @@ from evoframe.estimators.base import RecipeEstimator
 from evoframe.estimators.formula import target_names
 from evoframe.formula.results.features import best_features
 from evoframe.formula.results.model import FormulaModel
-from evoframe.formula.search.runs import fits_formulas, joined, recipe_for, run_each
+from evoframe.formula.runs import fits_formulas, joined, recipe_for, run_each
 from evoframe.recipe.layers import RecipeSource
 
 FEW_INTEGERS = 10

@@ -10,10 +10,10 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from evoframe.engine.bridge.toolbox import count_jobs
 from evoframe.engine.checkpoints.replacing import locked
 from evoframe.engine.parallel.pool import WorkerPool, Workers
 from evoframe.engine.parallel.worker import UnfitWorkerError
+from evoframe.engine.toolbox import count_jobs
 from evoframe.errors import EvoframeError
 from evoframe.experiments.comparison import Comparison
 from evoframe.experiments.design import Case, ProblemSource, cases_of, pairings_of

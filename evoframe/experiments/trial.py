@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from evoframe.dataset import Dataset
-from evoframe.engine.bridge.toolbox import build_toolbox
 from evoframe.engine.result import Result
 from evoframe.engine.run import run_toolbox
+from evoframe.engine.toolbox import build_toolbox
 from evoframe.experiments.design import Case, Pairing
 from evoframe.parts.problem import Model
 from evoframe.recipe.resolve import plain

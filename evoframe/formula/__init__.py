@@ -48,6 +48,7 @@ from evoframe.formula.primitives import OPCODES as OPCODES
 from evoframe.formula.primitives import STANDARD as STANDARD
 from evoframe.formula.primitives import Primitive as Primitive
 from evoframe.formula.primitives import PrimitiveSet as PrimitiveSet
+from evoframe.formula.problem import FormulaProblem as FormulaProblem
 from evoframe.formula.programs import CONSTANT as CONSTANT
 from evoframe.formula.programs import LITERAL as LITERAL
 from evoframe.formula.programs import VARIABLE as VARIABLE
@@ -67,7 +68,6 @@ from evoframe.formula.results.uncertainty import with_parameters as with_paramet
 from evoframe.formula.search.alphabet import Alphabet as Alphabet
 from evoframe.formula.search.archive import Archive as Archive
 from evoframe.formula.search.objective import Objective as Objective
-from evoframe.formula.search.problem import FormulaProblem as FormulaProblem
 from evoframe.formula.search.selection import fitted_hint as fitted_hint
 from evoframe.formula.text.parsing import parse as parse
 from evoframe.formula.text.parsing import parse_with_parameters as parse_with_parameters

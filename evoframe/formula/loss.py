@@ -99,7 +99,7 @@ class Loss:
         return self
 
     def weights(self, y: Floats, prediction: Floats) -> Floats:
-        """Weights with which the squared error has this loss's slope at this prediction."""
+        """Weights with which the squared error has this loss's derivative at this prediction."""
         return np.ones_like(prediction)
 
     def least_squares(self, y: Floats, prediction: Floats) -> tuple[Floats, Floats]:
@@ -327,11 +327,11 @@ class PythonLoss(Loss):
         errors = _away_from_zero(np.abs(prediction - y))
         step = np.maximum(1e-4 * errors, 4 * _EPSILON * np.abs(prediction))
         below, here, above = (self(y, prediction + shift) for shift in (-step, 0, step))
-        slope, curvature = (above - below) / (2 * step), (above - 2 * here + below) / step**2
+        derivative, curvature = (above - below) / (2 * step), (above - 2 * here + below) / step**2
         # The first is safe for a loss that flattens out, the second for one that steepens.
-        weights = np.maximum(np.abs(slope) / errors, curvature) / 2
+        weights = np.maximum(np.abs(derivative) / errors, curvature) / 2
         usable = np.isfinite(weights) & (weights > 0)
-        return np.where(usable, prediction - slope / (2 * weights), y), np.where(usable, weights, 0)
+        return np.where(usable, prediction - derivative / (2 * weights), y), np.where(usable, weights, 0)
 
     def impatient(self) -> Loss:
         return replace(self, gives_up=True)

@@ -12,13 +12,13 @@ from evoframe.formula.evaluator.fitting import fit_constants, scale_linearly
 from evoframe.formula.evidence.noise import Noise
 from evoframe.formula.knowledge.curves import Curve, curves_in
 from evoframe.formula.primitives import BUILT_INS, Primitive
+from evoframe.formula.problem import FormulaProblem
 from evoframe.formula.programs import Programs
 from evoframe.formula.results.classes import ClassModel
 from evoframe.formula.results.log_odds import LogOddsModel
 from evoframe.formula.results.model import FormulaModel
 from evoframe.formula.results.targets import FormulaModels
 from evoframe.formula.search.intercepts import with_intercept
-from evoframe.formula.search.problem import FormulaProblem
 from evoframe.hooks import hookimpl
 from evoframe.parts.operator import Fitness, Operator, fitness, operator
 from evoframe.parts.parameters import Count

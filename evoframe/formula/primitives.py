@@ -22,7 +22,7 @@ class Primitive:
     value: Callable[..., Any] = field(hash=False)
     """Takes `arity` numbers and returns one."""
     derivative: Callable[..., Any] | None = field(default=None, hash=False)
-    """Takes the same numbers and returns the slope, or a tuple with one slope for each argument.
+    """Takes the same numbers and returns the derivative, or a tuple with one derivative for each argument.
     Without it, central differences are used."""
     forms: Mapping[str, str] = field(default_factory=dict, hash=False)
     """Templates such as "hypot({0}, {1})" for "python", "c", "excel", "sympy", "latex" and "mathml"."""
@@ -36,7 +36,7 @@ class Primitive:
             raise PluginError(f"primitive {self.name!r} must take 1 to 3 arguments, not {self.arity}")
 
 
-def _power_slopes(a: Any, b: Any) -> tuple[Any, Any]:
+def _power_derivatives(a: Any, b: Any) -> tuple[Any, Any]:
     return b * np.power(a, b - 1), np.power(a, b) * np.log(np.where(np.power(a, b) == 0, 1, a))
 
 
@@ -84,7 +84,7 @@ BUILT_INS = (
     Primitive("sub", 2, np.subtract, lambda a, b: (1, -1), units="same"),
     Primitive("mul", 2, np.multiply, lambda a, b: (b, a), units="product"),
     Primitive("div", 2, np.divide, lambda a, b: (1 / b, -(a / b) / b), units="quotient"),
-    Primitive("pow", 2, np.power, _power_slopes, units="power"),
+    Primitive("pow", 2, np.power, _power_derivatives, units="power"),
     Primitive("square", 1, lambda a: np.multiply(a, a), lambda a: 2 * a, units=2),
     Primitive("sqrt", 1, np.sqrt, lambda a: 0.5 / np.sqrt(a), _SQRT, units=1 / 2),
     Primitive("cbrt", 1, np.cbrt, lambda a: 1 / (3 * np.cbrt(a) * np.cbrt(a)), _CBRT, units=1 / 3),

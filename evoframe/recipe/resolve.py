@@ -26,7 +26,7 @@ from evoframe.recipe.schema import (
     StepSettings,
     StopSettings,
 )
-from evoframe.registry import Shelf, registry
+from evoframe.registry import Catalogue, registry
 
 P = TypeVar("P", bound=Part)
 _SELECTIONS = {"select", "survive"}
@@ -39,7 +39,7 @@ _TOOLBOX_SLOTS = {"evaluate", "individual", "population", "map", "clone", "regis
 
 
 @dataclass(frozen=True)
-class Choice(Generic[P]):
+class Configured(Generic[P]):
     """A part with its checked parameters."""
 
     part: P
@@ -47,7 +47,7 @@ class Choice(Generic[P]):
 
 
 @dataclass(frozen=True)
-class Step(Choice[Operator]):
+class Step(Configured[Operator]):
     name: str
     settings: StepSettings
 
@@ -58,9 +58,9 @@ class Recipe:
     table: Table
     """The whole recipe, with `extends` and overrides applied. Loading it again gives the same recipe."""
     description: str
-    problem: Choice[type[Problem]]
-    representation: Choice[type[Representation]]
-    fitness: Choice[Fitness] | None
+    problem: Configured[type[Problem]]
+    representation: Configured[type[Representation]]
+    fitness: Configured[Fitness] | None
     """None in a recipe that waits for the user's own function."""
     population: PopulationSettings
     stop: StopSettings
@@ -134,8 +134,8 @@ def _resolve(name: str, table: Table) -> Recipe:
         name,
         table,
         sections.description,
-        Choice(chosen.problem_type, check_settings(chosen.problem_type, sections.problem, "problem")),
-        Choice(chosen, check_settings(chosen, own, "representation")),
+        Configured(chosen.problem_type, check_settings(chosen.problem_type, sections.problem, "problem")),
+        Configured(chosen, check_settings(chosen, own, "representation")),
         fitness,
         population,
         stop,
@@ -167,12 +167,12 @@ def _step(name: str, table: Table, representation: type[Representation], slots: 
     return Step(found, _parameters(found, table, StepSettings, representation, where), name, settings)
 
 
-def _fitness(table: Table, representation: type[Representation]) -> Choice[Fitness]:
+def _fitness(table: Table, representation: type[Representation]) -> Configured[Fitness]:
     found = _find(registry().fitnesses, table["use"], "fitness")
     settings = FitnessSettings.read(_only(table, FitnessSettings), "fitness")
     found = found if isinstance(found, Fitness) else Fitness(found, batch=False)
     found = replace(found, **settings.model_dump(exclude_none=True))
-    return Choice(found, _parameters(found, table, FitnessSettings, representation, "fitness"))
+    return Configured(found, _parameters(found, table, FitnessSettings, representation, "fitness"))
 
 
 def _parameters(
@@ -206,16 +206,16 @@ def imported(name: str, where: str) -> Any:
         raise RecipeError(f"{where}: cannot load {name!r}: {error}") from None
 
 
-def _find(shelf: Shelf[Any], use: Any, where: str, slots: Sequence[str] = ()) -> Any:
+def _find(catalogue: Catalogue[Any], use: Any, where: str, slots: Sequence[str] = ()) -> Any:
     """What `use` stands for: a registered name, `module:function`, or the thing itself."""
     if isinstance(use, str) and ":" in use:
         use = imported(use, where)
     elif isinstance(use, str):
         try:
-            return shelf.find(use, slots)
+            return catalogue.find(use, slots)
         except RecipeError as error:
             present = f" (the recipe has {', '.join(slots)})" if slots else ""
             raise RecipeError(f"{where}: {error}{present}") from None
     if not callable(use):
-        raise RecipeError(f"{where}.use must name a {shelf.kind}, not {use!r}")
+        raise RecipeError(f"{where}.use must name a {catalogue.kind}, not {use!r}")
     return use

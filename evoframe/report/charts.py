@@ -10,7 +10,7 @@ from evoframe.arrays import Floats
 from evoframe.engine.search import Record
 from evoframe.formula.results.formula import Formula
 from evoframe.parts.chart import Axis, Chart, Series
-from evoframe.report.fit import LEVEL, Fit
+from evoframe.report.fit import LEVEL, ModelOnData
 
 CURVE_POINTS = 1000
 _MOST_CURVES, _GROUP_STRIDE = 48, 3
@@ -21,19 +21,19 @@ _LOGARITHMIC_FALL = 20
 _INTERVAL = f"{LEVEL:.0%} interval"
 
 
-def fit_chart(fit: Fit) -> Chart:
+def fit_chart(fit: ModelOnData) -> Chart:
     """The curve through the data if there is one input, and otherwise predicted against measured."""
     if fit.only_input is not None:
-        return input_chart(fit, fit.only_input)._replace(title="Fit")
+        return input_chart(fit, fit.only_input)._replace(title="ModelOnData")
     measured, name = fit.data.target, fit.data.target_name
     axis = Axis.suiting(f"measured {name}", measured, fit.predicted)
     ends = np.array([measured.min(), measured.max()])
     series = [Series("guide", ends, ends, "perfect fit"), *row_points(fit, measured, fit.predicted)]
-    return Chart("Fit", axis, axis._replace(label=f"predicted {name}"), series)
+    return Chart("ModelOnData", axis, axis._replace(label=f"predicted {name}"), series)
 
 
 @np.errstate(all="ignore")
-def input_chart(fit: Fit, column: int) -> Chart:
+def input_chart(fit: ModelOnData, column: int) -> Chart:
     """The prediction against one input with the others at their medians, over the rows moved there too."""
     x, y = fit.data.columns[column], _adjusted(fit, column)
     across, up = suited_axes(fit, column, y)
@@ -56,7 +56,7 @@ def input_chart(fit: Fit, column: int) -> Chart:
 
 
 @np.errstate(all="ignore")
-def residual_chart(fit: Fit) -> Chart:
+def residual_chart(fit: ModelOnData) -> Chart:
     """Where the fit is drawn on a logarithmic axis, errors are ratios."""
     measured, column, name = fit.data.target, fit.only_input, fit.data.target_name
     if column is None:
@@ -106,7 +106,7 @@ def comparison(axis: Axis) -> tuple[np.ufunc, str, float]:
     return (np.divide, "/", 1.0) if axis.log else (np.subtract, "−", 0.0)
 
 
-def row_points(fit: Fit, x: Floats, y: Floats) -> list[Series]:
+def row_points(fit: ModelOnData, x: Floats, y: Floats) -> list[Series]:
     """A point for each row, and for each of several targets."""
     if x.ndim == 2:
         return [
@@ -118,13 +118,13 @@ def row_points(fit: Fit, x: Floats, y: Floats) -> list[Series]:
     return [*points, Series("crosses", x[aside], y[aside], "set aside")] if aside.any() else points
 
 
-def _group_curves(fit: Fit, column: int, table: Floats, low: float, high: float) -> Iterator[Series]:
+def _group_curves(fit: ModelOnData, column: int, table: Floats, low: float, high: float) -> Iterator[Series]:
     for name, rows in islice(fit.groups.items(), _MOST_CURVES):
         table[:, fit.labelled] = fit.data.columns[fit.labelled, rows.argmax()]
         yield Series("line", table[:, column], within(fit.model.predict(table), low, high), group=name)
 
 
-def _adjusted(fit: Fit, column: int) -> Floats:
+def _adjusted(fit: ModelOnData, column: int) -> Floats:
     """What each row would have measured with the other inputs at their medians: partial residuals."""
     if column == fit.only_input:
         return fit.data.target
@@ -136,14 +136,14 @@ def _adjusted(fit: Fit, column: int) -> Floats:
     return adjusted
 
 
-def suited_axes(fit: Fit, column: int, y: Floats) -> tuple[Axis, Axis]:
+def suited_axes(fit: ModelOnData, column: int, y: Floats) -> tuple[Axis, Axis]:
     x, names = fit.data.columns[column], (fit.label(column), fit.data.target_name)
     if x.min() > 0 and y.min() > 0 and _is_power_law(fit, column):
         return Axis(names[0], log=True), Axis(names[1], log=True)
     return Axis.suiting(names[0], x), Axis.suiting(names[1], y, fit.predicted)
 
 
-def _is_power_law(fit: Fit, column: int) -> bool:
+def _is_power_law(fit: ModelOnData, column: int) -> bool:
     """Whether the curve is straight on logarithmic axes, and only on those."""
     x = fit.data.columns[column]
     grid = np.geomspace(x.min(), x.max(), 8)
@@ -151,7 +151,7 @@ def _is_power_law(fit: Fit, column: int) -> bool:
     return bool(np.allclose(exponents, exponents[0]) and not np.isclose(exponents[0], [0, 1]).any())
 
 
-def _grid(fit: Fit, column: int, axis: Axis) -> Floats:
+def _grid(fit: ModelOnData, column: int, axis: Axis) -> Floats:
     """Values across an input's range, with a gap at each break."""
     x = fit.data.columns[column]
     grid = (np.geomspace if axis.log else np.linspace)(x.min(), x.max(), CURVE_POINTS)
@@ -160,7 +160,7 @@ def _grid(fit: Fit, column: int, axis: Axis) -> Floats:
     return grid
 
 
-def _breaks(fit: Fit, column: int) -> list[Series]:
+def _breaks(fit: ModelOnData, column: int) -> list[Series]:
     places = fit.breaks(column)
     label = f"break at {', '.join(f'{place:.4g}' for place in places)}"
     return [Series("threshold", places, places * np.nan, label)] if len(places) else []

@@ -22,7 +22,7 @@ _OPERATOR, _BRACKETS, _SMALL = 2.0, 1.5, 0.75
 
 
 @dataclass(frozen=True)
-class Layout:
+class TypesetEquation:
     lines: list[list[str]]
     """MathML for the equation and then for each named part: the left side, and each term with its sign."""
     glossary: list[tuple[str, str]]
@@ -33,7 +33,7 @@ class Layout:
 
 def layouts(
     left: str, tree: Tree, names: Sequence[str], primitives: PrimitiveSet, letters: str
-) -> list[Layout]:
+) -> list[TypesetEquation]:
     """The wide layout, and the narrow one if that differs. Parts are named with the `letters`."""
     used = {column: place for place, column in enumerate(columns_in(tree), 1)}
     compact = replace_leaves(
@@ -63,7 +63,7 @@ class _Splitter:
         self.inputs = len(names)
         self.parts: list[Tree] = []
 
-    def layout(self, tree: Tree) -> Layout:
+    def layout(self, tree: Tree) -> TypesetEquation:
         definitions = [(0, fold(tree, self.fitted).tree)]
         for _, body in definitions:  # which grows, so that letters follow the order of reading
             for node in walk(body):
@@ -83,7 +83,7 @@ class _Splitter:
         glossary = [(typeset(Variable(column)), name) for column, name in self.long_names.items()]
         terms = [term for _, body in definitions for term in _terms(body, Variable(0), signed=False)]
         widths = [fold(term, self.width) for term in [Variable(0), *terms]]
-        return Layout(lines, glossary, max(widths) + _OPERATOR)
+        return TypesetEquation(lines, glossary, max(widths) + _OPERATOR)
 
     def fitted(self, node: Tree, arguments: list[_Sized]) -> _Sized:
         """Name arguments until the node fits. A sum may be longer: it is named, or broken, further up."""

@@ -15,7 +15,7 @@ from evoframe.parts.chart import Chart, Series
 from evoframe.parts.problem import Model
 from evoframe.report import charts
 from evoframe.report.diagram import Diagram, tree_diagram
-from evoframe.report.fit import Fit
+from evoframe.report.fit import ModelOnData
 from evoframe.report.rivals import rival_charts
 from evoframe.report.styles import COLOURS, Style, legend, styled
 
@@ -110,10 +110,10 @@ def _label(chart: Chart, ax: "Axes") -> None:
         ax.locator_params(axis="x", integer=True)
 
 
-def _fit(model: Formula | Model, X: Any, y: ArrayLike) -> Fit:
+def _fit(model: Formula | Model, X: Any, y: ArrayLike) -> ModelOnData:
     if any(isinstance(label, str) for label in getattr(X, "columns", ())):
         if missing := [name for name in model.names if name not in X.columns]:
             raise DataError(f"X has no column named {missing[0]!r}")
         X = np.column_stack([X[name] for name in model.names])
     target_name = getattr(y, "name", None) or getattr(model, "target_name", "y")
-    return Fit(model, Dataset.of(X, y, names=model.names, target_name=str(target_name)))
+    return ModelOnData(model, Dataset.of(X, y, names=model.names, target_name=str(target_name)))

@@ -19,7 +19,7 @@ LEVEL = 0.95
 
 
 @dataclass(frozen=True)
-class Fit:
+class ModelOnData:
     model: Formula | Model
     data: Dataset
     set_aside: Mask | None = None

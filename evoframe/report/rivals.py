@@ -7,11 +7,11 @@ from evoframe.formula.results.model import FormulaModel
 from evoframe.formula.tree import columns_in
 from evoframe.parts.chart import Axis, Chart, Series
 from evoframe.report import charts
-from evoframe.report.fit import Fit
+from evoframe.report.fit import ModelOnData
 
 
 @np.errstate(all="ignore")
-def rival_charts(fit: Fit, model: FormulaModel) -> tuple[Chart, Chart]:
+def rival_charts(fit: ModelOnData, model: FormulaModel) -> tuple[Chart, Chart]:
     """Their curves along the input on which they differ most, and their distances from the chosen one."""
     formulas = [*map(model.predictor, [model.formula, *model.rivals])]
     data, place = fit.data, fit.typical_row.copy()
@@ -51,7 +51,7 @@ def rival_charts(fit: Fit, model: FormulaModel) -> tuple[Chart, Chart]:
     together = Chart("Where they part", across, up, series, held and f"At {held}.")
 
     compare, sign, _ = charts.comparison(up)
-    noise = compare(Fit(model.formula, data).interval(table), curves[0])
+    noise = compare(ModelOnData(model.formula, data).interval(table), curves[0])
     window = charts.window(np.r_[np.median(noise, axis=1), compare(there, there[0])], up)
     series = [*charts.interval_band(grid, *noise.clip(*window)), *lines(compare(curves, curves[0]), window)]
     return together, Chart(

@@ -21,7 +21,7 @@ from evoframe.formula.results.model import FormulaModel
 from evoframe.parts.chart import Chart
 from evoframe.parts.problem import Model
 from evoframe.report import charts, equation, findings
-from evoframe.report.fit import Fit
+from evoframe.report.fit import ModelOnData
 
 MAX_POINTS, FEW_POINTS = 800, 300
 MAX_INPUT_CHARTS, FEW_INPUT_CHARTS = 9, 3
@@ -75,7 +75,7 @@ class Equation:
         return [(name, unit) for name, unit in map(split_header, headers) if unit and name in self._bare]
 
     @property
-    def with_numbers(self) -> list[equation.Layout]:
+    def with_numbers(self) -> list[equation.TypesetEquation]:
         left, *names = self._bare
         constants = {constant.name for constant in self.formula.typical.parameters}
         letters = "".join(letter for letter in "ABCDFGH" if letter not in constants) or "Z"
@@ -88,7 +88,7 @@ class Equation:
         )
 
     @property
-    def with_names(self) -> list[equation.Layout]:
+    def with_names(self) -> list[equation.TypesetEquation]:
         left, *names = self._bare
         constants = [constant.name for constant in self.formula.parameters]
         return equation.layouts(
@@ -175,8 +175,8 @@ class View:
         return findings.yardsticks(self.model, self.rows.data)
 
     @cached_property
-    def fit(self) -> Fit:
-        return Fit(self.model, *(self.rows.many if self.is_chosen else self.rows.few))
+    def fit(self) -> ModelOnData:
+        return ModelOnData(self.model, *(self.rows.many if self.is_chosen else self.rows.few))
 
     @cached_property
     def own_charts(self) -> list[Chart]:
@@ -197,7 +197,10 @@ class View:
     def input_charts(self) -> list[Chart]:
         if self.fit.only_input is not None or self.rows.data.target.ndim > 1:
             return []
-        fit, most = Fit(self.model, *self.rows.few), MAX_INPUT_CHARTS if self.is_chosen else FEW_INPUT_CHARTS
+        fit, most = (
+            ModelOnData(self.model, *self.rows.few),
+            MAX_INPUT_CHARTS if self.is_chosen else FEW_INPUT_CHARTS,
+        )
         numbers = [column for column in self.fit.shares if column not in fit.labelled]
         drawn = [charts.input_chart(fit, column) for column in numbers[:most]]
         return list(map(_without_points, drawn)) if self.own_charts else drawn

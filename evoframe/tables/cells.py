@@ -58,7 +58,7 @@ def is_limit(cell: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Notation:
+class NumberFormat:
     """How one table writes its numbers."""
 
     decimal: str = "."
@@ -66,8 +66,8 @@ class Notation:
     """The marks that could be decimal or group thousands, in a cell such as `1,234`."""
 
     @classmethod
-    def of(cls, columns: Sequence[Sequence[str]], stated: str | None, delimiter: str = "") -> "Notation":
-        """The stated notation, or that of most cells that can be read in only one way."""
+    def of(cls, columns: Sequence[Sequence[str]], stated: str | None, delimiter: str = "") -> "NumberFormat":
+        """The stated format, or that of most cells that can be read in only one way."""
         if stated:
             return cls(stated, doubtful="")
         numbers = (bare(cell)[0] if "%" in cell else cell for column in columns for cell in column)

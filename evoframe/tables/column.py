@@ -11,7 +11,16 @@ from evoframe.arrays import Floats, Indices
 from evoframe.dates import parse_time
 from evoframe.errors import DataError
 from evoframe.tables.advice import remedy
-from evoframe.tables.cells import EITHER_WAY, PLAIN, UNCALCULATED, Form, Notation, bare, is_limit, is_missing
+from evoframe.tables.cells import (
+    EITHER_WAY,
+    PLAIN,
+    UNCALCULATED,
+    Form,
+    NumberFormat,
+    bare,
+    is_limit,
+    is_missing,
+)
 
 _CERTAINLY_TEXT = 1000
 """After this many words and no number, the rest of a column is not looked at."""
@@ -23,14 +32,14 @@ _KEPT_CELLS = 1000
 """Of the cells that hold no number: more than can belong to summaries."""
 
 
-def plain_numbers(cells: Sequence[str], notation: Notation) -> Floats:
+def plain_numbers(cells: Sequence[str], number_format: NumberFormat) -> Floats:
     """Many cells at once, with NaN wherever Polars does not see a number, or one is in doubt."""
     import polars as pl
 
     texts = pl.Series(cells, dtype=pl.String)
-    if notation.decimal in notation.doubtful:
+    if number_format.decimal in number_format.doubtful:
         texts = texts.str.replace(rf"^\s*{EITHER_WAY.pattern}\s*$", "")
-    if notation.decimal == ",":
+    if number_format.decimal == ",":
         texts = texts.str.replace_many([",", "."], [".", ","])
     if (numbers := texts.cast(pl.Float64, strict=False)).has_nulls():
         numbers = texts.str.strip_chars().cast(pl.Float64, strict=False)
@@ -48,8 +57,8 @@ class Cell(NamedTuple):
 class Column:
     """Collects a column's numbers, and remembers the first cells that are not."""
 
-    def __init__(self, name: str, position: int, notation: Notation, heading: str = "") -> None:
-        self.name, self.notation = name, notation
+    def __init__(self, name: str, position: int, number_format: NumberFormat, heading: str = "") -> None:
+        self.name, self.number_format = name, number_format
         self.position = position
         """Where it stands in the file, from 0."""
         self.heading = heading
@@ -119,7 +128,7 @@ class Column:
         return f"row {cell.row}, column {self.name!r}: {cell.text[:60]!r}"
 
     def _fault(self, cell: str) -> str:
-        if self.notation.is_ambiguous(bare(cell)[0]):
+        if self.number_format.is_ambiguous(bare(cell)[0]):
             mark, other = (",", ".") if "," in cell else (".", ",")
             return (
                 f"is ambiguous; pass --decimal '{mark}' if it means {cell.replace(',', '.')}, "
@@ -174,14 +183,14 @@ class Column:
         if is_missing(cell):
             return math.nan
         number, form = bare(cell)
-        value = self.notation.value(number, form)
+        value = self.number_format.value(number, form)
         if value is None or not math.isfinite(value):
             if is_limit(cell):
                 self.limit = self.limit or Cell(row, cell)
                 return math.nan
             if len(self.unread) < _KEPT_CELLS:
                 self.unread.append(Cell(row, cell))
-            if cell != UNCALCULATED and not self.notation.is_ambiguous(number):
+            if cell != UNCALCULATED and not self.number_format.is_ambiguous(number):
                 self.words += 1
                 return math.nan
             self.numbers += 1  # it is meant as one, so the column is used, and the cell is then refused

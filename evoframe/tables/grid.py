@@ -8,7 +8,7 @@ import numpy as np
 
 from evoframe.arrays import Indices
 from evoframe.errors import DataError
-from evoframe.tables.cells import Notation, is_missing, is_number
+from evoframe.tables.cells import NumberFormat, is_missing, is_number
 from evoframe.tables.column import Column, plain_numbers
 from evoframe.tables.layout import Layout
 from evoframe.tables.names import column_names, tidy_name, with_units
@@ -69,11 +69,11 @@ class _Grid:
         self._header = cells_at(with_units(layout.names, layout.units), range(self._width))
         self._positions = self._largest_part([layout.patterns[i] for i in body])
         samples = list(zip(*(cells_at(layout.rows[i], self._positions) for i in body), strict=True))
-        self._notation = Notation.of(samples, reading.decimal, layout.delimiter)
+        self._number_format = NumberFormat.of(samples, reading.decimal, layout.delimiter)
         names = column_names(cells_at(self._header, self._positions), self._positions)
         headings = map(tidy_name, cells_at(layout.names, self._positions))
         self._columns = [
-            Column(name, position, self._notation, heading)
+            Column(name, position, self._number_format, heading)
             for name, position, heading in zip(names, self._positions, headings, strict=True)
         ]
         self._skipped: list[int] = []
@@ -85,7 +85,7 @@ class _Grid:
         for numbers, cells in self._blocks(rows):
             check_size(count := count + len(numbers), self._width)
             # For a small table, importing Polars takes longer than it saves.
-            plain = plain_numbers(cells, self._notation) if count * self._width >= _BLOCK_CELLS else None
+            plain = plain_numbers(cells, self._number_format) if count * self._width >= _BLOCK_CELLS else None
             for column in self._columns:
                 own = slice(column.position, None, self._width)
                 column.add(numbers, cells[own], None if plain is None else plain[own].copy())

@@ -8,7 +8,7 @@ from itertools import dropwhile, takewhile
 import numpy as np
 
 from evoframe.errors import DataError
-from evoframe.tables.cells import PLAIN, Notation
+from evoframe.tables.cells import PLAIN, NumberFormat
 from evoframe.tables.names import are_units, uncommented
 from evoframe.tables.rows import EMPTY, NUMBER, WORD, Row, cells_at, is_comment, letters_at, patterns_of
 
@@ -198,7 +198,9 @@ class Layout:
 
     def _numbers(self, indices: Sequence[int], positions: Sequence[int]) -> Iterator[list[float]]:
         for index in indices:
-            yield [Notation(doubtful="").value(c, PLAIN) or 0 for c in cells_at(self.rows[index], positions)]
+            yield [
+                NumberFormat(doubtful="").value(c, PLAIN) or 0 for c in cells_at(self.rows[index], positions)
+            ]
 
 
 def _is_even(steps: np.ndarray) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from evoframe.errors import DataError
-from evoframe.tables.cells import Notation
+from evoframe.tables.cells import NumberFormat
 from evoframe.tables.column import Column, plain_numbers
 from evoframe.tables.names import column_names
 from evoframe.tables.reading import Reading, check_size
@@ -31,14 +31,14 @@ def read_parquet(content: bytes, reading: Reading) -> Table:
     for position, name in enumerate(column_names(frame.columns)):
         series = frame.to_series(position)
         if series.dtype.is_numeric():
-            column = Column(name, position, Notation())
+            column = Column(name, position, NumberFormat())
             column.add(
                 rows, cast("Sequence[object]", series), series.cast(pl.Float64).to_numpy(writable=True)
             )
         else:
             cells = ["" if cell is None else str(cell) for cell in series]
-            column = Column(name, position, Notation.of([cells[:HEAD_ROWS]], reading.decimal))
-            plain = plain_numbers(cells, column.notation)
+            column = Column(name, position, NumberFormat.of([cells[:HEAD_ROWS]], reading.decimal))
+            plain = plain_numbers(cells, column.number_format)
             for part in (slice(HEAD_ROWS), slice(HEAD_ROWS, None)):  # the first rows may show that it is text
                 column.add(rows[part], cells[part], plain[part])
         columns.append(column)

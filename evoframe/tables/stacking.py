@@ -10,7 +10,7 @@ import numpy as np
 from evoframe.dataset import Dataset
 from evoframe.encodings import Encoding, Encodings, Labels
 from evoframe.errors import DataError
-from evoframe.tables.cells import Notation
+from evoframe.tables.cells import NumberFormat
 from evoframe.tables.column import Column
 from evoframe.tables.table import Table
 from evoframe.tables.writing import cell_name
@@ -41,7 +41,7 @@ def with_file_column(table: Table, path: str, encodings: Encodings) -> Table:
     labels, whole = encodings[name], Path(path).resolve().as_posix()
     assert isinstance(labels, Labels)
     label = max((own for own in labels.names if whole.endswith(f"/{own}")), key=len, default=Path(path).stem)
-    column = Column(name, len(table.columns), Notation())
+    column = Column(name, len(table.columns), NumberFormat())
     column.add(table.row_numbers, [label] * len(table.row_numbers))
     return replace(table, columns=[*table.columns, column])
 

@@ -83,7 +83,7 @@ class Table:
 
     def add_column(self, name: str, values: Floats) -> None:
         """One that was worked out from the others, with NaN where it is missing."""
-        column = Column(tidy_name(name), _NOWHERE, self.columns[0].notation)
+        column = Column(tidy_name(name), _NOWHERE, self.columns[0].number_format)
         column.add(self.row_numbers, [""] * len(values), values)
         self.columns.append(column)
         self._by_name[column.name] = column

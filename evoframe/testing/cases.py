@@ -32,7 +32,7 @@ _COSTS = st.integers(1, 3).flatmap(lambda n: st.lists(st.tuples(*[_COST] * n), m
 
 
 @dataclass(frozen=True)
-class Case:
+class Example:
     tables: Mapping[str, Any]
     """The recipe's `representation` and `problem`, and perhaps `data` that the representation has drawn."""
     size: int
@@ -92,7 +92,7 @@ class Case:
         return Dataset.of(X, X[:, 0] * X[:, -1] + np.sin(X[:, 0]) + rng.normal(0, 0.1, self.rows))
 
 
-def cases(representation: type[Representation], settings: Mapping[str, Any]) -> st.SearchStrategy[Case]:
+def cases(representation: type[Representation], settings: Mapping[str, Any]) -> st.SearchStrategy[Example]:
     """`settings` are a recipe's `representation` table. If it is empty, the tables are drawn."""
 
     def with_use(tables: dict[str, Any]) -> dict[str, Any]:
@@ -100,7 +100,7 @@ def cases(representation: type[Representation], settings: Mapping[str, Any]) -> 
 
     tables = st.just({"representation": settings}) if settings else representation.strategy()
     return st.builds(
-        Case,
+        Example,
         tables.map(with_use),
         size=SIZES,
         twins=st.sampled_from([False, False, False, True]),

@@ -15,7 +15,7 @@ from evoframe.parts.operator import Fitness, Labelled, Operator
 from evoframe.parts.parameters import check_settings, supplied
 from evoframe.parts.representation import Representation
 from evoframe.recipe.resolve import load_recipe
-from evoframe.registry import Shelf, registry
+from evoframe.registry import Catalogue, registry
 from evoframe.testing.cases import cases
 from evoframe.testing.contracts import Breach
 from evoframe.testing.falsify import falsify
@@ -99,17 +99,17 @@ class Checker:
         for fault in installed.faults:
             if fault.startswith(f"plugin {plugin!r}"):
                 yield Verdict(f"plugin {plugin}", Breach("loading", fault))
-        for shelf in (
+        for catalogue in (
             installed.representations,
             installed.operators,
             installed.fitnesses,
             installed.primitives,
         ):
-            for name in _supplied_by(plugin, shelf):
+            for name in _supplied_by(plugin, catalogue):
                 try:
-                    yield from self.part(name, shelf[name])
+                    yield from self.part(name, catalogue[name])
                 except Exception as error:  # a stranger's part must not end the checks
-                    yield Verdict(f"{shelf.kind} {name}", Breach("loading", str(error)))
+                    yield Verdict(f"{catalogue.kind} {name}", Breach("loading", str(error)))
         for name in _supplied_by(plugin, installed.recipes):
             yield _verdict(f"recipe {name}", partial(_load, name))
 
@@ -185,16 +185,16 @@ def _load(recipe: str) -> None:
     load_recipe(recipe)
 
 
-def _supplied_by(plugin: str, shelf: Shelf[Any]) -> list[str]:
-    return [name for name in shelf if shelf.plugin_of[name] == plugin]
+def _supplied_by(plugin: str, catalogue: Catalogue[Any]) -> list[str]:
+    return [name for name in catalogue if catalogue.plugin_of[name] == plugin]
 
 
-def _ready(shelf: Mapping[str, L], host: type[Representation]) -> dict[str, L]:
+def _ready(catalogue: Mapping[str, L], host: type[Representation]) -> dict[str, L]:
     """The installed parts that suit a representation, and run with no parameters given."""
     ready = {}
-    for name in shelf:
+    for name in catalogue:
         with suppress(EvoframeError):  # its own check reports it
-            if shelf[name].works_on(host):
-                check_settings(shelf[name], {}, name)  # type: ignore[arg-type]
-                ready[name] = shelf[name]
+            if catalogue[name].works_on(host):
+                check_settings(catalogue[name], {}, name)  # type: ignore[arg-type]
+                ready[name] = catalogue[name]
     return ready

@@ -7,20 +7,20 @@ import numpy as np
 
 from evoframe.arrays import Array, Floats
 from evoframe.engine.bridge.lifting import unwrap
-from evoframe.engine.bridge.toolbox import toolbox_for
+from evoframe.engine.scores import scores_of_batch, scores_of_each
 from evoframe.engine.scoring.evaluator import one_by_one
-from evoframe.engine.scoring.scores import scores_of_batch, scores_of_each
 from evoframe.engine.search import Search
+from evoframe.engine.toolbox import toolbox_for
 from evoframe.errors import PluginError
 from evoframe.parts.operator import Fitness
 from evoframe.parts.parameters import supplied
-from evoframe.testing.cases import Case
+from evoframe.testing.cases import Example
 from evoframe.testing.contracts import REPEATABLE, SHAPES, Breach, no_global_randomness, require, untouched
 
 INDEPENDENT = "each row by itself"
 
 
-def try_fitness(fitness: Fitness, case: Case, parameters: Mapping[str, Any]) -> None:
+def try_fitness(fitness: Fitness, case: Example, parameters: Mapping[str, Any]) -> None:
     search = case.search(fitness, parameters)
     genomes = case.genomes(search)
     with case.reported(search, genomes, parameters):

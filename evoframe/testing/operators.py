@@ -10,18 +10,18 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
-from evoframe.engine.bridge.toolbox import toolbox_for
 from evoframe.engine.checkpoints.states import pack
 from evoframe.engine.population import Population
 from evoframe.engine.search import Search
 from evoframe.engine.steps import Steps
+from evoframe.engine.toolbox import toolbox_for
 from evoframe.errors import DataError, PluginError, RecipeError
 from evoframe.parts.operator import Fitness, Operator
 from evoframe.parts.parameters import check_settings, supplied
 from evoframe.parts.traits import ERRORS, SLOT
 from evoframe.recipe.resolve import Step
 from evoframe.recipe.schema import StepSettings
-from evoframe.testing.cases import SIZES, Case, require_valid, stand_in_errors
+from evoframe.testing.cases import SIZES, Example, require_valid, stand_in_errors
 from evoframe.testing.contracts import REPEATABLE, SHAPES, Breach, no_global_randomness, require
 from evoframe.testing.falsify import falsify
 from evoframe.testing.parameters import drawn_parameters
@@ -33,7 +33,7 @@ _SELECTIONS = ("select", "survive")
 
 
 @dataclass(frozen=True)
-class Trial:
+class OperatorTest:
     """One operator, with the others that run before and after it."""
 
     name: str
@@ -41,7 +41,7 @@ class Trial:
     fitness: Fitness | None
     partners: list[tuple[str, Operator]]
     """Those that may fill its memory."""
-    case: Case
+    case: Example
     parameters: dict[str, Any]
     count: int
     """How many to select, or to let in."""
@@ -169,7 +169,7 @@ class _Steps(Steps):
 def falsify_operator(
     name: str,
     operator: Operator,
-    cases: st.SearchStrategy[Case],
+    cases: st.SearchStrategy[Example],
     *,
     fixed: Mapping[str, Any],
     fitness: Fitness | None,
@@ -183,7 +183,7 @@ def falsify_operator(
     ) -> Breach | None:
         chain = st.lists(st.sampled_from([*others.items()]), max_size=2) if others else st.just([])
         trials = st.builds(
-            partial(Trial, name, operator, fitness, []),
+            partial(OperatorTest, name, operator, fitness, []),
             cases,
             drawn_parameters(operator, fixed),
             count=SIZES,
@@ -191,10 +191,10 @@ def falsify_operator(
             before=chain,
             after=chain,
         )
-        breach = falsify(Trial.run, trials, examples, label)
+        breach = falsify(OperatorTest.run, trials, examples, label)
         if breach and breach.culprit == name and isinstance(breach.__cause__, KeyError) and partners:
             together = trials.map(lambda trial: replace(trial, partners=[*partners.items()]))
-            return falsify(Trial.run, together, examples, label)
+            return falsify(OperatorTest.run, together, examples, label)
         return breach
 
     others = {} if operator.role in (*_SELECTIONS, "tune") else dict(neighbours)

@@ -54,7 +54,7 @@ def falsify_primitive(primitive: Primitive, examples: int) -> Breach | None:
                     _close(in_the_search, expected), COMPILED, f"{said}, but {in_the_search} in the search"
                 )
                 _compare_forms(printed, point, expected, said)
-                _compare_slopes(primitive, np.array(point))
+                _compare_derivatives(primitive, np.array(point))
 
     points = st.lists(st.tuples(*[_NUMBER] * primitive.arity), min_size=1, max_size=8)
     return falsify(trial, points, examples, primitive.name)
@@ -89,7 +89,7 @@ def _compare_forms(printed: dict[str, Reader], point: Point, expected: float, sa
         require(_close(got, expected), FORMS, f"{said}, but its {language} form gives {got}")
 
 
-def _compare_slopes(primitive: Primitive, point: Floats) -> None:
+def _compare_derivatives(primitive: Primitive, point: Floats) -> None:
     if primitive.derivative is None:
         return
     here = _value(primitive, point)
@@ -97,12 +97,14 @@ def _compare_slopes(primitive: Primitive, point: Floats) -> None:
     differences = np.array(
         [[(_value(primitive, point + h * axis) - here) / h for axis in axes] for h in STEPS]
     )
-    slopes = differences.mean(axis=0)
-    slack = 1e-3 * abs(slopes) + 1e-4 + 1e-9 * abs(here)
+    derivatives = differences.mean(axis=0)
+    slack = 1e-3 * abs(derivatives) + 1e-4 + 1e-9 * abs(here)
     if (np.ptp(differences, axis=0) < slack).all():  # they disagree at a kink, a pole or a domain's edge
         claimed = np.array(primitive.derivative(*point), float).ravel()
-        detail = f"at {point.tolist()} the slopes are {slopes.round(5).tolist()}, not {claimed.tolist()}"
-        require((abs(claimed - slopes) <= slack).all(), DERIVATIVE, detail)
+        detail = (
+            f"at {point.tolist()} the derivatives are {derivatives.round(5).tolist()}, not {claimed.tolist()}"
+        )
+        require((abs(claimed - derivatives) <= slack).all(), DERIVATIVE, detail)
 
 
 def _close(got: complex, expected: float) -> bool:

@@ -9,7 +9,7 @@ from evoframe.engine.bridge.individuals import to_genomes, to_individuals
 from evoframe.engine.checkpoints.states import pack, unpack
 from evoframe.engine.population import Population
 from evoframe.engine.search import Search
-from evoframe.testing.cases import Case, require_valid
+from evoframe.testing.cases import Example, require_valid
 from evoframe.testing.contracts import (
     REPEATABLE,
     SHAPES,
@@ -23,7 +23,7 @@ from evoframe.testing.contracts import (
 ROUND_TRIP = "round trip"
 
 
-def try_representation(case: Case) -> None:
+def try_representation(case: Example) -> None:
     with no_global_randomness():
         search, twin = case.search(), case.search()
         genomes = case.genomes(search)

@@ -7,8 +7,8 @@ from evoframe_assembly.assembling.starts import assemble_linear, straighten, try
 from evoframe_assembly.assembling.textbook import insert_curves, read_residuals, try_curves
 from evoframe_assembly.evolving.diagnosis import diagnose
 from evoframe_assembly.evolving.selection import best_for_size, least_explored, mhc_feedback
+from evoframe_assembly.evolving.substitutions import find_substitutions
 from evoframe_assembly.finishing.simplifying import simplify
-from evoframe_assembly.fragments.substitutions import find_substitutions
 from evoframe_assembly.operators import assemble_factors, assemble_terms, edit, grow
 from evoframe_assembly.representation import Forms
 

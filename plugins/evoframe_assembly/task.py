@@ -9,7 +9,6 @@ import numpy as np
 from evoframe import Array, Clock, Dataset, Memory, Population, ranking
 from evoframe.formula import LOSSES, Sum
 from evoframe_assembly import tuning
-from evoframe_assembly.assembling.subproblems import Subproblem, part_of, whole
 from evoframe_assembly.context import Context
 from evoframe_assembly.forms import columns_in
 from evoframe_assembly.fragments.atoms import relevance
@@ -17,6 +16,7 @@ from evoframe_assembly.fragments.library import Library
 from evoframe_assembly.refining.refiner import Refiner
 from evoframe_assembly.regimes import Regime, regime
 from evoframe_assembly.representation import Forms, to_genomes
+from evoframe_assembly.subproblems import Subproblem, part_of, whole
 
 
 class Task:

@@ -61,7 +61,7 @@ class Architecture:
         else:
             sums[...] = 0.5 + 0.5 * np.tanh(0.5 * sums)  # unlike the usual form, it cannot overflow
 
-    def slope(self, values: Floats) -> Floats:
+    def derivative(self, values: Floats) -> Floats:
         """The activation's derivative, from its values."""
         if self.activation == "relu":
             return np.sign(values)

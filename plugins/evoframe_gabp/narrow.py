@@ -18,10 +18,10 @@ def back_propagate(
 ) -> list[Floats]:
     """Each network's error, and if `derive` half its gradient."""
     errors, halves = np.zeros(len(weights)), np.zeros(weights.shape)
-    signals, slopes = np.empty((2, sum(architecture.sizes), BLOCK))
+    signals, deltas = np.empty((2, sum(architecture.sizes), BLOCK))
     shape = np.array(architecture.sizes), get_args(Activation).index(architecture.activation)
     weights = np.ascontiguousarray(weights)
-    _passes(*shape, weights, inputs, targets, shares, derive, signals, slopes, errors, halves)
+    _passes(*shape, weights, inputs, targets, shares, derive, signals, deltas, errors, halves)
     return [errors, halves]
 
 
@@ -35,11 +35,11 @@ def _passes(
     shares: Floats,
     derive: bool,
     signals: Floats,
-    slopes: Floats,
+    deltas: Floats,
     errors: Floats,
     halves: Floats,
 ) -> None:
-    """`signals` and `slopes` hold a block of rows for every unit, from the inputs to the outputs."""
+    """`signals` and `deltas` hold a block of rows for every unit, from the inputs to the outputs."""
     first_output = len(signals) - sizes[-1]
     for start in range(0, inputs.shape[1], BLOCK):
         rows = min(BLOCK, inputs.shape[1] - start)
@@ -52,10 +52,10 @@ def _passes(
             share = shares[network % len(shares), start:]
             for unit in range(first_output, len(signals)):
                 errors[network] += _miss(
-                    signals[unit], targets[unit - first_output, start:], share, slopes[unit], rows
+                    signals[unit], targets[unit - first_output, start:], share, deltas[unit], rows
                 )
             if derive:
-                _backward(sizes, activation, weights[network], signals, slopes, rows, halves[network])
+                _backward(sizes, activation, weights[network], signals, deltas, rows, halves[network])
 
 
 @inner
@@ -80,7 +80,7 @@ def _backward(
     activation: int,
     weights: Floats,
     signals: Floats,
-    slopes: Floats,
+    deltas: Floats,
     rows: int,
     halves: Floats,
 ) -> None:
@@ -89,28 +89,28 @@ def _backward(
         fan_in, first = sizes[layer - 1], end - sizes[layer]
         place -= sizes[layer] * (fan_in + 1)
         for source in range(fan_in + 1):
-            signal, slope = signals[first - fan_in + source], slopes[first - fan_in + source]
+            signal, delta = signals[first - fan_in + source], deltas[first - fan_in + source]
             passes_back = layer > 1 and source < fan_in
             for row in range(rows if passes_back else 0):
-                slope[row] = 0.0
+                delta[row] = 0.0
             for unit in range(first, end):
                 weight = place + (unit - first) * (fan_in + 1) + source
                 halves[weight] += (
-                    _dot(slopes[unit], signal, rows) if source < fan_in else _sum(slopes[unit], rows)
+                    _dot(deltas[unit], signal, rows) if source < fan_in else _sum(deltas[unit], rows)
                 )
                 if passes_back:
-                    _add_multiple(slope, weights[weight], slopes[unit], rows)
+                    _add_multiple(delta, weights[weight], deltas[unit], rows)
             if passes_back:
-                _through_activation(slope, signal, activation, rows)
+                _through_activation(delta, signal, activation, rows)
         end = first
 
 
 @inner
-def _miss(outputs: Floats, targets: Floats, shares: Floats, slopes: Floats, rows: int) -> float:
+def _miss(outputs: Floats, targets: Floats, shares: Floats, deltas: Floats, rows: int) -> float:
     error = 0.0
     for row in range(rows):
         miss = outputs[row] - targets[row]
-        slopes[row] = miss * shares[row]
+        deltas[row] = miss * shares[row]
         error += miss * miss * shares[row]
     return error
 
@@ -127,11 +127,11 @@ def _activate(sums: Floats, activation: int, rows: int) -> None:
 
 
 @inner
-def _through_activation(slopes: Floats, values: Floats, activation: int, rows: int) -> None:
+def _through_activation(deltas: Floats, values: Floats, activation: int, rows: int) -> None:
     for row in range(rows):
         value = values[row]
         smooth = (1.0 if activation == _TANH else value) - value * value
-        slopes[row] *= (1.0 if value > 0 else 0.0) if activation == _RELU else smooth
+        deltas[row] *= (1.0 if value > 0 else 0.0) if activation == _RELU else smooth
 
 
 @kernel(inline="always")

@@ -38,23 +38,23 @@ class Tile:
     def half_gradients(self) -> Floats:
         pairs = self._backward((self.outputs - self._targets) * self._shares)
         return np.concatenate(
-            [(slope @ signal.mT).reshape(len(slope), -1) for slope, signal in pairs], axis=1
+            [(delta @ signal.mT).reshape(len(delta), -1) for delta, signal in pairs], axis=1
         )
 
     def gauss_newton(self) -> Floats:
-        """Half the second derivatives, but for the terms that vanish with the errors."""
+        """Half the second deltas, but for the terms that vanish with the errors."""
         return reduce(np.add, (jacobian @ jacobian.mT for jacobian in self.jacobians()))
 
     def jacobians(self) -> Iterator[Floats]:
-        """For each output, its weighted derivatives: `(networks, weights, rows)`."""
+        """For each output, its weighted deltas: `(networks, weights, rows)`."""
         count, outputs, rows = self.outputs.shape
         for output, seed in enumerate(np.eye(outputs)[:, :, None]):
             if self._logs is not None:  # a square root of the cross-entropy's own curvature
                 seed = (seed - self.outputs) * np.sqrt(self.outputs[:, [output]])
             pairs = self._backward(seed * np.sqrt(self._shares))
             jacobian = np.empty((count, self._architecture.weight_count, rows))
-            for (slope, signal), block in zip(pairs, self._architecture.layers(jacobian), strict=True):
-                np.multiply(slope[:, :, None], signal[..., None, :, :], out=block)
+            for (delta, signal), block in zip(pairs, self._architecture.layers(jacobian), strict=True):
+                np.multiply(delta[:, :, None], signal[..., None, :, :], out=block)
             yield jacobian
 
     def normal_equations(self) -> list[Floats]:
@@ -65,12 +65,12 @@ class Tile:
         )
         return [weighted @ features.mT, weighted @ self._targets.T]
 
-    def _backward(self, slopes: Floats) -> list[tuple[Floats, Floats]]:
-        """From slopes at the outputs, each layer's slopes at its sums, with the signals that enter it."""
-        pairs = [(slopes, self._signals[-2])]
+    def _backward(self, deltas: Floats) -> list[tuple[Floats, Floats]]:
+        """From deltas at the outputs, each layer's deltas at its sums, with the signals that enter it."""
+        pairs = [(deltas, self._signals[-2])]
         for depth in range(len(self._layers) - 1, 0, -1):
             back = self._layers[depth][:, :, :-1].mT
-            slopes = back * slopes if back.shape[2] == 1 else back @ slopes  # BLAS is slow at outer products
-            slopes *= self._architecture.slope(self._signals[depth][:, :-1])
-            pairs.insert(0, (slopes, self._signals[depth - 1]))
+            deltas = back * deltas if back.shape[2] == 1 else back @ deltas  # BLAS is slow at outer products
+            deltas *= self._architecture.derivative(self._signals[depth][:, :-1])
+            pairs.insert(0, (deltas, self._signals[depth - 1]))
         return pairs

@@ -14,7 +14,7 @@ PLACES = 12
 _PREFIX = "archive."
 
 
-class Archive:
+class SystemArchive:
     def __init__(self, memory: Memory, primitives: PrimitiveSet) -> None:
         self._memory, self._primitives = memory, primitives
 

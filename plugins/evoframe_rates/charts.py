@@ -1,23 +1,20 @@
 """The report's pictures of fitted equations: each state's course, and phase portraits."""
 
 from itertools import combinations, islice
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from evoframe import Axis, Chart, Dataset, Floats, Series
 from evoframe.formula import Programs, evaluate
 from evoframe_rates.equations import columns_of
-
-if TYPE_CHECKING:
-    from evoframe_rates.model import RatesModel
+from evoframe_rates.fitted import FittedEquations
 
 DRAWN_RUNS, DRAWN_POINTS, PORTRAITS = 6, 600, 3
 FIELD_MARKS, MARK_LENGTH = 13, 0.035
 """Along each axis of a phase portrait; and as a share of the axis."""
 
 
-def charts(model: "RatesModel", data: Dataset) -> list[Chart]:
+def charts(model: FittedEquations, data: Dataset) -> list[Chart]:
     variables, courses = model.variables, model.variables.courses(data)
     codes, stride = variables.run_codes(data)[courses.rows], -(-len(courses) // DRAWN_POINTS)
     drawn = []
@@ -56,7 +53,7 @@ def charts(model: "RatesModel", data: Dataset) -> list[Chart]:
 
 
 @np.errstate(all="ignore")
-def _directions(model: "RatesModel", states: Floats) -> Series:
+def _directions(model: FittedEquations, states: Floats) -> Series:
     """Short strokes of one length on the page."""
     low, spans = states.min(axis=0)[:, None], np.ptp(states, axis=0)[:, None]
     grid = low + spans * np.mgrid[:FIELD_MARKS, :FIELD_MARKS].reshape(2, -1) / (FIELD_MARKS - 1)
@@ -66,6 +63,6 @@ def _directions(model: "RatesModel", states: Floats) -> Series:
     return Series("guide", x, y)
 
 
-def _rates(model: "RatesModel", columns: Floats) -> Floats:
+def _rates(model: FittedEquations, columns: Floats) -> Floats:
     primitives = model.rates[0].primitives
     return evaluate(Programs.from_trees([rate.tree for rate in model.rates], primitives), columns, primitives)

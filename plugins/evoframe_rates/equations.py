@@ -231,7 +231,7 @@ class Equations:
         )
 
     def linearised(self, columns: Floats, parameters: Floats) -> Floats:
-        """Shape `(rows, rates, 1 + states + parameters)`: each rate, and its slopes."""
+        """Shape `(rows, rates, 1 + states + parameters)`: each rate, and its derivatives."""
         programs, states = self._programs, len(self.rates)
         programs.values[self._tunable] = self._constants(parameters)
         found = np.empty((states, 1 + states + len(parameters), columns.shape[1]))
@@ -245,7 +245,7 @@ class Equations:
         return self.signs * parameters[self.ties]
 
     def _incidence(self, row: int) -> tuple[Mask, Floats]:
-        """The leaves of a rate that are states or constants, and how their slopes add up."""
+        """The leaves of a rate that are states or constants, and how their derivatives add up."""
         programs, states = self._programs, len(self.rates)
         codes, values = (cells[row, : programs.lengths[row]] for cells in (programs.codes, programs.values))
         incidence, own = np.zeros((states + len(self.parameters), len(codes))), self.owners == row

@@ -20,7 +20,7 @@ from evoframe_rates.equations import (
     terms_of,
 )
 from evoframe_rates.linearisation import DRIFT, RESOLUTION
-from evoframe_rates.shooting import Fit
+from evoframe_rates.shooting import SystemFit
 from evoframe_rates.steps import freedoms
 
 REPEAT_NATS = 1.5
@@ -63,7 +63,7 @@ class Evidence:
     def unmet(self, rates: Rates) -> set[int]:
         return self._required - columns_of(rates) if self._required else set()
 
-    def nats(self, fit: Fit) -> float:
+    def nats(self, fit: SystemFit) -> float:
         """The negative log evidence."""
         if not fit.linearisation.is_sound:
             return math.inf
@@ -101,7 +101,7 @@ class Evidence:
     def repeat_nats(self, distinct_terms: int, digits: bool = True) -> float:
         return REPEAT_NATS + math.log(max(distinct_terms, 1)) + self._digit_nats * digits
 
-    def _error_nats(self, fit: Fit) -> float:
+    def _error_nats(self, fit: SystemFit) -> float:
         """The filter's surprises are independent, so on a common scale they are errors like any others."""
         linear, equations = fit.linearisation, fit.equations
         states, variances = (

@@ -1,13 +1,10 @@
 """Fitted equations as a Python module for `solve_ivp`, and as LaTeX."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from evoframe.formula import Formula, Variable, python_expression, python_identifiers, rounded
 from evoframe_rates.equations import columns_of
-
-if TYPE_CHECKING:
-    from evoframe_rates.model import RatesModel
+from evoframe_rates.fitted import FittedEquations
 
 _MODULE = '''\
 import numpy as np
@@ -26,7 +23,7 @@ def rates(t, y, *inputs):
 _RESERVED = ("t", "y", "inputs")
 
 
-def python(model: "RatesModel", digits: int | None) -> str:
+def python(model: FittedEquations, digits: int | None) -> str:
     variables, first = model.variables, model.runs[0]
     sources = [f"y[{place}]" for place in range(len(variables.states))]
     sources += [*(f"inputs[{place}](t)" for place in range(len(variables.inputs))), "t"]
@@ -46,7 +43,7 @@ def python(model: "RatesModel", digits: int | None) -> str:
     )
 
 
-def latex(model: "RatesModel", digits: int | None) -> str:
+def latex(model: FittedEquations, digits: int | None) -> str:
     bare = model.variables.bare_names
     *symbols, time = (Formula(Variable(column), bare).to_latex() for column in range(len(bare)))
     lines = (

@@ -6,7 +6,7 @@ import numpy as np
 
 from evoframe_rates.courses import Courses
 from evoframe_rates.linearisation import DRIFT, NOISE, System
-from evoframe_rates.shooting import USUAL_STEPS, Fit, Shooting
+from evoframe_rates.shooting import USUAL_STEPS, Shooting, SystemFit
 from evoframe_rates.simplifying import freed, simplified
 from evoframe_rates.steps import freedoms
 
@@ -19,7 +19,7 @@ SMOOTHING_STEPS = 3
 
 
 @np.errstate(all="ignore")
-def final_fit(shooting: Shooting, system: System, courses: Courses, may_round: bool) -> Fit:
+def final_fit(shooting: Shooting, system: System, courses: Courses, may_round: bool) -> SystemFit:
     """`courses` may have more rows than the search saw, and those may undo the rounding of a constant."""
     system = _with_plainest_noise(shooting, system)
     if len(courses) > len(shooting.courses):

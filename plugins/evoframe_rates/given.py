@@ -24,7 +24,7 @@ from evoframe.formula import (
     split_header,
     walk,
 )
-from evoframe_rates.archive import Archive
+from evoframe_rates.archive import SystemArchive
 from evoframe_rates.equations import Rates, columns_of, fitted_constants
 from evoframe_rates.finishing import final_fit, without_drift
 from evoframe_rates.linearisation import System
@@ -144,7 +144,7 @@ class GivenRates(RatesProblem):
 
     @np.errstate(all="ignore")
     def guess(self, rng: np.random.Generator) -> System:
-        """Values that match each rate to the smoothed course's slopes, and a level for each hidden state."""
+        """Values that match each rate to that of the smoothed course, and a level for each hidden state."""
         system, variables = self.smoothing, self.variables
         velocities, states = [velocity for _, velocity in variables.velocities], system.states.copy()
         hidden = [
@@ -155,7 +155,7 @@ class GivenRates(RatesProblem):
         values, first = np.empty(len(self.parameters)), len(variables.names)
         # Each equation overwrites what the ones before it found, so those of hidden states come first.
         for row in sorted(rng.permutation(self.free_equations).tolist(), key=lambda row: row not in hidden):
-            data, template = self.slopes.dataset(fit, row), self.templates[row]
+            data, template = self.rate_problems.dataset(fit, row), self.templates[row]
             if row in hidden:
                 data = replace(data, target=np.full(data.rows, self.courses.scales[row] * self.courses.pace))
             if own := sorted(column - first for column in columns_of([template]) if column >= first):
@@ -174,13 +174,19 @@ class GivenRates(RatesProblem):
         )
 
     def model(self, memory: Memory) -> RatesModel:
-        if not (systems := Archive(memory, self.primitives).systems):
+        if not (systems := SystemArchive(memory, self.primitives).systems):
             raise FormulaError(f"no values were found for which {self.text!r} has a solution near the data")
         fit = final_fit(
             self.shooting, without_drift(self.shooting, systems[0]), self.final_courses, may_round=False
         )
         sizes = np.abs(self.values_of(fit.system.rates)).tolist()
-        return presented(self, fit, fit.system.rates, dict(zip(sizes, self.parameters, strict=True)))
+        return presented(
+            self.data,
+            self.rate_problems,
+            fit,
+            fit.system.rates,
+            dict(zip(sizes, self.parameters, strict=True)),
+        )
 
     @cached_property
     def first_guess(self) -> System:

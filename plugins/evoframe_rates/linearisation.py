@@ -53,18 +53,18 @@ NOISE, DRIFT = 0, 1
 
 
 class Linearisation:
-    """`slopes` come from `Equations.linearised`. The starts and the drift are eliminated."""
+    """`derivatives` come from `Equations.linearised`. The starts and the drift are eliminated."""
 
-    def __init__(self, mesh: Mesh, states: Floats, variances: Floats, slopes: Floats) -> None:
+    def __init__(self, mesh: Mesh, states: Floats, variances: Floats, derivatives: Floats) -> None:
         self.mesh, self.states, self.variances = mesh, states, variances
         intervals, _, count = states.shape
-        self.slopes = slopes = slopes.reshape(intervals, STAGES, count, -1)
-        self._own, self._parameters = slice(1, 1 + count), slice(1 + count, slopes.shape[3])
-        self._jacobians = slopes[..., self._own]
+        self.derivatives = derivatives = derivatives.reshape(intervals, STAGES, count, -1)
+        self._own, self._parameters = slice(1, 1 + count), slice(1 + count, derivatives.shape[3])
+        self._jacobians = derivatives[..., self._own]
 
         # How each stage moves with: the defect, the interval's start, each parameter, and each kick.
-        shifts = np.empty((intervals, STAGES, count, slopes.shape[3] + count))
-        shifts[..., :-count] = integrated(mesh.widths, slopes)
+        shifts = np.empty((intervals, STAGES, count, derivatives.shape[3] + count))
+        shifts[..., :-count] = integrated(mesh.widths, derivatives)
         shifts[..., -count:] = PLACES[:, None, None] * np.eye(count)
         ends = states[:, -1]
         self._beginnings = np.where(mesh.starts[:, None], ends, np.roll(ends, 1, axis=0))
@@ -137,16 +137,16 @@ class Linearisation:
         moves[:, -1], moves[self.mesh.starts] = ends, ends[self.mesh.starts, None]
         return moves, smoothed
 
-    def slopes_of_course(self) -> tuple[Floats, Floats]:
-        """The columns at the middle stage of each interval that has a width, and the states' slopes there."""
+    def time_derivatives(self) -> tuple[Floats, Floats]:
+        """The columns at the middle stage of each interval that has a width, and the states' rates there."""
         widths, rises = self.mesh.widths, self.states - self._beginnings[:, None]
         columns = self.mesh.columns(self.states)[:, 1::STAGES]
-        slopes = np.linalg.inv(INTEGRAL)[1] @ rises[widths > 0] / widths[widths > 0, None]
-        return columns[:, widths > 0], slopes
+        derivatives = np.linalg.inv(INTEGRAL)[1] @ rises[widths > 0] / widths[widths > 0, None]
+        return columns[:, widths > 0], derivatives
 
     def local_errors(self) -> Floats:
         """An estimate of each interval's error of integration, as a share of what the data can show."""
-        rates, scales = self.slopes[..., 0], self.mesh.courses.scales
+        rates, scales = self.derivatives[..., 0], self.mesh.courses.scales
         defects = self.mesh.widths[:, None] * (RATE_AT_START @ rates - np.roll(rates[:, -1], 1, axis=0))
         # That is the error of an embedded method of order three, once the stiff part is damped out.
         stiffness = -np.einsum("kaa->ka", self._jacobians[:, 0]).clip(max=0) * self.mesh.widths[:, None]

@@ -12,7 +12,7 @@ from evoframe_rates.linearisation import System
 from evoframe_rates.packing import to_genomes
 from evoframe_rates.problem import RatesProblem
 from evoframe_rates.proposals import Regression
-from evoframe_rates.shooting import Fit
+from evoframe_rates.shooting import SystemFit
 from evoframe_rates.simplifying import freed
 from evoframe_rates.trials import LEAST_DRIFT, Scored, is_untried
 
@@ -23,7 +23,7 @@ FIRST_TRIES, LEAST_PRICE = ((2, 1.0), (2, 0.25), (3, 0.6)), 0.1
 WEAK_ROUNDS = 4
 PROPOSALS_SEEN = 40
 
-Proposer = Callable[[Fit, int], Iterable[Rates | None]]
+Proposer = Callable[[SystemFit, int], Iterable[Rates | None]]
 
 
 @fitness(suits="fitted-courses")
@@ -108,7 +108,7 @@ def regress_rates(
     With the chances given, the terms are only products of the variables, and the course is loosened first.
     """
 
-    def propose(fit: Fit, equation: int) -> Iterator[Rates]:
+    def propose(fit: SystemFit, equation: int) -> Iterator[Rates]:
         rates, degree = fit.system.rates, int(rng.integers(2, 5)) if rng.random() < polynomial else None
         share = 0 if degree or rng.random() < AFRESH_SHARE else KEPT_SHARE
         kept = [
@@ -135,10 +135,10 @@ def search_rates(
     tries: Count = 5,
     only_with_hints: bool = False,
 ) -> Array:
-    """Let a formula search explain the slopes of the fitted course, and fit its hints, rivals and front."""
+    """Let a formula search explain the rate of the fitted course, and fit its hints, rivals and front."""
 
-    def propose(fit: Fit, equation: int) -> Iterator[Rates | None]:
-        formulas: list[Tree] = problem.slopes.searched(rng, fit, equation, recipe, generations, clock)
+    def propose(fit: SystemFit, equation: int) -> Iterator[Rates | None]:
+        formulas: list[Tree] = problem.rate_problems.searched(rng, fit, equation, recipe, generations, clock)
         regression = Regression(fit, equation, [], problem.evidence)
         return (regression.with_terms(multiplied_out(formula)) for formula in formulas)
 

@@ -9,15 +9,16 @@ from pydantic import Field
 
 from evoframe import Array, Clock, Count, DataError, Dataset, Floats, Memory, Problem
 from evoframe.formula import Formula, PrimitiveSource, find_column, read_primitives
-from evoframe_rates.archive import Archive
+from evoframe_rates.archive import SystemArchive
 from evoframe_rates.equations import Rates, multiplied_out, plain, spelled
 from evoframe_rates.evidence import Evidence
 from evoframe_rates.finishing import final_fit
 from evoframe_rates.library import Library
 from evoframe_rates.model import RatesModel
-from evoframe_rates.presenting import numbered, presented, with_rivals
+from evoframe_rates.presenting import numbered, presented
+from evoframe_rates.rate_problems import RateProblems
+from evoframe_rates.rivals import with_rivals
 from evoframe_rates.shooting import Shooting
-from evoframe_rates.slopes import Slopes
 from evoframe_rates.trials import Trials
 from evoframe_rates.variables import Variables, target_names, turns_back
 
@@ -67,7 +68,7 @@ class RatesProblem(Problem):
         ]
         self.smoothing = self.shooting.smoothing()
         self.hints = [hint.rpartition("=")[2] for hint in hints]
-        self.slopes = Slopes(
+        self.rate_problems = RateProblems(
             variables,
             data.encodings,
             self.shooting.as_it_stands(self.smoothing),
@@ -80,7 +81,7 @@ class RatesProblem(Problem):
             dimensionless_constants=dimensionless_constants,
         )
         needed = [find_column(name, variables.names, "problem.required") for name in required]
-        self.evidence = Evidence(self.courses, self.slopes.problems, needed)
+        self.evidence = Evidence(self.courses, self.rate_problems.each, needed)
 
     def _variables(self, data: Dataset, time: str | None, group: str | None, order: int | None) -> Variables:
         time = data.names[find_column(time, data.names, "problem.time") if time else 0]
@@ -96,7 +97,7 @@ class RatesProblem(Problem):
 
     @cached_property
     def library(self) -> Library:
-        first = self.slopes.problems[0]
+        first = self.rate_problems.each[0]
         hints = [term for hint in first.hints for term in multiplied_out(hint)]
         return Library(self.evidence, self.courses, first.data.columns, hints)
 
@@ -108,21 +109,21 @@ class RatesProblem(Problem):
         return "; ".join(f"{self.variables.left_side(row)} = {rate}" for row, rate in enumerate(formulas))
 
     def observe(self, phenotypes: Array, costs: Floats, memory: Memory) -> None:
-        Archive(memory, self.primitives).offer(list(phenotypes), costs[:, 0])
+        SystemArchive(memory, self.primitives).offer(list(phenotypes), costs[:, 0])
 
     def absorb(self, memory: Memory, other: Memory) -> None:
-        theirs = Archive(other, self.primitives)
-        Archive(memory, self.primitives).offer(theirs.systems, theirs.costs)
+        theirs = SystemArchive(other, self.primitives)
+        SystemArchive(memory, self.primitives).offer(theirs.systems, theirs.costs)
 
     def describe(self, memory: Memory) -> str:
-        systems = Archive(memory, self.primitives).systems
+        systems = SystemArchive(memory, self.primitives).systems
         return self.written(systems[0].rates) if systems else ""
 
     def model(self, memory: Memory) -> RatesModel:
-        archive = Archive(memory, self.primitives)
+        archive = SystemArchive(memory, self.primitives)
         if not (systems := archive.systems) or self.evidence.unmet(systems[0].rates):
             raise DataError("no equations were found that keep the constraints and follow the data")
         fit = final_fit(self.shooting, systems[0], self.final_courses, may_round=True)
         rates = tuple(spelled(plain(rate), self.primitives) for rate in fit.system.rates)
-        model = presented(self, fit, rates, numbered(rates))
-        return with_rivals(model, systems, archive.costs, self.slopes.problems[0].data.columns)
+        model = presented(self.data, self.rate_problems, fit, rates, numbered(rates))
+        return with_rivals(model, systems, archive.costs, self.rate_problems.each[0].data.columns)

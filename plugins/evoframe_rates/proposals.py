@@ -24,7 +24,7 @@ from evoframe_rates.equations import (
 )
 from evoframe_rates.evidence import Evidence
 from evoframe_rates.library import Terms
-from evoframe_rates.shooting import Fit
+from evoframe_rates.shooting import SystemFit
 from evoframe_rates.subsets import Selection, Subset
 
 MOST_TERMS, ROWS_FOR_A_TERM = 7, 2
@@ -36,7 +36,7 @@ TUNED_SUMS, TUNED_TERMS, TUNING_ROWS = 10, 4, 120
 class Regression:
     """Explains the whole of one rate afresh, but for its `kept` terms. All other constants may give way."""
 
-    def __init__(self, fit: Fit, equation: int, kept: Sequence[Tree], evidence: Evidence) -> None:
+    def __init__(self, fit: SystemFit, equation: int, kept: Sequence[Tree], evidence: Evidence) -> None:
         self._linear, self._rates = fit.linearisation, fit.system.rates
         self._equation, self._evidence = equation, evidence
         self._kept = [with_coefficient(term, ONE) for term in kept]

@@ -28,7 +28,7 @@ RETREATS, RETREAT_SHARE = 4, 0.25
 """How often a step that leaves the equations' domain is cut, and to how much."""
 
 
-class Fit(NamedTuple):
+class SystemFit(NamedTuple):
     system: System
     equations: Equations
     linearisation: Linearisation
@@ -63,10 +63,10 @@ class Shooting:
         return self.fitted(system, steps) or system
 
     @np.errstate(all="ignore")
-    def as_it_stands(self, system: System) -> Fit:
+    def as_it_stands(self, system: System) -> SystemFit:
         equations, mesh = Equations(system.rates, self.primitives), Mesh.of(self.courses, system.pieces)
         point = _Point(equations.parameters, system.states, system.variances)
-        return Fit(system, equations, _linearised(equations, mesh, point))
+        return SystemFit(system, equations, _linearised(equations, mesh, point))
 
     @np.errstate(all="ignore")
     def fitted(
@@ -117,7 +117,7 @@ class Shooting:
         return best and System(equations.with_parameters(best.parameters), system.pieces, *best[1:])
 
     @np.errstate(all="ignore")
-    def remeshed(self, fit: Fit) -> System | None:
+    def remeshed(self, fit: SystemFit) -> System | None:
         """On a mesh that is as fine as the noise calls for. None if the present one will do."""
         mesh = fit.linearisation.mesh
         if (other := mesh.adapted(np.nan_to_num(fit.linearisation.local_errors()))) is mesh:
@@ -126,5 +126,5 @@ class Shooting:
 
 
 def _linearised(equations: Equations, mesh: Mesh, point: _Point) -> Linearisation:
-    slopes = equations.linearised(mesh.columns(point.states), point.parameters)
-    return Linearisation(mesh, point.states, point.variances, slopes)
+    derivatives = equations.linearised(mesh.columns(point.states), point.parameters)
+    return Linearisation(mesh, point.states, point.variances, derivatives)

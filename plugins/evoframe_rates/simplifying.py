@@ -22,7 +22,7 @@ from evoframe_rates.equations import (
     with_constants,
 )
 from evoframe_rates.linearisation import Linearisation
-from evoframe_rates.shooting import Fit
+from evoframe_rates.shooting import SystemFit
 
 STANDARD_ERRORS = 2.5
 """How far a constant may be from the value that it is given."""
@@ -49,7 +49,7 @@ def covariance_root(linear: Linearisation) -> Floats:
 
 
 @np.errstate(all="ignore")
-def simplified(fit: Fit) -> Rates | None:
+def simplified(fit: SystemFit) -> Rates | None:
     """With every rule that the data allow, each given the likelier ones before it. None if there is none."""
     equations = fit.equations
     values, root = equations.parameters.copy(), covariance_root(fit.linearisation)

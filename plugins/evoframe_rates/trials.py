@@ -11,7 +11,7 @@ from evoframe import Clock, Memory
 from evoframe_rates.equations import Rates, structure
 from evoframe_rates.evidence import Evidence
 from evoframe_rates.linearisation import DRIFT, NOISE, System
-from evoframe_rates.shooting import USUAL_STEPS, Fit, Shooting
+from evoframe_rates.shooting import USUAL_STEPS, Shooting, SystemFit
 from evoframe_rates.simplifying import simplified
 from evoframe_rates.steps import freedoms
 
@@ -26,7 +26,7 @@ REMESHINGS, REMEMBERED, RETRY_SHARE = 4, 2000, 0.05
 
 class Scored(NamedTuple):
     nats: float
-    fit: Fit
+    fit: SystemFit
 
 
 class Trials:

@@ -2,14 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from evoframe.formula import Formula
 from evoframe_rates.equations import structure
+from evoframe_rates.fitted import FittedEquations
 from evoframe_rates.variables import Variables
-
-if TYPE_CHECKING:
-    from evoframe_rates.model import RatesModel
 
 LISTED = 6
 POOR_R2 = 0.5
@@ -20,7 +17,7 @@ def equation(variables: Variables, state: int, rate: Formula, as_template: bool 
     return f"{variables.left_side(state)} = {bare.template if as_template else bare}"
 
 
-def doubt(model: "RatesModel") -> str:
+def doubt(model: FittedEquations) -> str:
     figures = {
         name: fit.r2 if fit.typical_error is not None else 0 for name, fit in model.fits_by_name.items()
     }
@@ -28,7 +25,7 @@ def doubt(model: "RatesModel") -> str:
     return poor and f"Solved from the fitted start, the equations explain little of {poor}."
 
 
-def remarks(model: "RatesModel") -> list[str]:
+def remarks(model: FittedEquations) -> list[str]:
     fits = model.fits_by_name.items()
     noise = f"The noise is {'; '.join(f'{fit.noise} in {name}' for name, fit in fits)}."
     outliers = [
@@ -38,7 +35,7 @@ def remarks(model: "RatesModel") -> list[str]:
     return [text for text in texts if text]
 
 
-def _constants(model: "RatesModel") -> str:
+def _constants(model: FittedEquations) -> str:
     rates = enumerate(model.rates)
     templates = [
         equation(model.variables, row, rate, as_template=True) for row, rate in rates if rate.constants
@@ -46,7 +43,7 @@ def _constants(model: "RatesModel") -> str:
     return _listed(f"In {'; '.join(templates)}", [*map(str, model.constants)])
 
 
-def _starts(model: "RatesModel") -> str:
+def _starts(model: FittedEquations) -> str:
     *names, time = model.variables.bare_names
     lines = []
     for run in model.runs[:LISTED]:
@@ -62,7 +59,7 @@ def _drift(states: Sequence[str]) -> str:
     return f"The course of {', '.join(states)} strays from its equation: {cause}." if states else ""
 
 
-def _rivals(model: "RatesModel") -> str:
+def _rivals(model: FittedEquations) -> str:
     """Each with only the equations whose terms differ."""
     chosen, lines = structure(tuple(rate.tree for rate in model.rates)), []
     for rival in model.rivals:

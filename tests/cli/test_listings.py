@@ -41,7 +41,7 @@ def test_a_printed_recipe_is_the_same_recipe():
 def test_every_part_is_listed_with_its_parameters_and_speed():
     listed = output("plugins")
     names = {line.split("  ")[0] for line in listed.splitlines()}
-    assert all(names >= set(shelf) for shelf in registry().shelves.values())
+    assert all(names >= set(catalogue) for catalogue in registry().catalogues.values())
     assert "BROKEN" not in listed
     stock = listed.partition("\ndeap.selTournament ")[2].partition("\ndeap.")[0]
     assert "slow path" in stock

@@ -10,7 +10,7 @@ from scipy.optimize import curve_fit
 from evoframe import Dataset, Formula, FormulaError, FormulaRegressor, RecipeError, load_model
 from evoframe.cli import main
 from evoframe.formula import SQUARED, STANDARD, Programs, parse
-from evoframe.formula.knowledge.shape import Shape
+from evoframe.formula.knowledge.shape import ShapeConstraints
 from small_fits import fit, given, table
 
 TIMES = np.linspace(0.25, 24, 30)
@@ -83,7 +83,7 @@ def test_a_target_may_be_an_expression(tmp_path):
 def is_proved(text, low=0.0, high=1000.0, **claims):
     box = Dataset.of([[low, 1], [high, 2]], [0, 1], names=["x", "z"])
     programs = Programs.from_trees([parse(text, box.names)], STANDARD)
-    return Shape(box, STANDARD, SQUARED, **claims).permits(programs)[0]
+    return ShapeConstraints(box, STANDARD, SQUARED, **claims).permits(programs)[0]
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from evoframe import Axis, Chart, Dataset, Formula, Series, report, run
 from evoframe.formula import STANDARD, FormulaModel
 from evoframe.report import charts, equation, svg
 from evoframe.report.diagram import tree_diagram
-from evoframe.report.fit import Fit
+from evoframe.report.fit import ModelOnData
 from evoframe.report.rivals import rival_charts
 from evoframe.report.scales import Scale
 from random_formulas import random_trees
@@ -17,7 +17,7 @@ from small_fits import given, table
 
 
 def exact(law, names="x"):
-    return Fit(Formula.parse(law, names), table(law, names=names))
+    return ModelOnData(Formula.parse(law, names), table(law, names=names))
 
 
 def drawn(chart, kind):
@@ -27,7 +27,7 @@ def drawn(chart, kind):
 def test_one_input_gives_a_curve_and_several_give_predicted_against_measured():
     curve = drawn(charts.fit_chart(exact("4.5*z", "xz")), "line")
     np.testing.assert_allclose(curve.y, 4.5 * curve.x)
-    fit = Fit(Formula.parse("x*z", "xz"), data := table("x*z + 2"))
+    fit = ModelOnData(Formula.parse("x*z", "xz"), data := table("x*z + 2"))
     points = drawn(charts.fit_chart(fit), "points")
     np.testing.assert_allclose([points.x, points.y], [data.target, data.target - 2])
     np.testing.assert_allclose(drawn(charts.residual_chart(fit), "points").y, 2)
@@ -41,7 +41,7 @@ def test_rows_are_moved_to_the_other_inputs_medians():
 
 def test_the_band_is_the_interval():
     formula = given("a*x + b", data := table("2*x + 1", names="x", noise=0.3))
-    band = drawn(charts.fit_chart(Fit(formula, data)), "band")
+    band = drawn(charts.fit_chart(ModelOnData(formula, data)), "band")
     lower, upper = formula.interval(band.x[: len(band.x) // 2])
     np.testing.assert_allclose(band.y[:-1], np.r_[lower, upper[::-1]])
 
@@ -57,7 +57,7 @@ def test_a_power_law_has_logarithmic_axes(law, log):
 def test_rivals_are_drawn_through_the_place_where_they_part():
     chosen, rival = (Formula.parse(text, "xz") for text in ("x + z", "x + z + z^3/500"))
     model = FormulaModel([chosen], 0, "y", rivals=[rival], next_measurement={"x": 2, "z": 7})
-    together, apart = rival_charts(Fit(model, table("x + z")), model)
+    together, apart = rival_charts(ModelOnData(model, table("x + z")), model)
     curve, gap = drawn(together, "dashed"), drawn(apart, "dashed")
     assert (together.x.label, together.caption, curve.x[-1]) == ("z", "At x = 2.", 7)
     np.testing.assert_allclose([curve.y - curve.x - 2, gap.y], [curve.x**3 / 500] * 2)

@@ -5,7 +5,7 @@ from typing import Any
 
 from evoframe.engine.bridge.individuals import costs_of, lend_traits, to_genomes, to_population
 from evoframe.engine.population import paired
-from evoframe.engine.scoring.scores import scores_of_batch
+from evoframe.engine.scores import scores_of_batch
 from evoframe.engine.search import Search
 from evoframe.errors import RecipeError
 from evoframe.parts.operator import ROW_FACTS, Fitness, Operator

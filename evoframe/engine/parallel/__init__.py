@@ -1,1 +1,1 @@
-"""Islands, and the processes and clusters that they and slow fitnesses run on."""
+"""The processes and clusters that islands and slow fitnesses run on."""

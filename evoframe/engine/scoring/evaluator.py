@@ -12,8 +12,8 @@ from evoframe.engine.bridge.individuals import to_individuals
 from evoframe.engine.bridge.lifting import unwrap
 from evoframe.engine.parallel.spreading import Spreader
 from evoframe.engine.population import Population
+from evoframe.engine.scores import join_scores, scores_of_batch, scores_of_each
 from evoframe.engine.scoring.calls import Answer, Chunk, FitnessCall
-from evoframe.engine.scoring.scores import join_scores, scores_of_batch, scores_of_each
 from evoframe.engine.search import Search
 from evoframe.errors import PluginError
 from evoframe.parts.operator import Fitness

@@ -7,7 +7,7 @@ import numpy as np
 
 from evoframe.arrays import Array, Floats
 from evoframe.engine.population import Population
-from evoframe.engine.schedule import Schedule, Task
+from evoframe.engine.schedule import Schedule, ScheduledOperator
 from evoframe.engine.search import Search
 from evoframe.errors import PluginError, RecipeError
 from evoframe.parts.traits import DRAWS, ERRORS, MEASURED
@@ -56,7 +56,7 @@ class Scorer:
             scores.put(rows[better], latest[better])
         return scores
 
-    def _tune(self, tuner: Task, phenotypes: Any, costs: Floats | None = None) -> Any:
+    def _tune(self, tuner: ScheduledOperator, phenotypes: Any, costs: Floats | None = None) -> Any:
         tuned = tuner(self._search.state.rng, phenotypes, costs=costs)
         if not isinstance(tuned, type(phenotypes)) or len(tuned) != len(phenotypes):
             raise PluginError(

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from evoframe.formula.algebra.exact import settled
 from evoframe.formula.algebra.forms import (
     GROUP,
     Block,
@@ -24,6 +23,7 @@ from evoframe.formula.algebra.forms import (
     negated,
 )
 from evoframe.formula.evaluator.prediction import predictor
+from evoframe.formula.exact import settled
 from evoframe.formula.primitives import STANDARD, PrimitiveSet
 from evoframe.formula.tree import Constant, call
 

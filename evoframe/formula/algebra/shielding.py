@@ -25,7 +25,7 @@ _SUM = Primitive("shielded_sum", 1, np.positive, forms={"sympy": "({0})**1.0"})
 _PRODUCT = Primitive("shielded_product", 1, np.positive, forms={"sympy": "({0} + 1e-400)"})  # 0 as a float
 
 
-class _Part(NamedTuple):
+class _Subtree(NamedTuple):
     tree: Tree
     offset: float = 0.0
     """The constant term that multiplying out would give."""
@@ -35,9 +35,11 @@ class _Part(NamedTuple):
     factors: int = 1
     """Those that are not numbers."""
 
-    def shielded_if(self, is_at_risk: bool) -> "_Part":
+    def shielded_if(self, is_at_risk: bool) -> "_Subtree":
         return (
-            _Part(self.with_shield, coefficient=self.coefficient) if is_at_risk and self.with_shield else self
+            _Subtree(self.with_shield, coefficient=self.coefficient)
+            if is_at_risk and self.with_shield
+            else self
         )
 
 
@@ -47,9 +49,9 @@ def shielded(tree: Tree, primitives: PrimitiveSet) -> tuple[Tree, PrimitiveSet]:
         return fold(tree, _part).tree, PrimitiveSet([*primitives, _SUM, _PRODUCT])
 
 
-def _part(node: Tree, parts: list[_Part]) -> _Part:
+def _part(node: Tree, parts: list[_Subtree]) -> _Subtree:
     if isinstance(node, Variable):
-        return _Part(node)
+        return _Subtree(node)
     if isinstance(node, Constant):
         return _number(node, node.value)
     name = node.primitive
@@ -59,38 +61,38 @@ def _part(node: Tree, parts: list[_Part]) -> _Part:
         parts = [part.shielded_if(abs(part.offset) > LARGE_OFFSET) for part in parts]
     if name in ("add", "sub"):
         tree, sign = _joined(name, parts), 1 if name == "add" else -1
-        return _Part(tree, parts[0].offset + sign * parts[1].offset, call(_SUM.name, tree))
+        return _Subtree(tree, parts[0].offset + sign * parts[1].offset, call(_SUM.name, tree))
     if name in ("mul", "div"):
         return _product(name, *parts)
     if name == "pow" and not parts[1].factors:
         return _power(*parts)
-    return _Part(_joined(name, parts), coefficient=np.exp(parts[0].offset) if name == "exp" else 1.0)
+    return _Subtree(_joined(name, parts), coefficient=np.exp(parts[0].offset) if name == "exp" else 1.0)
 
 
-def _number(tree: Tree, value: float) -> _Part:
-    return _Part(tree, np.float64(value), coefficient=np.float64(value), factors=0)
+def _number(tree: Tree, value: float) -> _Subtree:
+    return _Subtree(tree, np.float64(value), coefficient=np.float64(value), factors=0)
 
 
-def _joined(name: str, parts: list[_Part]) -> Tree:
+def _joined(name: str, parts: list[_Subtree]) -> Tree:
     return Call(name, tuple(part.tree for part in parts))
 
 
-def _product(name: str, left: _Part, right: _Part) -> _Part:
+def _product(name: str, left: _Subtree, right: _Subtree) -> _Subtree:
     combine = np.multiply if name == "mul" else np.divide
     coefficient, factors = combine(left.coefficient, right.coefficient), left.factors + right.factors
-    plain = _Part(_joined(name, [left, right]), coefficient=coefficient, factors=factors)
+    plain = _Subtree(_joined(name, [left, right]), coefficient=coefficient, factors=factors)
     inner, number = (left, right) if left.factors else (right, left)
     if number.factors or not inner.with_shield or (inner is right and name == "div"):
         return plain
     offset = combine(inner.offset, number.offset)
-    with_shield = _joined(name, [_Part(inner.with_shield) if p is inner else p for p in (left, right)])
+    with_shield = _joined(name, [_Subtree(inner.with_shield) if p is inner else p for p in (left, right)])
     is_at_risk = max(abs(offset), abs(inner.offset)) > LARGE_OFFSET
     return plain._replace(offset=offset, with_shield=with_shield).shielded_if(is_at_risk)
 
 
-def _power(base: _Part, exponent: _Part) -> _Part:
+def _power(base: _Subtree, exponent: _Subtree) -> _Subtree:
     decades = max(abs(np.log10(abs(base.coefficient))), COLUMN_DECADES * (base.factors > 1))
     if math.isfinite(decades) and decades * abs(exponent.offset) > MANY_DECADES:
-        return _Part(call("pow", call(_PRODUCT.name, base.tree), exponent.tree))
+        return _Subtree(call("pow", call(_PRODUCT.name, base.tree), exponent.tree))
     coefficient = np.abs(base.coefficient) ** exponent.offset
-    return _Part(_joined("pow", [base, exponent]), coefficient=coefficient, factors=base.factors)
+    return _Subtree(_joined("pow", [base, exponent]), coefficient=coefficient, factors=base.factors)

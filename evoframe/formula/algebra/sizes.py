@@ -16,7 +16,7 @@ def size(tree: Tree) -> int:
         return fold(tree, _shape).nodes
 
 
-class _Shape(NamedTuple):
+class _Monomial(NamedTuple):
     """A coefficient times powers, as the exponent of each base and that base's number of nodes."""
 
     coefficient: np.float64
@@ -29,23 +29,25 @@ class _Shape(NamedTuple):
         parts += [1] * bool(self.coefficient != 1 or not parts)
         return sum(parts) + (len(parts) > 1)
 
-    def times(self, other: "_Shape") -> "_Shape":
+    def times(self, other: "_Monomial") -> "_Monomial":
         merged = {base: self.exponents.get(base, 0) + power for base, power in other.exponents.items()}
-        return _Shape(self.coefficient * other.coefficient, self.exponents | merged)
+        return _Monomial(self.coefficient * other.coefficient, self.exponents | merged)
 
-    def raised(self, power: float, tree: Tree) -> "_Shape":
+    def raised(self, power: float, tree: Tree) -> "_Monomial":
         """`sqrt(a/b)` never counts for more than `sqrt(a)/sqrt(b)`."""
-        spread = _Shape(self.coefficient**power, {base: old * power for base, old in self.exponents.items()})
-        whole = _Shape(_ONE, {(tree, self.nodes): power})
+        spread = _Monomial(
+            self.coefficient**power, {base: old * power for base, old in self.exponents.items()}
+        )
+        whole = _Monomial(_ONE, {(tree, self.nodes): power})
         is_one_power = len(self.exponents) == 1 and self.coefficient == 1
         return spread if power.is_integer() or (spread.nodes <= whole.nodes and not is_one_power) else whole
 
 
-def _shape(node: Tree, arguments: list[_Shape]) -> _Shape:
+def _shape(node: Tree, arguments: list[_Monomial]) -> _Monomial:
     if isinstance(node, Constant):
-        return _Shape(np.float64(node.value), {})
+        return _Monomial(np.float64(node.value), {})
     if isinstance(node, Variable):
-        return _Shape(_ONE, {(node, 1): 1})
+        return _Monomial(_ONE, {(node, 1): 1})
     match node.primitive, arguments:
         case "mul", [left, right]:
             return left.times(right)
@@ -56,7 +58,7 @@ def _shape(node: Tree, arguments: list[_Shape]) -> _Shape:
         case name, [base] if name in _EXPONENTS:
             return base.raised(_EXPONENTS[name], node.arguments[0])
         case "sub", [left, right]:
-            arguments = [left, right.times(_Shape(-_ONE, {}))]
+            arguments = [left, right.times(_Monomial(-_ONE, {}))]
     is_sum = node.primitive in ("add", "sub")
     nodes = 1 + sum(argument.nodes - (is_sum and argument.is_sum) for argument in arguments)
-    return _Shape(_ONE, {(node, nodes): 1}, is_sum)
+    return _Monomial(_ONE, {(node, nodes): 1}, is_sum)

@@ -5,9 +5,9 @@ from collections.abc import Collection
 from functools import lru_cache
 from typing import Any
 
-from evoframe.formula.algebra.exact import exact_form, settled
 from evoframe.formula.algebra.forms import GROUP, Block, Factor, Sum, Term, block, group, negated
 from evoframe.formula.algebra.normal_form import REMEMBERED
+from evoframe.formula.exact import exact_form, settled
 from evoframe.formula.tree import Constant, Tree, Variable, call, chain, exactly, fold, walk
 
 _POWERS = {"square": 2.0, "sqrt": 0.5}

@@ -8,9 +8,9 @@ from typing import Any
 import sympy
 from sympy.utilities.lambdify import implemented_function
 
-from evoframe.formula.algebra.exact import exact_form
 from evoframe.formula.algebra.shielding import shielded
 from evoframe.formula.evaluator.prediction import on_arrays
+from evoframe.formula.exact import exact_form
 from evoframe.formula.lookups import Lookup
 from evoframe.formula.primitives import OPCODES, Primitive, PrimitiveSet
 from evoframe.formula.tree import Constant, Tree, Variable, fold

@@ -29,7 +29,7 @@ class NativeFunction(NamedTuple):
 
 @lru_cache(maxsize=256)
 def native_functions(primitive: Primitive) -> list[NativeFunction]:
-    """The value, then any slopes that the user gave. Where the user's function raises, they give NaN."""
+    """The value, then any derivatives that the user gave. Where the user's function raises, they give NaN."""
     check_primitive(primitive)
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -46,8 +46,8 @@ def check_primitive(primitive: Primitive) -> None:
     call = f"({', '.join('abc'[: primitive.arity])})"
     _check(primitive, primitive.value, 1, f"value{call} -> number")
     if primitive.derivative:
-        slopes = "number" if primitive.arity == 1 else f"tuple of {primitive.arity} slopes"
-        _check(primitive, primitive.derivative, primitive.arity, f"derivative{call} -> {slopes}")
+        derivatives = "number" if primitive.arity == 1 else f"tuple of {primitive.arity} derivatives"
+        _check(primitive, primitive.derivative, primitive.arity, f"derivative{call} -> {derivatives}")
 
 
 def _check(primitive: Primitive, function: Callable[..., Any], count: int, form: str) -> None:
@@ -80,8 +80,11 @@ def _functions(primitive: Primitive, prepare: Callable[[Any], Any]) -> list[Func
     arity, value = primitive.arity, _guarded(prepare(primitive.value), primitive.arity, None)
     if primitive.derivative is None:
         return [value]
-    slopes = prepare(primitive.derivative)
-    return [value, *(_guarded(slopes, arity, argument if arity > 1 else None) for argument in range(arity))]
+    derivatives = prepare(primitive.derivative)
+    return [
+        value,
+        *(_guarded(derivatives, arity, argument if arity > 1 else None) for argument in range(arity)),
+    ]
 
 
 def _guarded(function: Callable[..., Any], arity: int, item: int | None) -> Function:

@@ -25,7 +25,7 @@ from evoframe.formula.evaluator.interpreter import (
     run,
 )
 from evoframe.formula.evaluator.places import dots
-from evoframe.formula.evaluator.reuse import clear, new_shelf, run_reusing
+from evoframe.formula.evaluator.reuse import clear, new_cache, run_reusing
 from evoframe.formula.loss import SQUARED, Loss
 from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.programs import CONSTANT, Programs
@@ -90,7 +90,7 @@ def losses(
 def sensitivities(
     programs: Programs, index: int, columns: Floats, primitives: PrimitiveSet
 ) -> tuple[Floats, Floats]:
-    """Every node's values, and the slope of the output with respect to each: both `(nodes, rows)`."""
+    """Every node's values, and the derivative of the output with respect to each: both `(nodes, rows)`."""
     nodes = np.arange(programs.lengths[index])
     return _trace(programs, index, columns, primitives, nodes, nodes)
 
@@ -98,11 +98,13 @@ def sensitivities(
 def jacobian(
     programs: Programs, index: int, columns: Floats, primitives: PrimitiveSet, nodes: Indices | None = None
 ) -> tuple[Floats, Floats]:
-    """One program's values, and their slopes `(nodes, rows)`: by default, for its tunable constants."""
+    """One program's values, and their derivatives `(nodes, rows)`: by default, for its tunable constants."""
     if nodes is None:
         nodes = np.flatnonzero(programs.codes[index, : programs.lengths[index]] == CONSTANT)
-    values, slopes = _trace(programs, index, columns, primitives, np.zeros(1, np.intp), plain(nodes, np.intp))
-    return values[0], slopes
+    values, derivatives = _trace(
+        programs, index, columns, primitives, np.zeros(1, np.intp), plain(nodes, np.intp)
+    )
+    return values[0], derivatives
 
 
 def batches(programs: int, rows: int, n_jobs: int) -> Iterator[slice]:
@@ -129,12 +131,14 @@ def _trace(
     columns: Floats,
     primitives: PrimitiveSet,
     valued: Indices,
-    sloped: Indices,
+    differentiated: Indices,
 ) -> tuple[Floats, Floats]:
     loops, rows = dispatch(primitives), columns.shape[1]
     program = programs.codes[index], programs.values[index], programs.lengths[index]
-    found = np.empty((len(valued), rows)), np.empty((len(sloped), rows))
-    loops.share(lambda _: _differentiate(loops.table, *program, plain(columns), valued, sloped, *found), 1, 0)
+    found = np.empty((len(valued), rows)), np.empty((len(differentiated), rows))
+    loops.share(
+        lambda _: _differentiate(loops.table, *program, plain(columns), valued, differentiated, *found), 1, 0
+    )
     return found
 
 
@@ -166,22 +170,22 @@ def _sum_squares(
     lengths: Indices,
     columns: Floats,
     target: Floats,
-    roots: Floats,
+    root_weights: Floats,
     sums: Floats,
 ) -> None:
     machine = new_machine(table, columns, codes.shape[1], len(columns), min(len(target), BLOCK))
-    shelf = new_shelf(machine, len(codes))
+    cache = new_cache(machine, len(codes))
     for start in range(0, len(target), machine.block):
-        clear(shelf)
+        clear(cache)
         load(machine, TARGET, target, start)
-        load(machine, WEIGHT, roots, start)
+        load(machine, WEIGHT, root_weights, start)
         for index in range(len(codes)):
             total = sums[index] if start else 0.0
             if total < np.inf:
                 count = link(machine, codes[index], values[index], lengths[index], np.False_)
                 count = link_residual(machine, count)
-                if len(shelf.lines):
-                    rows = run_reusing(machine, shelf, count, columns, start)
+                if len(cache.lines):
+                    rows = run_reusing(machine, cache, count, columns, start)
                 else:
                     rows = run(machine, count, columns, start)
                 for row in range(0, rows, KEPT_BLOCK):  # as fitting adds them, so that every digit agrees
@@ -198,7 +202,7 @@ def _differentiate(
     length: int,
     columns: Floats,
     valued: Indices,
-    sloped: Indices,
+    differentiated: Indices,
     node_values: Floats,
     adjoints: Floats,
 ) -> None:
@@ -210,5 +214,5 @@ def _differentiate(
         stop = start + run(machine, count, columns, start)
         for index in range(len(valued)):
             read(machine, machine.nodes[valued[index]].place, node_values[index, start:stop])
-        for index in range(len(sloped)):
-            read(machine, machine.nodes[sloped[index]].adjoint, adjoints[index, start:stop])
+        for index in range(len(differentiated)):
+            read(machine, machine.nodes[differentiated[index]].adjoint, adjoints[index, start:stop])

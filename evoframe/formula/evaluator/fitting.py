@@ -99,7 +99,7 @@ class _Fitter(NamedTuple):
 
     def least_squares(self, programs: Programs, targets: Floats, weights: Floats) -> Floats:
         """The sums of squares, given one row of targets and weights for all programs or one for each."""
-        columns, targets, roots = least_squares_problem(self.data.columns, targets, weights)
+        columns, targets, root_weights = least_squares_problem(self.data.columns, targets, weights)
         loops, sums = dispatch(self.primitives), np.full(len(programs), np.inf)
         context = copy_context()  # a primitive in Python runs on another thread
 
@@ -108,7 +108,7 @@ class _Fitter(NamedTuple):
                 return
             own = part if len(targets) > 1 else slice(1)
             some = programs.codes[part], programs.values[part], programs.lengths[part]
-            problem = columns, targets[own], roots[own]
+            problem = columns, targets[own], root_weights[own]
             fit_each(loops.table, *some, *problem, self.iterations, self.tolerance, sums[part])
 
         evaluations = EVALUATIONS_PER_STEP * min(self.iterations + 2, USUAL_STEPS)

@@ -17,7 +17,7 @@ from evoframe.formula.programs import CONSTANT, LITERAL, REPEAT, VARIABLE
 BLOCK, KEPT_BLOCK = 512, 128
 
 ENTRY = np.dtype([("arity", np.int64), ("loops", np.int64, 4), ("functions", np.int64, 4)])
-"""A table has one for each opcode, then one for each small power: the value's loop, and each slope's."""
+"""A table has one for each opcode, then one for each small power: the value's loop, and each derivative's."""
 
 NODE = np.dtype(
     [(name, np.int64) for name in ("entry", "end", "place", "source", "adjoint", "constants_onward")]
@@ -133,14 +133,14 @@ def link_adjoints(machine: Machine, count: int, everywhere: np.bool_) -> int:
         entry, a = table[node.entry], nodes[position]
         b = nodes[a.end] if entry.arity > 1 else a
         c = nodes[b.end] if entry.arity > 2 else b
-        for slope in range(1, entry.arity + 1):
+        for argument in range(1, entry.arity + 1):
             child = nodes[position]
-            if child.entry != CONSTANT and (node.entry == ADD or (node.entry == SUB and slope == 1)):
+            if child.entry != CONSTANT and (node.entry == ADD or (node.entry == SUB and argument == 1)):
                 child.adjoint = node.adjoint
             elif everywhere or child.constants_onward > nodes[child.end].constants_onward:
                 step = steps[count]
                 step.target = child.adjoint = (first_line + position) * block
-                step.loop, step.function = entry.loops[slope], entry.functions[slope]
+                step.loop, step.function = entry.loops[argument], entry.functions[argument]
                 step.a, step.b, step.c = a.place, b.place, c.place
                 step.value, step.adjoint = node.place, node.adjoint
                 count += 1

@@ -1,4 +1,4 @@
-"""Machine code for the interpreter: one loop over a block of rows for each primitive, and for each slope.
+"""Machine code for the interpreter: one loop over a block of rows for each primitive and each derivative.
 
 The loops are traced from the primitives' own definitions and are called through their addresses. So they
 compile once, apart from the kernels that use them, and users' primitives need no new kernel.
@@ -22,7 +22,7 @@ from evoframe.formula.primitives import BUILT_INS, OPCODES, Primitive
 
 _FIELDS = ("loop", "function", "target", "a", "b", "c", "value", "adjoint")
 STEP = np.dtype([(name, np.int64) for name in _FIELDS])
-"""A loop, a user's function for it to call, and places. Slopes read the node's `value` and `adjoint`;
+"""A loop, a user's function for it to call, and places. Derivatives read the node's `value` and `adjoint`;
 for other loops those two are scratch lines."""
 
 LARGEST_SMALL_POWER = 6
@@ -47,9 +47,9 @@ class _Operands(NamedTuple):
         function = trace.builder.inttoptr(self.function, _USERS_FUNCTION.as_pointer())
         return trace.lane_by_lane(function, *(arguments or self.arguments), **lanes)
 
-    def chain(self, slope: Any) -> Any:
-        """The chain rule. An unused branch counts for nothing even if NaN, and so does a vertical slope."""
-        chained = self.adjoint * slope
+    def chain(self, derivative: Any) -> Any:
+        """The chain rule. An unused branch counts as zero even if NaN, as does an infinite derivative."""
+        chained = self.adjoint * derivative
         return np.where((self.adjoint == 0) | (abs(chained) == np.inf), 0, chained)
 
 
@@ -63,16 +63,16 @@ def _power(operands: _Operands) -> Any:
     return power_from(x, y, operands.value, operands.adjoint)
 
 
-def _slope(primitive: Primitive, exponent: float | None, argument: int, operands: _Operands) -> Any:
+def _derivative(primitive: Primitive, exponent: float | None, argument: int, operands: _Operands) -> Any:
     assert primitive.derivative
     arguments, trace = _arguments(primitive, exponent, operands), operands.value.trace
     trace.known[trace.key(primitive.value, *arguments)] = operands.value
-    slopes = primitive.derivative(*arguments)
-    return operands.chain(slopes[argument] if primitive.arity > 1 else slopes)
+    derivatives = primitive.derivative(*arguments)
+    return operands.chain(derivatives[argument] if primitive.arity > 1 else derivatives)
 
 
 def _central_difference(argument: int, operands: _Operands) -> Any:
-    """The slope of a user's function that came without one, or zero where it cannot be measured."""
+    """The derivative of a user's function that came without one, or zero where it cannot be measured."""
 
     def rise(step: Any, **lanes: Any) -> Any:
         above, below = list(operands.arguments), list(operands.arguments)
@@ -82,8 +82,8 @@ def _central_difference(argument: int, operands: _Operands) -> Any:
     step = _DIFFERENCE * abs(operands.arguments[argument])
     first = rise(step)
     lost = (step < _DIFFERENCE) & (abs(first) <= 1e-10 * abs(operands.value))  # in rounding, near zero
-    slope = np.where(lost, rise(_DIFFERENCE, where=lost) / _DIFFERENCE, first / step) / 2
-    return operands.chain(np.where(slope == slope, slope, 0))
+    derivative = np.where(lost, rise(_DIFFERENCE, where=lost) / _DIFFERENCE, first / step) / 2
+    return operands.chain(np.where(derivative == derivative, derivative, 0))
 
 
 def _arguments(primitive: Primitive, exponent: float | None, operands: _Operands) -> list[Any]:
@@ -91,13 +91,13 @@ def _arguments(primitive: Primitive, exponent: float | None, operands: _Operands
 
 
 def _bodies() -> Iterator[list[Callable[[_Operands], Any]]]:
-    """Value, then slopes: for each built-in, each small power, and a user's function with slopes or none."""
+    """Value, then derivatives: for each built-in, each small power, and a user's function with or without."""
     for primitive in BUILT_INS:
-        slopes = (partial(_slope, primitive, None, argument) for argument in range(primitive.arity))
-        yield [_power if primitive.name == "pow" else partial(_value, primitive, None), *slopes]
+        derivatives = (partial(_derivative, primitive, None, argument) for argument in range(primitive.arity))
+        yield [_power if primitive.name == "pow" else partial(_value, primitive, None), *derivatives]
     power = BUILT_INS[OPCODES["pow"]]
     for exponent in np.linspace(-LARGEST_SMALL_POWER, LARGEST_SMALL_POWER, SMALL_POWERS).tolist():
-        yield [partial(_value, power, exponent), partial(_slope, power, exponent, 0)]
+        yield [partial(_value, power, exponent), partial(_derivative, power, exponent, 0)]
     yield [_Operands.call_users_function, *[lambda given: given.chain(given.call_users_function())] * 3]
     yield [_Operands.call_users_function, *(partial(_central_difference, argument) for argument in range(3))]
 

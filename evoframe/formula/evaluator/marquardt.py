@@ -33,17 +33,17 @@ EXACT = 1e-31
 FIRST_DAMPING, MOST_DAMPING = 0.1, 1e15
 
 
-class Fit(NamedTuple):
+class LeastSquares(NamedTuple):
     machine: Machine
     steps: int
     columns: Floats
     target: Floats
-    roots: Floats
+    root_weights: Floats
     constants: Indices
     """Their nodes."""
     linear: int
     lines: Indices
-    """Where the constants' slopes are, and then the residual."""
+    """Where the constants' derivatives are, and then the residual."""
     scratch: Floats
 
 
@@ -55,12 +55,12 @@ def fit_each(
     lengths: Indices,
     columns: Floats,
     targets: Floats,
-    roots: Floats,
+    root_weights: Floats,
     iterations: int,
     tolerance: float,
     sums: Floats,
 ) -> None:
-    """Tune `values` in place. `targets` and `roots` have one row for all programs, or one for each."""
+    """Tune `values` in place. `targets` and `root_weights` have one row for all programs, or one for each."""
     width = codes.shape[1]
     machine = new_machine(table, columns, width, len(columns), min(columns.shape[1], KEPT_BLOCK))
     constants, lines = np.empty(width, np.int64), np.empty(width + SPARE, np.int64)
@@ -72,15 +72,23 @@ def fit_each(
             lines[i] = machine.nodes[constants[i]].adjoint if i < count else RESIDUAL * machine.block
         machine.loaded[TARGET] = machine.loaded[WEIGHT] = -1
         own, room = min(index, len(targets) - 1), np.empty((3, count + 2, count + SPARE))
-        fit = Fit(
-            machine, steps, columns, targets[own], roots[own], constants[:count], linear, lines, room[2]
+        fit = LeastSquares(
+            machine,
+            steps,
+            columns,
+            targets[own],
+            root_weights[own],
+            constants[:count],
+            linear,
+            lines,
+            room[2],
         )
         sums[index] = _descend(fit, values[index], room[0], room[1], iterations, tolerance)
 
 
 @inner
 def _descend(
-    fit: Fit, values: Floats, best: Floats, trial: Floats, iterations: int, tolerance: float
+    fit: LeastSquares, values: Floats, best: Floats, trial: Floats, iterations: int, tolerance: float
 ) -> float:
     count = len(fit.constants)
     for index in range(count):
@@ -120,7 +128,7 @@ def _descend(
 
 
 @inner
-def _linearise(fit: Fit, point: Floats) -> float:
+def _linearise(fit: LeastSquares, point: Floats) -> float:
     """Fill in a point from its constants. Returns the sum of squared residuals, or infinity."""
     machine, count = fit.machine, len(fit.constants)
     for index in range(count):
@@ -130,7 +138,7 @@ def _linearise(fit: Fit, point: Floats) -> float:
             point[i, j] = 0
     for start in range(0, len(fit.target), machine.block):
         load(machine, TARGET, fit.target, start)
-        load(machine, WEIGHT, fit.roots, start)
+        load(machine, WEIGHT, fit.root_weights, start)
         rows = run(machine, fit.steps, fit.columns, start)
         absorb(point, count, machine.memory, fit.lines, rows, fit.scratch[-1])
         if not point[SQUARES, count] < np.inf:
@@ -139,7 +147,7 @@ def _linearise(fit: Fit, point: Floats) -> float:
 
 
 @inner
-def _damped_step(fit: Fit, origin: Floats, point: Floats, damping: float) -> float:
+def _damped_step(fit: LeastSquares, origin: Floats, point: Floats, damping: float) -> float:
     """Set a point's constants one step on from the origin. Returns the gain that the step promises.
 
     Damping resists a change in proportion to its effect, as Marquardt's does, and also in proportion to
@@ -155,13 +163,15 @@ def _damped_step(fit: Fit, origin: Floats, point: Floats, damping: float) -> flo
             resistance += 0.1 * origin[i, j] * origin[i, j]
         if abs(size) > 1e-100:
             resistance += 2 * origin[SQUARES, count] / (size * size)
-        has_slope = origin[SQUARES, j] < np.inf  # the exponent of a negative base has none, and must stay
-        penalise(damped, count, j, np.sqrt(damping * resistance) if has_slope else 1e150, damped[-1])
+        has_derivative = (
+            origin[SQUARES, j] < np.inf
+        )  # the exponent of a negative base has none, and must stay
+        penalise(damped, count, j, np.sqrt(damping * resistance) if has_derivative else 1e150, damped[-1])
     return _move(fit, origin, damped, count, point)
 
 
 @inner
-def _project(fit: Fit, origin: Floats, point: Floats, to_beat: float) -> float:
+def _project(fit: LeastSquares, origin: Floats, point: Floats, to_beat: float) -> float:
     """Solve for the linear constants alone, if that promises a loss below `to_beat`. Returns the loss."""
     count = len(fit.constants)
     loss = origin[SQUARES, count]
@@ -177,19 +187,19 @@ def _project(fit: Fit, origin: Floats, point: Floats, to_beat: float) -> float:
 
 
 @inner
-def _move(fit: Fit, origin: Floats, triangle: Floats, moving: int, point: Floats) -> float:
+def _move(fit: LeastSquares, origin: Floats, triangle: Floats, moving: int, point: Floats) -> float:
     count, step = len(fit.constants), fit.scratch[-1]
     promised = solve(triangle, count, moving, step)
     for index in range(count):
-        has_slope = origin[SQUARES, index] < np.inf
-        point[CONSTANTS, index] = origin[CONSTANTS, index] + (step[index] if has_slope else 0.0)
+        has_derivative = origin[SQUARES, index] < np.inf
+        point[CONSTANTS, index] = origin[CONSTANTS, index] + (step[index] if has_derivative else 0.0)
     return promised
 
 
 @inner
-def _target_squares(fit: Fit) -> float:
+def _target_squares(fit: LeastSquares) -> float:
     total = 0.0
     for row in range(len(fit.target)):
-        weighted = fit.target[row] * fit.roots[row]
+        weighted = fit.target[row] * fit.root_weights[row]
         total += weighted * weighted
     return total

@@ -19,7 +19,7 @@ SLOTS = 64
 _CHEAP = tuple(OPCODES[name] for name in ("add", "sub", "mul", "div", "square"))
 
 
-class Shelf(NamedTuple):
+class ValueCache(NamedTuple):
     """A fixed table of lines, where the newest wins a slot."""
 
     lines: Array
@@ -29,51 +29,51 @@ class Shelf(NamedTuple):
 
 
 @kernel(no_cpython_wrapper=True)
-def new_shelf(machine: Machine, programs: int) -> Shelf:
+def new_cache(machine: Machine, programs: int) -> ValueCache:
     """It has no slots for a lone program, or for so few rows that computing is as quick as looking up."""
     slots = SLOTS if programs > 1 and machine.block == BLOCK else 0
     lines = np.empty((slots, BLOCK), machine.memory.dtype)
-    return Shelf(lines, np.empty(slots, np.uint64), np.empty(len(machine.memory) // BLOCK, np.uint64))
+    return ValueCache(lines, np.empty(slots, np.uint64), np.empty(len(machine.memory) // BLOCK, np.uint64))
 
 
 @inner
-def clear(shelf: Shelf) -> None:
+def clear(cache: ValueCache) -> None:
     """For each new block of rows. An input line's fingerprint is its number."""
-    for slot in range(len(shelf.fingerprints)):
-        shelf.fingerprints[slot] = 0
-    for line in range(len(shelf.in_machine)):
-        shelf.in_machine[line] = mixed(np.uint64(1), np.uint64(line))
+    for slot in range(len(cache.fingerprints)):
+        cache.fingerprints[slot] = 0
+    for line in range(len(cache.in_machine)):
+        cache.in_machine[line] = mixed(np.uint64(1), np.uint64(line))
 
 
 @inner
-def run_reusing(machine: Machine, shelf: Shelf, count: int, columns: Array, start: int) -> int:
-    """What `run` does, given a shelf with slots."""
+def run_reusing(machine: Machine, cache: ValueCache, count: int, columns: Array, start: int) -> int:
+    """What `run` does, given a cache with slots."""
     rows = load_variables(machine, columns, start)
     for index in range(count):
-        _take_or_reuse(machine, shelf, machine.steps[index], rows)
+        _take_or_reuse(machine, cache, machine.steps[index], rows)
     return rows
 
 
 @inner
-def _take_or_reuse(machine: Machine, shelf: Shelf, step: Any, rows: int) -> None:
+def _take_or_reuse(machine: Machine, cache: ValueCache, step: Any, rows: int) -> None:
     if step.target & 1:  # a single number is not worth keeping
         take_step(machine.memory, step, rows)
         return
     fingerprint = mixed(np.uint64(step.loop), np.uint64(step.function))
     for place in step.a, step.b, step.c:
-        fingerprint = mixed(fingerprint, _fingerprint_at(machine, shelf, place))
-    shelf.in_machine[step.target // BLOCK] = fingerprint
+        fingerprint = mixed(fingerprint, _fingerprint_at(machine, cache, place))
+    cache.in_machine[step.target // BLOCK] = fingerprint
     slot = fingerprint % np.uint64(SLOTS)
     if _is_cheap(machine, step):
         take_step(machine.memory, step, rows)
-    elif shelf.fingerprints[slot] == fingerprint:
-        kept, line = shelf.lines[slot], machine.memory[step.target :]
+    elif cache.fingerprints[slot] == fingerprint:
+        kept, line = cache.lines[slot], machine.memory[step.target :]
         for row in range(len(kept)):
             line[row] = kept[row]
     else:
         take_step(machine.memory, step, rows)
-        read(machine, step.target, shelf.lines[slot])
-        shelf.fingerprints[slot] = fingerprint
+        read(machine, step.target, cache.lines[slot])
+        cache.fingerprints[slot] = fingerprint
 
 
 @inner
@@ -85,10 +85,10 @@ def mixed(fingerprint: Any, word: Any) -> Any:
 
 
 @inner
-def _fingerprint_at(machine: Machine, shelf: Shelf, place: int) -> Any:
+def _fingerprint_at(machine: Machine, cache: ValueCache, place: int) -> Any:
     if place & 1:
         return np.float64(machine.memory[place]).view(np.uint64)
-    return shelf.in_machine[place // BLOCK]
+    return cache.in_machine[place // BLOCK]
 
 
 @inner

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evoframe.arrays import Floats
-from evoframe.formula.groups.panel import Factor
+from evoframe.formula.groups.panel import GroupingFactor
 
 FLOOR = 1e-13
 """The least curvature in any direction, where each unknown's Jacobian has length 1 at most."""
@@ -21,7 +21,7 @@ class Unknowns(NamedTuple):
 class Bordered:
     """Least squares in the rows of `border`, and in the rows of `blocks` for each group apart."""
 
-    def __init__(self, border: Floats, blocks: Floats, factor: Factor, residuals: Floats) -> None:
+    def __init__(self, border: Floats, blocks: Floats, factor: GroupingFactor, residuals: Floats) -> None:
         sums, size = factor.products(blocks, np.vstack([blocks, border, residuals])), len(blocks)
         self.corner, self.blocks, self.edges = border @ border.T, sums[..., :size], sums[..., size:-1]
         self.pulls = Unknowns(border @ residuals, sums[..., -1])
@@ -60,7 +60,7 @@ class Solution:
         return Unknowns((self._root**2).sum(axis=1), self.inverses.diagonal(0, 1, 2) + through_border)
 
     @property
-    def roots(self) -> Unknowns:
+    def loadings(self) -> Unknowns:
         """A row for each unknown, whose products are the covariances that concern any one group."""
         strengths, directions = np.linalg.eigh(self._blocks)
         own = directions / np.sqrt(np.maximum(strengths, FLOOR))[:, None]

@@ -12,8 +12,10 @@ import numpy as np
 from evoframe.engine.clock import out_of_time
 from evoframe.formula.evaluator.evaluation import evaluate
 from evoframe.formula.evidence.noise import Noise
-from evoframe.formula.groups.mixed import ROUGH, USUAL, Deviations, Effect, Effort, Fit, Fitter, Linearised
-from evoframe.formula.groups.shapes import Shape
+from evoframe.formula.groups.fitting import ROUGH, USUAL, Effort, MixedFitter
+from evoframe.formula.groups.linearised import Linearised
+from evoframe.formula.groups.mixed import Deviations, Effect, MixedFit
+from evoframe.formula.groups.skeletons import Skeleton
 from evoframe.formula.programs import CONSTANT
 
 MOST_BORDERED = 300
@@ -29,17 +31,19 @@ _SCAN = np.outer([-1, 1], np.geomspace(1e-3, 0.7, 32)).ravel()
 by_score = attrgetter("score")
 
 
-def screened(fitter: Fitter, shapes: Sequence[Shape], noise: Noise) -> list[Fit]:
-    """Each shape, roughly fitted with the effects that plainly pay."""
+def screened(fitter: MixedFitter, skeletons: Sequence[Skeleton], noise: Noise) -> list[MixedFit]:
+    """Each skeleton, roughly fitted with the effects that plainly pay."""
     fits = []
-    for shape in shapes:
-        fits.append(grown(fitter, fitter.fitted(Fit(shape, shape.start, {}, noise), ROUGH), ROUGH))
+    for skeleton in skeletons:
+        fits.append(grown(fitter, fitter.fitted(MixedFit(skeleton, skeleton.start, {}, noise), ROUGH), ROUGH))
         if out_of_time() and fits[-1].score < math.inf:
             break
     return fits
 
 
-def refined(fitter: Fitter, fits: Sequence[Fit], count: int, best: float = math.inf) -> list[Fit]:
+def refined(
+    fitter: MixedFitter, fits: Sequence[MixedFit], count: int, best: float = math.inf
+) -> list[MixedFit]:
     """The best first, after a thorough search on so many of them, if they are close to the `best` score."""
     fits = sorted(fits, key=by_score)
     for place, fit in enumerate(fits[:count]):
@@ -49,7 +53,7 @@ def refined(fitter: Fitter, fits: Sequence[Fit], count: int, best: float = math.
     return sorted(fits, key=by_score)
 
 
-def grown(fitter: Fitter, fit: Fit, effort: Effort = USUAL) -> Fit:
+def grown(fitter: MixedFitter, fit: MixedFit, effort: Effort = USUAL) -> MixedFit:
     """With the most promising effect added, for as long as that lowers the score."""
     for start in _additions(fitter, fit, 1):
         if (larger := fitter.fitted(start, effort)).score < fit.score:
@@ -57,7 +61,7 @@ def grown(fitter: Fitter, fit: Fit, effort: Effort = USUAL) -> Fit:
     return on_best_scales(fitter, fit, effort)
 
 
-def on_best_scales(fitter: Fitter, fit: Fit, effort: Effort = USUAL) -> Fit:
+def on_best_scales(fitter: MixedFitter, fit: MixedFit, effort: Effort = USUAL) -> MixedFit:
     """With log-normal deviations in place of normal ones, or the reverse, wherever that is likelier."""
     effects = dict(fit.effects)
     for effect, own in fit.effects.items():
@@ -74,11 +78,11 @@ def on_best_scales(fitter: Fitter, fit: Fit, effort: Effort = USUAL) -> Fit:
     return min(fit, fitter.fitted(replace(fit, effects=effects), effort), key=by_score)
 
 
-def improved(fitter: Fitter, fit: Fit) -> Fit:
+def improved(fitter: MixedFitter, fit: MixedFit) -> MixedFit:
     """Once no effect is worth adding, dropping or exchanging."""
     tried = {frozenset(fit.effects)}
 
-    def fitted(starts: Iterable[Fit]) -> list[Fit]:
+    def fitted(starts: Iterable[MixedFit]) -> list[MixedFit]:
         fresh = [start for start in starts if frozenset(start.effects) not in tried]
         tried.update(frozenset(start.effects) for start in fresh)
         return [fitter.fitted(start) for start in fresh]
@@ -95,14 +99,16 @@ def improved(fitter: Fitter, fit: Fit) -> Fit:
     return on_best_scales(fitter, fit)
 
 
-def scanned(fitter: Fitter, fit: Fit, effects: Sequence[Effect] | None = None) -> Iterator[Fit]:
+def scanned(
+    fitter: MixedFitter, fit: MixedFit, effects: Sequence[Effect] | None = None
+) -> Iterator[MixedFit]:
     """Starts in which a constant has jumped to each group's best value, as a place or a frequency must.
 
     A jump is worth a fit if it halves the squares.
     """
     present = fitter.squares(fitter.predictions(fit), fit.noise)
     program, columns, owners = fitter.program(fit)
-    for effect in _possible(fitter, fit, range(fit.shape.fitted), True) if effects is None else effects:
+    for effect in _possible(fitter, fit, range(fit.skeleton.fitted), True) if effects is None else effects:
         if out_of_time():
             return
         factor, typical = fitter.factors[effect.factor], fit.typical[effect.parameter]
@@ -120,12 +126,14 @@ def scanned(fitter: Fitter, fit: Fit, effects: Sequence[Effect] | None = None) -
             )
 
 
-def is_affordable(fitter: Fitter, effects: Sequence[Effect]) -> bool:
+def is_affordable(fitter: MixedFitter, effects: Sequence[Effect]) -> bool:
     widest = max(effects, key=lambda effect: len(fitter.factors[effect.factor])).factor
     return sum(len(fitter.factors[e.factor]) for e in effects if e.factor != widest) <= MOST_BORDERED
 
 
-def _possible(fitter: Fitter, fit: Fit, parameters: range, present_too: bool = False) -> list[Effect]:
+def _possible(
+    fitter: MixedFitter, fit: MixedFit, parameters: range, present_too: bool = False
+) -> list[Effect]:
     """A parameter varies by one factor at most."""
     new = [
         Effect(parameter, factor)
@@ -139,12 +147,14 @@ def _possible(fitter: Fitter, fit: Fit, parameters: range, present_too: bool = F
     ]
 
 
-def _additions(fitter: Fitter, fit: Fit, count: int) -> Iterator[Fit]:
+def _additions(fitter: MixedFitter, fit: MixedFit, count: int) -> Iterator[MixedFit]:
     """Starts with one more effect: those that promise most, where that may cover its price."""
     with suppress(ArithmeticError, np.linalg.LinAlgError):
         state, effects = Linearised(fitter, fit), _possible(fitter, fit, range(len(fit.typical)))
         gains = {factor: state.gains(factor, _LOOSENESSES) for factor in {e.factor for e in effects}}
-        promise = {e: gains[e.factor][:, e.parameter].max() - fitter.price(fit.shape, e) / 2 for e in effects}
+        promise = {
+            e: gains[e.factor][:, e.parameter].max() - fitter.price(fit.skeleton, e) / 2 for e in effects
+        }
         promising = (e for e in sorted(effects, key=lambda effect: -promise[effect]) if promise[e] > 0)
         for effect in islice(filterfalse(state.repeats, promising), count):
             if not fit.noise.is_exact:

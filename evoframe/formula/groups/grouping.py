@@ -28,10 +28,11 @@ from evoframe.formula.groups.choosing import (
     scanned,
     screened,
 )
-from evoframe.formula.groups.mixed import FINE, FINEST, Deviations, Effect, Fit, Fitter
+from evoframe.formula.groups.fitting import FINE, FINEST, MixedFitter
+from evoframe.formula.groups.mixed import Deviations, Effect, MixedFit
 from evoframe.formula.groups.panel import Panel
 from evoframe.formula.groups.presenting import GroupedPresentation
-from evoframe.formula.groups.shapes import Shape
+from evoframe.formula.groups.skeletons import Skeleton
 from evoframe.formula.knowledge.headers import find_column
 from evoframe.formula.results.model import FormulaModel
 from evoframe.formula.search.objective import Objective
@@ -41,7 +42,7 @@ from evoframe.formula.tree import Tree
 
 EXPLORED_ROWS, FINAL_ROWS = 1200, 200_000
 FOUND, CURVES, THOROUGHLY = 8, 8, 3
-"""The shapes that each round takes from the search and from the textbook, and those studied closely."""
+"""The skeletons that each round takes from the search and from the textbook, and those studied closely."""
 SHOWN, COMPARED = 6, 3
 """The best fits that reach the model; and those that do, where each must be fitted again to more rows."""
 ROWS_FOR_A_CURVE = 15
@@ -79,7 +80,7 @@ class Grouping:
             best, aligned = fits[0], self._aligned(fits[0])
             if out_of_time() or self._is_still(best, searched, aligned):
                 break
-            starts = [fit.shape.closed(fit.typical, fit.varying)[0] for fit in fits[:THOROUGHLY]]
+            starts = [fit.tree for fit in fits[:THOROUGHLY]]
             searched, fits = aligned, self._with(fits, search(aligned, starts))
             if fits[0].score > best.score - 1:
                 break
@@ -95,8 +96,11 @@ class Grouping:
     ) -> FormulaModel:
         """A user's formula, in which these parameters vary by these columns; or else as the evidence says."""
         fitter = self._fitter_on(self._whole.sample(FINAL_ROWS))
-        shape = Shape.given(tree, len(fitter.data.names), names, ties)
-        fit, headers = Fit(shape, shape.start, {}, self._first_noise(fitter)), self._whole.data.names
+        skeleton = Skeleton.given(tree, len(fitter.data.names), names, ties)
+        fit, headers = (
+            MixedFit(skeleton, skeleton.start, {}, self._first_noise(fitter)),
+            self._whole.data.names,
+        )
         if indexed:
             columns = {
                 names.index(name): find_column(by, headers, "problem.formula") for name, by in indexed.items()
@@ -106,27 +110,29 @@ class Grouping:
             explored = improved(self._fitter, self._fitter.fitted(self._fitter.adopted(fit)))
             fit = grown(fitter, fitter.fitted(fitter.adopted(explored)))
         fit = replace(fitter.fitted(fit, FINEST), score=math.inf)
-        return GroupedPresentation(fitter, self._in_shape([fit]), self._whole, self._validation).model()
+        return GroupedPresentation(
+            fitter, self._within_shape_constraints([fit]), self._whole, self._validation
+        ).model()
 
     @cached_property
     @np.errstate(all="ignore")
-    def _pilots(self) -> list[Fit]:
+    def _pilots(self) -> list[MixedFit]:
         fitter, noise = self._fitter, self._first_noise(self._fitter)
-        shapes = guesses.regressions(fitter.objective, noise)
-        shapes += guesses.curves(fitter.objective, fitter.data, noise, CURVES)
+        skeletons = guesses.regressions(fitter.objective, noise)
+        skeletons += guesses.curves(fitter.objective, fitter.data, noise, CURVES)
         widest = max(fitter.factors, key=len)
         if widest.counts.max() >= ROWS_FOR_A_CURVE:
             largest = fitter.data.take(widest.group_of == widest.counts.argmax())
-            shapes += guesses.curves(fitter.objective, largest, noise, THOROUGHLY)
-        return refined(fitter, screened(fitter, shapes, noise), THOROUGHLY)
+            skeletons += guesses.curves(fitter.objective, largest, noise, THOROUGHLY)
+        return refined(fitter, screened(fitter, skeletons, noise), THOROUGHLY)
 
-    def _with(self, fits: list[Fit], found: Sequence[Candidate]) -> list[Fit]:
-        """These fits and those of further shapes, with the best of each shape."""
+    def _with(self, fits: list[MixedFit], found: Sequence[Candidate]) -> list[MixedFit]:
+        """These fits and those of further skeletons, with the best of each skeleton."""
         fitter, best = self._fitter, fits[0]
         chosen = [*found[:FOUND], *(candidate for candidate in found[FOUND:] if candidate.hint)]
-        shapes = [Shape.of(c.tree, len(fitter.data.names), hint=c.hint) for c in chosen]
+        skeletons = [Skeleton.of(c.tree, len(fitter.data.names), hint=c.hint) for c in chosen]
         fits = self._joined(
-            fits, shapes + guesses.curves(fitter.objective, self._aligned(best), best.noise, CURVES)
+            fits, skeletons + guesses.curves(fitter.objective, self._aligned(best), best.noise, CURVES)
         )
         while not out_of_time():
             best, aligned = fits[0], fitter.objective.on(self._aligned(fits[0]))
@@ -136,15 +142,15 @@ class Grouping:
                 break
         return fits
 
-    def _joined(self, fits: list[Fit], shapes: Sequence[Shape]) -> list[Fit]:
-        """A pilot's shape gets a second chance, since it began from rows that were not aligned."""
-        self._tried.add(fits[0].shape.key)
-        fresh = {s.key: s for s in shapes if s.key not in self._tried and not s.hint}
+    def _joined(self, fits: list[MixedFit], skeletons: Sequence[Skeleton]) -> list[MixedFit]:
+        """A pilot's skeleton gets a second chance, since it began from rows that were not aligned."""
+        self._tried.add(fits[0].skeleton.key)
+        fresh = {s.key: s for s in skeletons if s.key not in self._tried and not s.hint}
         self._tried.update(fresh)
-        new = screened(self._fitter, [*(s for s in shapes if s.hint), *fresh.values()], fits[0].noise)
+        new = screened(self._fitter, [*(s for s in skeletons if s.hint), *fresh.values()], fits[0].noise)
         return _best_of_each([*fits, *refined(self._fitter, new, THOROUGHLY, fits[0].score)])
 
-    def _aligned(self, fit: Fit) -> Dataset:
+    def _aligned(self, fit: MixedFit) -> Dataset:
         fitter, loss, y = self._fitter, fit.noise.loss, self._fitter.data.target
         if not fit.effects or loss.has_link:  # a yes or a no cannot be moved to another group
             return fitter.data
@@ -153,14 +159,14 @@ class Grouping:
         target = target.clip(0) if loss.noise_power == COUNTING and y.min() >= 0 else target
         return replace(fitter.data, target=np.where(np.isfinite(target), target, y))
 
-    def _is_still(self, fit: Fit, old: Dataset, new: Dataset) -> bool:
+    def _is_still(self, fit: MixedFit, old: Dataset, new: Dataset) -> bool:
         errors = fit.noise.loss.residuals(self._fitter.data.target, self._fitter.predictions(fit))
         moves = fit.noise.loss.residuals(old.target, new.target)
         return bool(np.std(moves) <= STILL * np.std(errors[fit.noise.ordinary]))
 
-    def _presented(self, fits: list[Fit]) -> FormulaModel:
+    def _presented(self, fits: list[MixedFit]) -> FormulaModel:
         fitter, whole = self._fitter, self._whole
-        fits = _shortlist(self._in_shape(fits), SHOWN if fitter.panel is whole else COMPARED)
+        fits = _shortlist(self._within_shape_constraints(fits), SHOWN if fitter.panel is whole else COMPARED)
         if fitter.panel is not whole:
             fitter = self._fitter_on(whole.sample(COMPARED_ROWS))
             fits = [on_best_scales(fitter, fit) for fit in _refitted(fitter, fits)]
@@ -173,33 +179,35 @@ class Grouping:
             raise EvoframeError("no formula was found that has a value on every row; search longer")
         if (polished := fitter.fitted(fits[0], FINE)).score < math.inf:
             fits[0] = replace(polished, score=fits[0].score)
-        return GroupedPresentation(fitter, self._in_shape(fits), whole, self._validation).model()
+        return GroupedPresentation(
+            fitter, self._within_shape_constraints(fits), whole, self._validation
+        ).model()
 
-    def _in_shape(self, fits: list[Fit]) -> list[Fit]:
+    def _within_shape_constraints(self, fits: list[MixedFit]) -> list[MixedFit]:
         """Those that keep the user's shape constraints in every group."""
         if not (required := self._objective.knowledge.constraints.shape):
             return fits
 
-        def keeps_it(fit: Fit) -> bool:
+        def keeps_it(fit: MixedFit) -> bool:
             ranges = np.column_stack([fit.typical, fit.typical])
             for (parameter, _), own in fit.effects.items():
                 values = np.append(own.around(fit.typical[parameter]), fit.typical[parameter])
                 ranges[parameter] = values.min(), values.max()
-            return bool(required.permits(self._objective.programs([fit.shape.model]), ranges)[0])
+            return bool(required.permits(self._objective.programs([fit.skeleton.model]), ranges)[0])
 
         if kept := list(filter(keeps_it, fits)):
             return kept
         raise EvoframeError(f"no formula was found that provably {required} in every group")
 
-    def _fitter_on(self, panel: Panel) -> Fitter:
-        return Fitter(panel, self._objective.on(panel.numbers))
+    def _fitter_on(self, panel: Panel) -> MixedFitter:
+        return MixedFitter(panel, self._objective.on(panel.numbers))
 
     @staticmethod
-    def _first_noise(fitter: Fitter) -> Noise:
+    def _first_noise(fitter: MixedFitter) -> Noise:
         return Noise.throughout(fitter.data, fitter.objective.likelihood.extremes[0])
 
 
-def _each_by_itself(fitter: Fitter, pooled: Fit, indexed: Mapping[int, int]) -> Fit:
+def _each_by_itself(fitter: MixedFitter, pooled: MixedFit, indexed: Mapping[int, int]) -> MixedFit:
     """Plain least squares, in which no group's value is drawn towards the others'."""
     effects = [
         Effect(parameter, fitter.panel.labelled.index(column)) for parameter, column in indexed.items()
@@ -219,23 +227,23 @@ def _each_by_itself(fitter: Fitter, pooled: Fit, indexed: Mapping[int, int]) -> 
     return fit
 
 
-def _best_of_each(fits: Iterable[Fit]) -> list[Fit]:
+def _best_of_each(fits: Iterable[MixedFit]) -> list[MixedFit]:
     """The best first. Of two that are as good, the one whose constants have names."""
-    best: dict[object, Fit] = {}
-    for fit in sorted(fits, key=lambda fit: fit.score - NAMED_NATS * bool(fit.shape.curve)):
-        best.setdefault((fit.shape.key, fit.shape.hint), fit)
+    best: dict[object, MixedFit] = {}
+    for fit in sorted(fits, key=lambda fit: fit.score - NAMED_NATS * bool(fit.skeleton.curve)):
+        best.setdefault((fit.skeleton.key, fit.skeleton.hint), fit)
     return list(best.values())
 
 
-def _shortlist(fits: list[Fit], count: int) -> list[Fit]:
+def _shortlist(fits: list[MixedFit], count: int) -> list[MixedFit]:
     """The best, the hints, and the smaller ones that fit best for their size."""
     fits = [fit for fit in fits if fit.score < math.inf]
-    sizes = np.array([size(f.shape.closed(f.typical, f.varying)[0]) for f in fits])
+    sizes = np.array([size(f.tree) for f in fits])
     front = ever_better(sizes, np.array([fit.score for fit in fits]))[-count:].tolist()
-    return [fit for place, fit in enumerate(fits) if place < count or place in front or fit.shape.hint]
+    return [fit for place, fit in enumerate(fits) if place < count or place in front or fit.skeleton.hint]
 
 
-def _refitted(fitter: Fitter, fits: Sequence[Fit]) -> list[Fit]:
+def _refitted(fitter: MixedFitter, fits: Sequence[MixedFit]) -> list[MixedFit]:
     """On other rows, for as long as there is time."""
     return [
         fitter.fitted(fitter.adopted(fit)) for place, fit in enumerate(fits) if not (place and out_of_time())

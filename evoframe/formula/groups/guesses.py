@@ -1,4 +1,4 @@
-"""Shapes to try before any search, and beside what it finds: regressions and textbook curves."""
+"""Skeletons to try before any search, and beside what it finds: regressions and textbook curves."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -12,8 +12,9 @@ from evoframe.formula.evaluator.evaluation import evaluate
 from evoframe.formula.evaluator.fitting import fit_constants
 from evoframe.formula.evidence.noise import Noise
 from evoframe.formula.evidence.numbers import simple_numbers
-from evoframe.formula.groups.mixed import Fit, Fitter
-from evoframe.formula.groups.shapes import Shape
+from evoframe.formula.groups.fitting import MixedFitter
+from evoframe.formula.groups.mixed import MixedFit
+from evoframe.formula.groups.skeletons import Skeleton
 from evoframe.formula.knowledge.curves import fit_curves
 from evoframe.formula.search.objective import Objective
 from evoframe.formula.tree import (
@@ -36,7 +37,7 @@ the formula that aligned them, may prefer it to a simpler one that is still trie
 MOST_TERMS, ROWS_A_TERM = 30, 4
 
 
-def regressions(objective: Objective, noise: Noise) -> list[Shape]:
+def regressions(objective: Objective, noise: Noise) -> list[Skeleton]:
     """Planes and quadratics, in the inputs and in their logarithms. They stand in for a law not yet found."""
     data, trees = objective.data, list[Tree]([objective.constant])
     varying = np.flatnonzero(np.ptp(data.columns, axis=1)).tolist()
@@ -51,25 +52,29 @@ def regressions(objective: Objective, noise: Noise) -> list[Shape]:
                 if data.target.min() > 0:
                     trees.append(call("exp", _regression(objective, terms, _in_logarithms(data))))
     programs = objective.fitted(objective.programs(trees), noise)
-    return [Shape.of(programs.tree(row, objective.primitives), len(data.names)) for row in range(len(trees))]
+    return [
+        Skeleton.of(programs.tree(row, objective.primitives), len(data.names)) for row in range(len(trees))
+    ]
 
 
-def curves(objective: Objective, data: Dataset, noise: Noise, count: int) -> list[Shape]:
+def curves(objective: Objective, data: Dataset, noise: Noise, count: int) -> list[Skeleton]:
     """The textbook curves that score best on these rows."""
-    varying, shapes = np.flatnonzero(np.ptp(data.columns, axis=1)).tolist(), []
+    varying, skeletons = np.flatnonzero(np.ptp(data.columns, axis=1)).tolist(), []
     rows, loss = noise.loss.working(data.sample(CURVE_ROWS))
     for column in varying if len(varying) <= CURVE_COLUMNS else ():
         own = replace(rows, columns=rows.columns[[column]], names=("x",))
         for curve, values, _ in fit_curves(np.random.default_rng(0), objective.knowledge.curves, own, loss):
             tree = curve.tree(Variable(column), values)
-            shapes.append(Shape.of(tree, len(data.names), curve))
-    programs = objective.programs([shape.closed(shape.start, ())[0] for shape in shapes])
-    return [shapes[row] for row in objective.on(data).scores(programs).argsort()[:count]] if shapes else []
+            skeletons.append(Skeleton.of(tree, len(data.names), curve))
+    programs = objective.programs([skeleton.closed(skeleton.start, ())[0] for skeleton in skeletons])
+    return (
+        [skeletons[row] for row in objective.on(data).scores(programs).argsort()[:count]] if skeletons else []
+    )
 
 
-def simpler(aligned: Objective, fit: Fit, count: int) -> list[Shape]:
+def simpler(aligned: Objective, fit: MixedFit, count: int) -> list[Skeleton]:
     """The fit without one term, or with one shared constant made exact: those that suit the aligned rows."""
-    tree, ties = fit.shape.closed(fit.typical, fit.varying)
+    tree, ties = fit.tree, fit.ties
     trees, (numbers, nats) = list(_without_a_term(tree)), simple_numbers()
     for parameter in sorted({*ties} - {*fit.varying}):
         value = fit.typical[parameter]
@@ -84,13 +89,13 @@ def simpler(aligned: Objective, fit: Fit, count: int) -> list[Shape]:
     trees = [tree, *filter(None, tidy)]
     scores = aligned.scores(aligned.programs(trees))
     rows = [row for row in scores.argsort().tolist() if row and scores[row] < scores[0] + SIMPLER_NATS]
-    return [Shape.of(trees[row], fit.shape.features) for row in rows[:count]]
+    return [Skeleton.of(trees[row], fit.skeleton.features) for row in rows[:count]]
 
 
-def with_covariates(fitter: Fitter, fit: Fit) -> Iterator[Shape]:
+def with_covariates(fitter: MixedFitter, fit: MixedFit) -> Iterator[Skeleton]:
     """A varying constant may follow a column that is the same throughout each group, such as a dose."""
     columns = fitter.data.columns
-    tree, ties = fit.shape.closed(fit.typical, fit.varying)
+    tree, ties = fit.tree, fit.ties
     for (parameter, place), own in fit.effects.items():
         factor, values = fitter.factors[place], own.around(fit.typical[parameter])
         by_group = columns[:, factor.first_rows]
@@ -103,7 +108,7 @@ def with_covariates(fitter: Fitter, fit: Fit) -> Iterator[Shape]:
             links, losses = fit_constants(links, rows, fitter.objective.primitives)
             for row in np.flatnonzero(losses < values.var()).tolist():
                 link = links.tree(row, fitter.objective.primitives)
-                yield Shape.of(_replaced(tree, ties, parameter, link), fit.shape.features)
+                yield Skeleton.of(_replaced(tree, ties, parameter, link), fit.skeleton.features)
 
 
 def _without_a_term(tree: Tree) -> Iterator[Tree]:

@@ -12,9 +12,10 @@ from evoframe.engine.clock import out_of_time
 from evoframe.formula.algebra.tidy import tidy
 from evoframe.formula.evidence.noise import Noise
 from evoframe.formula.groups.choosing import screened
-from evoframe.formula.groups.mixed import Fit, Fitter
-from evoframe.formula.groups.panel import Factor, Panel
-from evoframe.formula.groups.shapes import Shape
+from evoframe.formula.groups.fitting import MixedFitter
+from evoframe.formula.groups.mixed import MixedFit
+from evoframe.formula.groups.panel import GroupingFactor, Panel
+from evoframe.formula.groups.skeletons import Skeleton
 from evoframe.formula.search.objective import Objective
 from evoframe.formula.tree import Call, Constant, Tree, Variable, columns_in, replace_leaves, walk
 
@@ -50,7 +51,7 @@ def _could_be_labels(data: Dataset, column: int) -> bool:
     values, first = data.columns[column], data.columns[column, :100]
     if data.names[column] in data.encodings or (first != first.round()).any():
         return False
-    factor = Factor(column, values)
+    factor = GroupingFactor(column, values)
     codes, counts, steps = factor.codes, factor.counts, np.diff(factor.codes)
     if len(codes) < FEWEST_LABELS or np.quantile(counts, 0.2) < FEWEST_ROWS:
         return False
@@ -79,12 +80,12 @@ def is_a_quantity(tree: Tree, column: int, by_group: Sequence[Floats]) -> bool:
 def _promise(panel: Panel, objective: Objective, tree: Tree, suspect: int) -> float:
     """The nats that this very formula gains by varying with the column, in place of using it."""
     sample = replace(panel, labelled=[*panel.labelled, panel.inputs[suspect]]).few_groups(ROWS)
-    fitter = Fitter(sample, objective.on(sample.numbers))
+    fitter = MixedFitter(sample, objective.on(sample.numbers))
     noise = Noise.throughout(fitter.data, fitter.objective.noise(objective.programs([tree])).loss)
 
-    def best(tree: Tree, fitter: Fitter) -> Fit:
-        shape = Shape.of(tree, len(fitter.data.names))
-        return screened(fitter, [shape], noise)[0]
+    def best(tree: Tree, fitter: MixedFitter) -> MixedFit:
+        skeleton = Skeleton.of(tree, len(fitter.data.names))
+        return screened(fitter, [skeleton], noise)[0]
 
     middle = Constant(float(np.median(fitter.data.columns[suspect])))
     without = tidy(
@@ -94,5 +95,5 @@ def _promise(panel: Panel, objective: Objective, tree: Tree, suspect: int) -> fl
     by_group = [own.values for effect, own in fit.effects.items() if effect.factor == len(panel.labelled)]
     if not by_group or is_a_quantity(tree, suspect, by_group):
         return -math.inf
-    as_number = best(tree, Fitter(replace(sample, labelled=panel.labelled), fitter.objective))
+    as_number = best(tree, MixedFitter(replace(sample, labelled=panel.labelled), fitter.objective))
     return as_number.score - fit.score + WITHIN_REACH * (suspect in columns_in(tree))

@@ -14,7 +14,7 @@ from evoframe.formula.knowledge.headers import find_column
 FEWEST_SAMPLED_GROUPS = 12
 
 
-class Factor:
+class GroupingFactor:
     """One column of labels. Its groups are those that occur, in the order of their codes."""
 
     def __init__(self, column: int, codes: Floats) -> None:
@@ -62,8 +62,8 @@ class Panel:
         return len(self.inputs) < len(self.data.names)
 
     @cached_property
-    def factors(self) -> list[Factor]:
-        return [Factor(column, self.data.columns[column]) for column in self.labelled]
+    def factors(self) -> list[GroupingFactor]:
+        return [GroupingFactor(column, self.data.columns[column]) for column in self.labelled]
 
     @cached_property
     def numbers(self) -> Dataset:

@@ -11,7 +11,9 @@ from evoframe.arrays import Floats
 from evoframe.dataset import Dataset
 from evoframe.encodings import Labels
 from evoframe.formula.groups.bordered import FLOOR
-from evoframe.formula.groups.mixed import Effect, Fit, Fitter, Linearised
+from evoframe.formula.groups.fitting import MixedFitter
+from evoframe.formula.groups.linearised import Linearised
+from evoframe.formula.groups.mixed import Effect, MixedFit
 from evoframe.formula.groups.panel import Panel
 from evoframe.formula.results.assessment import fresh_names
 from evoframe.formula.results.formula import Formula
@@ -31,11 +33,13 @@ UNFIXED = 1e-2 / FLOOR
 class GroupedPresentation(Presentation):
     """The first fit is the chosen one. They were made on the fitter's rows, and `whole` has all."""
 
-    def __init__(self, fitter: Fitter, fits: Sequence[Fit], whole: Panel, validation: Dataset | None) -> None:
+    def __init__(
+        self, fitter: MixedFitter, fits: Sequence[MixedFit], whole: Panel, validation: Dataset | None
+    ) -> None:
         self._fitter, self._fits, self._inputs = fitter, fits, whole.inputs
-        trees = [self._on_all_columns(fit.shape.closed(fit.typical, fit.varying)[0]) for fit in fits]
+        trees = [self._on_all_columns(fit.tree) for fit in fits]
         scores = [fit.score if math.isfinite(fit.score) else None for fit in fits]
-        candidates = list(map(Candidate, trees, scores, (fit.shape.hint for fit in fits)))
+        candidates = list(map(Candidate, trees, scores, (fit.skeleton.hint for fit in fits)))
         choice = Choice(candidates, fitter.objective.on(fitter.panel.data), fits[0].noise)
         law = Law(self._law_of(fits[0]), trees[0])
         super().__init__(choice, whole.data, validation, law)
@@ -47,10 +51,10 @@ class GroupedPresentation(Presentation):
     def _assessed(self, formula: Formula, sample: Dataset, law: Law | None = None) -> Formula:
         return formula.rounded_for(sample) if formula.uncertainty else super()._assessed(formula, sample)
 
-    def _by_group(self, typical: Formula, fit: Fit) -> Formula:
+    def _by_group(self, typical: Formula, fit: MixedFit) -> Formula:
         errors, data = _Errors(self._fitter, fit), self._data
         known = errors.uncertainty(data.names)
-        known = self._with_units(known, fit.shape.closed(fit.typical, fit.varying)[0], fit.shape.features)
+        known = self._with_units(known, fit.tree, fit.skeleton.features)
         formula = replace(typical, uncertainty=known, varying=errors.varying())
         labels = {data.names[each.column]: each.codes for each in formula.varying}
         numbered = {name: Labels.of(codes) for name, codes in labels.items() if name not in data.encodings}
@@ -63,7 +67,7 @@ class GroupedPresentation(Presentation):
         r2 = float(1 - squared / variance) if variance else typical.r2
         return replace(formula, loss=loss, r2=r2, held_out=held_out if math.isfinite(held_out) else None)
 
-    def _cost_of_leaving_out(self, formula: Formula, fit: Fit, variance: float) -> float:
+    def _cost_of_leaving_out(self, formula: Formula, fit: MixedFit, variance: float) -> float:
         """A row's leverage is the variance of its value, as a share of its noise's."""
         rows, known = self._fitted.sample(LEVERAGE_ROWS), formula.uncertainty
         if not known or not known.names:
@@ -81,11 +85,13 @@ class GroupedPresentation(Presentation):
         places = self._inputs
         return replace_leaves(tree, lambda x: Variable(places[x.column]) if isinstance(x, Variable) else x)
 
-    def _law_of(self, fit: Fit) -> str:
-        shape, columns = fit.shape, self._fitter.data.columns
-        if not (curve := shape.curve) or max(fit.varying, default=0) >= shape.fitted:
+    def _law_of(self, fit: MixedFit) -> str:
+        skeleton, columns = fit.skeleton, self._fitter.data.columns
+        if not (curve := skeleton.curve) or max(fit.varying, default=0) >= skeleton.fitted:
             return ""
-        is_allowed = curve.allows(columns[columns_in(shape.model)[0]], fit.typical[None, : shape.fitted])[0]
+        is_allowed = curve.allows(
+            columns[columns_in(skeleton.model)[0]], fit.typical[None, : skeleton.fitted]
+        )[0]
         return curve.name if is_allowed else ""
 
 
@@ -95,19 +101,19 @@ class _Errors:
     Those are the border's, then those of one group's block, and then one for each effect in a new group.
     """
 
-    def __init__(self, fitter: Fitter, fit: Fit) -> None:
+    def __init__(self, fitter: MixedFitter, fit: MixedFit) -> None:
         self._fitter, self._fit, self._state = fitter, fit, (state := Linearised(fitter, fit))
         self._freedom = max(round(state.spare), 0)
         self.variance = state.variance
-        self._roots = state.solution.roots
-        self._owners = fit.shape.closed(fit.typical, fit.varying)[1]
+        self._loadings = state.solution.loadings
+        self._owners = fit.ties
         self._parameters = list(dict.fromkeys(self._owners))
-        self._typical = np.zeros((len(fit.typical), self._roots.border.shape[1]))
-        self._typical[state.free] = self._roots.border[: len(state.free)]
+        self._typical = np.zeros((len(fit.typical), self._loadings.border.shape[1]))
+        self._typical[state.free] = self._loadings.border[: len(state.free)]
 
     def uncertainty(self, taken: Sequence[str]) -> Uncertainty:
         fit, data, parameters = self._fit, self._fitter.data, self._parameters
-        own = [] if {*fit.shape.names} & {*taken} else list(fit.shape.names)
+        own = [] if {*fit.skeleton.names} & {*taken} else list(fit.skeleton.names)
         fresh = iter(fresh_names([*taken, *own], len(parameters)))
         residuals = fit.noise.loss.residuals(data.target, self._state.predictions)
         squares = np.nan_to_num(residuals[fit.noise.ordinary]) ** 2 @ data.weights[fit.noise.ordinary]
@@ -133,7 +139,7 @@ class _Errors:
 
         parameter, factor = effect.parameter, self._fitter.factors[effect.factor]
         own, typical = self._fit.effects[effect], self._fit.typical[parameter]
-        loadings = self._typical[parameter] + self._state.part(self._roots, effect)
+        loadings = self._typical[parameter] + self._state.entries(self._loadings, effect)
         loadings *= own.stretches(typical)[:, None]
         spreads = self._scaled(np.vstack([loadings, self._typical[parameter]]), parameter)
         others = max(len(factor) - 1, 1)

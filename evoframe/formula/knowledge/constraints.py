@@ -10,7 +10,7 @@ from evoframe.formula.algebra.sizes import size
 from evoframe.formula.algebra.tidy import tidy
 from evoframe.formula.knowledge.groups import simplest_product
 from evoframe.formula.knowledge.measures import nesting, sizes
-from evoframe.formula.knowledge.shape import Shape
+from evoframe.formula.knowledge.shape import ShapeConstraints
 from evoframe.formula.knowledge.unit_rule import UnitRule
 from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.programs import VARIABLE, Programs
@@ -26,7 +26,7 @@ class Constraints:
         nesting: Mapping[str, Mapping[str, int]],
         required: Sequence[int],
         units: UnitRule | None,
-        shape: Shape | None = None,
+        shape: ShapeConstraints | None = None,
     ) -> None:
         self.primitives, self.max_size, self.required, self.units = primitives, max_size, required, units
         self.shape = shape

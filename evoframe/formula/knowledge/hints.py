@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from evoframe.errors import FormulaError
-from evoframe.formula.algebra.exact import exact_form
+from evoframe.formula.exact import exact_form
 from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.text.parsing import parse, parse_with_parameters, quote, without_indices
 from evoframe.formula.tree import Constant, Tree, Variable, columns_in, replace_leaves

@@ -28,16 +28,16 @@ _VALUES = -1
 
 
 class Claim(NamedTuple):
-    """That `sign` times the slope along a column, or times the values themselves, is at least `least`."""
+    """That `sign` times the derivative along a column, or times the values, is at least `least`."""
 
     column: int
     sign: float
     least: float
     negligible: float = 0.0
-    """A part on which the values move by less than this has no slope to speak of."""
+    """A part on which the values move by less than this has no derivative to speak of."""
 
 
-class Shape:
+class ShapeConstraints:
     """With no claims it is false, and permits everything."""
 
     def __init__(
@@ -174,10 +174,10 @@ def _judge(program: _Program, whole: Floats, boxes: Floats, claim: Claim) -> int
 def _margins(program: _Program, box: Floats, claim: Claim) -> tuple[float, float]:
     """By how much the claim holds on the box, at least and at most."""
     codes, values, arities, stack = program
-    value, slope = enclose(codes, values, arities, box, claim.column, stack)
+    value, derivative = enclose(codes, values, arities, box, claim.column, stack)
     if value[1] - value[0] < claim.negligible:
         return 0.0, 0.0
-    low, high = value if claim.column == _VALUES else slope
+    low, high = value if claim.column == _VALUES else derivative
     return (
         (low - claim.least, high - claim.least)
         if claim.sign > 0

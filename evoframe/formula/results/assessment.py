@@ -12,7 +12,7 @@ from evoframe.dataset import Dataset
 from evoframe.formula.loss import Huber, Loss
 from evoframe.formula.results.breaks import break_errors
 from evoframe.formula.results.formula import Formula
-from evoframe.formula.results.uncertainty import Uncertainty, fitted_values, parameter_slopes
+from evoframe.formula.results.uncertainty import Uncertainty, fitted_values, parameter_jacobian
 
 _RANK = 1e-11
 """A direction that is this much weaker than the strongest is not fixed by the data."""
@@ -34,21 +34,21 @@ def assessed(
     """
     constants = len(fitted_values(formula.tree))
     names, ties = parameters or (fresh_names(formula.names, constants), range(constants))
-    predictions, slopes = parameter_slopes(formula.tree, formula.primitives, sample.columns, ties)
+    predictions, derivatives = parameter_jacobian(formula.tree, formula.primitives, sample.columns, ties)
     scales, share = noise.spread(predictions), sample.rows / rows
     errors = np.where(scales > 0, noise.residuals(sample.target, predictions) * scales, 0)
-    roots = np.sqrt(sample.weights) / scales
-    roots[~np.isfinite(roots)] = 0
-    slopes *= roots
-    if not (np.isfinite(slopes).all() and np.isfinite(errors @ errors)):
+    root_weights = np.sqrt(sample.weights) / scales
+    root_weights[~np.isfinite(root_weights)] = 0
+    derivatives *= root_weights
+    if not (np.isfinite(derivatives).all() and np.isfinite(errors @ errors)):
         return formula
-    leverages, spread, is_fixed = decomposed(slopes)
+    leverages, spread, is_fixed = decomposed(derivatives)
     leverages *= share
     freedom = rows - spread.shape[1]
 
-    pulls, variance = errors, float(np.mean((errors * roots) ** 2))
+    pulls, variance = errors, float(np.mean((errors * root_weights) ** 2))
     if noise.is_robust(sample.target):
-        pulls, variance = _robust_pulls(errors, roots, noise)
+        pulls, variance = _robust_pulls(errors, root_weights, noise)
     shifts = pulls * leverages / (1 - leverages)
     is_count = loss.noise_power == 1  # whose predictions must stay positive
     left_out = (
@@ -58,7 +58,9 @@ def assessed(
     held_out = float((formula.loss or 0.0) + after - before) if leverages.max() < 1 - 1e-9 else math.inf
 
     correction = rows / max(freedom, 1)
-    dispersion = 1 if noise.knows_variance(sample.target) else np.mean((pulls * roots) ** 2) * correction
+    dispersion = (
+        1 if noise.knows_variance(sample.target) else np.mean((pulls * root_weights) ** 2) * correction
+    )
     spread *= math.sqrt(dispersion * share)
     standard_errors = np.hypot.reduce(spread, axis=1, initial=0).tolist()  # squares could underflow
     if not (np.isfinite(spread).all() and math.isfinite(variance)):
@@ -83,18 +85,18 @@ def assessed(
     return replace(formula, uncertainty=uncertainty, held_out=held_out if math.isfinite(held_out) else None)
 
 
-def decomposed(slopes: Floats) -> tuple[Floats, Floats, Mask]:
+def decomposed(derivatives: Floats) -> tuple[Floats, Floats, Mask]:
     """The rows' leverages, a root of the covariance for unit noise, and which parameters the data fix."""
-    sizes = np.abs(slopes).max(axis=1, keepdims=True)
+    sizes = np.abs(derivatives).max(axis=1, keepdims=True)
     sizes[sizes == 0] = 1
-    by_row, strengths, by_parameter = np.linalg.svd((slopes / sizes).T, full_matrices=False)
+    by_row, strengths, by_parameter = np.linalg.svd((derivatives / sizes).T, full_matrices=False)
     seen = strengths > _RANK * strengths.max(initial=0)
     directions = by_parameter[seen].T
     is_fixed = (directions**2).sum(axis=1) > 1 - 1e-8
     return (by_row[:, seen] ** 2).sum(axis=1), directions / strengths[seen] / sizes, is_fixed
 
 
-def _robust_pulls(errors: Floats, roots: Floats, loss: Loss) -> tuple[Floats, float]:
+def _robust_pulls(errors: Floats, root_weights: Floats, loss: Loss) -> tuple[Floats, float]:
     """Errors that would move a least-squares fit as these move a robust one; and the ordinary rows' variance.
 
     Other robust losses count as a Huber loss of small scale, which is close to the absolute loss.
@@ -103,7 +105,7 @@ def _robust_pulls(errors: Floats, roots: Floats, loss: Loss) -> tuple[Floats, fl
     narrow = min(0.8, 1.5 * len(sizes) ** -0.25)
     scale = (loss.scale or np.quantile(sizes, 0.8)) if isinstance(loss, Huber) else np.quantile(sizes, narrow)
     pulls = errors.clip(-scale, scale) / max(np.mean(sizes <= scale), 1 / len(sizes))
-    weighted = sizes * roots
+    weighted = sizes * root_weights
     ordinary = weighted <= 2.7 * np.quantile(weighted, 0.8, method="higher")  # 3.5 standard deviations
     return pulls, float(np.mean(weighted[ordinary] ** 2))
 

@@ -1,4 +1,4 @@
-"""How well the breakpoints of a piecewise formula are known. Their slopes are zero, so they say nothing."""
+"""How well the breakpoints of a piecewise formula are known. Their Jacobian is zero, and says nothing."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -7,7 +7,7 @@ import numpy as np
 
 from evoframe.arrays import Floats
 from evoframe.formula.results.formula import Formula
-from evoframe.formula.results.uncertainty import parameter_slopes, with_parameters
+from evoframe.formula.results.uncertainty import parameter_jacobian, with_parameters
 from evoframe.formula.tree import Call, Constant, Variable, walk
 
 _STEP = 1e-6
@@ -32,9 +32,9 @@ def break_errors(
                 gap = x[x > place].min() - x[x <= place].max()
                 rows = columns[:, [np.abs(x - place).argmin()] * 4]
                 rows[column] = place + _STEP * gap * np.array([-2, -1, 1, 2])
-                values, slopes = parameter_slopes(formula.tree, formula.primitives, rows, ties)
+                values, derivatives = parameter_jacobian(formula.tree, formula.primitives, rows, ties)
                 below, jump, above = np.diff(values)
-                doubt = math.hypot(*((slopes[:, 2] - slopes[:, 1]) @ spread))
+                doubt = math.hypot(*((derivatives[:, 2] - derivatives[:, 1]) @ spread))
                 meet = abs(jump - below - above) <= 2 * doubt + 1e-3 * abs(above - below) and above != below
                 crossing = doubt * _STEP * gap / abs(above - below) if meet else gap / math.sqrt(12)
                 yield parameter - len(columns), float(crossing)

@@ -279,22 +279,24 @@ def _member(formula: Formula) -> dict[str, Any]:
 def primitive_plugins(formulas: Sequence[Formula]) -> dict[str, str | None]:
     """For saving: the plugin of each primitive that is not built in; None if it was passed to the fit."""
     own = {name: formula.primitives[name] for formula in formulas for name in primitives_in(formula.tree)}
-    shelf = registry().primitives
+    catalogue = registry().primitives
     return {
-        name: shelf.plugin_of[name] if name in shelf and shelf[name].value is own[name].value else None
+        name: catalogue.plugin_of[name]
+        if name in catalogue and catalogue[name].value is own[name].value
+        else None
         for name in sorted(own.keys() - OPCODES.keys())
     }
 
 
 def saved_primitives(plugins: dict[str, str | None], given: Sequence[PrimitiveSource]) -> PrimitiveSet:
     """The given primitives and the installed ones. A namesake from elsewhere may be another function."""
-    shelf, own = registry().primitives, {p.name: p for p in map(as_primitive, given)}
+    catalogue, own = registry().primitives, {p.name: p for p in map(as_primitive, given)}
     for name, plugin in plugins.items():
         if name not in own and plugin is None:
             raise PluginError(
                 f"it uses the primitive {name!r}, which was passed to the fit directly; "
                 "give it again with load_model(path, primitives=[...])"
             )
-        if name not in own and shelf.plugin_of.get(name) != plugin:
+        if name not in own and catalogue.plugin_of.get(name) != plugin:
             raise PluginError(f"it uses the primitive {name!r}; install the plugin {plugin!r}")
-    return PrimitiveSet({**shelf, **own}.values())
+    return PrimitiveSet({**catalogue, **own}.values())

@@ -119,10 +119,10 @@ def with_parameters(tree: Tree, ties: Sequence[int], features: int) -> Tree:
     return replace_leaves(tree, named)
 
 
-def parameter_slopes(
+def parameter_jacobian(
     tree: Tree, primitives: PrimitiveSet, columns: Floats, ties: Sequence[int]
 ) -> tuple[Floats, Floats]:
-    """The formula's values, and their slopes: `(parameters, rows)`."""
-    values, slopes = jacobian(Programs.from_trees([tree], primitives), 0, columns, primitives)
-    slopes[~np.isfinite(slopes)] = 0  # as in the piece that `where` does not choose
-    return values, np.equal.outer(np.arange(len(set(ties))), ties) @ slopes
+    """The formula's values, and their derivatives: `(parameters, rows)`."""
+    values, derivatives = jacobian(Programs.from_trees([tree], primitives), 0, columns, primitives)
+    derivatives[~np.isfinite(derivatives)] = 0  # as in the piece that `where` does not choose
+    return values, np.equal.outer(np.arange(len(set(ties))), ties) @ derivatives

@@ -79,13 +79,15 @@ def values_and_errors(
     program = Programs.from_trees([opened(tree, known.ties, varying, features)], primitives)
     leaves = walk(with_parameters(tree, known.ties, features))
     nodes = np.flatnonzero([isinstance(leaf, Variable) and leaf.column >= features for leaf in leaves])
-    values, slopes = jacobian(program, 0, widened(table, varying, typical).T, primitives, nodes)
-    slopes = np.equal.outer(range(len(typical)), known.ties) @ np.nan_to_num(slopes, posinf=0, neginf=0)
+    values, derivatives = jacobian(program, 0, widened(table, varying, typical).T, primitives, nodes)
+    derivatives = np.equal.outer(range(len(typical)), known.ties) @ np.nan_to_num(
+        derivatives, posinf=0, neginf=0
+    )
     shared = np.reshape(known.spread, (len(typical), -1 if typical else 0))
     shared[[each.parameter for each in varying]] = 0
-    errors = slopes.T @ shared
+    errors = derivatives.T @ shared
     for each in varying:
-        errors += slopes[each.parameter, :, None] * np.array(each.spreads)[each.places(table)]
+        errors += derivatives[each.parameter, :, None] * np.array(each.spreads)[each.places(table)]
     return values, np.hypot.reduce(errors, axis=1, initial=0)
 
 

@@ -111,12 +111,12 @@ class Objective:
         noise, constants = self.noise(program), program.tunable.sum()
         if not (noise.is_exact or self.likelihood.allows_outliers):
             return noise, False
-        tolerances, (_, slopes) = (
+        tolerances, (_, derivatives) = (
             self.likelihood.tolerances,
             jacobian(program, 0, self.data.columns, self.primitives),
         )
         leverages, _, _ = decomposed(
-            np.nan_to_num(slopes, posinf=0, neginf=0) * (tolerances.min() / tolerances)
+            np.nan_to_num(derivatives, posinf=0, neginf=0) * (tolerances.min() / tolerances)
         )
         ordinary = noise.ordinary & (leverages < LONE_LEVERAGE)
         # Outliers that nobody announced may be the part of the law that is still missing.

@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from evoframe.errors import FormulaError
-from evoframe.formula.algebra.exact import Exact, exact_form
+from evoframe.formula.exact import Exact, exact_form
 from evoframe.formula.primitives import STANDARD, PrimitiveSet
 from evoframe.formula.text.cases import CASES, as_cases
 from evoframe.formula.text.notation import TEXT, Binding, Notation, Written, binding_of

@@ -10,8 +10,8 @@ from evoframe import Dataset, Floats, kernel
 from evoframe.formula import Block, Factor, Sum, Term, group
 from evoframe_assembly import tuning
 from evoframe_assembly.assembling.pursuit import orthonormal, sparse_fits
-from evoframe_assembly.assembling.subproblems import Subproblem
 from evoframe_assembly.fragments.library import Library
+from evoframe_assembly.subproblems import Subproblem
 
 _ROUND_POWERS = np.array(tuning.ROUND_POWERS)
 

@@ -11,10 +11,10 @@ from evoframe import Dataset, Floats, Mask
 from evoframe.formula import Factor, Sum, Term, block, group
 from evoframe_assembly import tuning
 from evoframe_assembly.assembling.pursuit import normalise, sparse_fits
-from evoframe_assembly.assembling.subproblems import Subproblem
 from evoframe_assembly.context import Context
 from evoframe_assembly.forms import ONE
 from evoframe_assembly.fragments.library import Library
+from evoframe_assembly.subproblems import Subproblem
 
 
 class Transform(NamedTuple):

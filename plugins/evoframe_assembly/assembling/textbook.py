@@ -9,13 +9,13 @@ import numpy as np
 from evoframe import Array, Clock, Count, Dataset, Memory, Population, operator
 from evoframe.formula import Curve, Sum, Term, Variable, fit_curves, from_tree
 from evoframe_assembly import tuning
-from evoframe_assembly.assembling.subproblems import Subproblem, added_to, whole
 from evoframe_assembly.context import Context, at_work
 from evoframe_assembly.forms import columns_in
 from evoframe_assembly.normalising import normal
 from evoframe_assembly.refining.batches import Batch, values_of
 from evoframe_assembly.refining.refiner import Refiner
 from evoframe_assembly.representation import Forms, to_genomes
+from evoframe_assembly.subproblems import Subproblem, added_to, whole
 from evoframe_assembly.task import Task, best_of, is_fresh
 
 

@@ -77,13 +77,13 @@ class JointFit:
 
         target, weights = self.loss.least_squares(data.target, outer(present))
         nudge = NUDGE * (np.abs(present) + (np.median(np.abs(present)) or 1.0))
-        slopes = (outer(present + nudge) - outer(present - nudge)) / (2 * nudge)
-        linear = solved = present + (target - outer(present)) / slopes
+        derivatives = (outer(present + nudge) - outer(present - nudge)) / (2 * nudge)
+        linear = solved = present + (target - outer(present)) / derivatives
         for _ in range(NEWTON_STEPS):
-            solved = solved + (target - outer(solved)) / slopes
+            solved = solved + (target - outer(solved)) / derivatives
         # Small errors can be undone exactly. Undoing noise through a curved form would bias it.
         is_mild = np.abs(solved - linear) <= 0.05 * np.abs(linear - present)
-        values, weights = np.where(is_mild, solved, linear), data.weights * weights * slopes**2
+        values, weights = np.where(is_mild, solved, linear), data.weights * weights * derivatives**2
         known = np.isfinite(values * weights) & (weights > 0) & (np.abs(values) < 1e100)
         if known.sum() < 2:
             return None

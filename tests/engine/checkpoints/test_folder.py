@@ -15,7 +15,7 @@ import evoframe
 from evoframe import DataError, EvoframeError, PluginError, RecipeError, RunFolder, resume, run
 from evoframe.engine.checkpoints import folder
 from evoframe.engine.checkpoints.folder import LATEST, PREVIOUS, CheckpointWarning
-from evoframe.engine.parallel import island_tasks
+from evoframe.engine.islands import tasks as island_tasks
 from long_runs import ISLANDS, SPHERE, essence, noisy_table, sphere
 
 

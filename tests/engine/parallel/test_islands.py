@@ -8,7 +8,7 @@ import pytest
 
 import evoframe
 from evoframe import PluginError, RecipeError, run
-from evoframe.engine.parallel import island_tasks
+from evoframe.engine.islands import tasks as island_tasks
 from evoframe.engine.parallel.processes import Processes
 from long_runs import ISLANDS, SPHERE, all_end, essence, killing, noisy_table, sphere
 

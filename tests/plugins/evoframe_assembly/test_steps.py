@@ -12,10 +12,10 @@ from evoframe import Dataset, build_toolbox
 from evoframe.formula import SQUARED, Factor, Term
 from evoframe_assembly.assembling.pursuit import orthonormal, pursue
 from evoframe_assembly.context import Context, at_work
+from evoframe_assembly.evolving.substitutions import find_substitutions
 from evoframe_assembly.fragments.atoms import unpacked
 from evoframe_assembly.fragments.grammar import Grammar
 from evoframe_assembly.fragments.library import Library
-from evoframe_assembly.fragments.substitutions import find_substitutions
 from evoframe_assembly.refining.batches import Batch, values_of
 from evoframe_assembly.refining.snapping import snapped
 from small_fits import problem_for, table

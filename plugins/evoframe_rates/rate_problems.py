@@ -1,4 +1,4 @@
-"""Each rate as an ordinary formula problem: the slopes of a fitted course, with all that the user knows."""
+"""Each rate as an ordinary formula problem: a fitted course's derivative, with all that the user knows."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -10,46 +10,52 @@ import numpy as np
 from evoframe import Clock, Dataset, Elapsed, Encodings, RecipeError, run
 from evoframe.formula import Formula, FormulaModel, FormulaProblem, Tree, find_column
 from evoframe_rates.equations import columns_of
-from evoframe_rates.shooting import Fit
+from evoframe_rates.shooting import SystemFit
 from evoframe_rates.variables import Variables, quotient
 
-SLOPE_ROWS = 200
+DERIVATIVE_ROWS = 200
 TIME_SHARE = 0.2
 """Of the time that is left, the most that one formula search takes."""
 
 
-class Slopes:
+class RateProblems:
     """`settings` are keys of a formula's `[problem]`. Its `units` are those of the table's columns."""
 
-    def __init__(self, variables: Variables, encodings: Encodings, smoothed: Fit, **settings: Any) -> None:
-        self._variables, self._settings = variables, settings
+    def __init__(
+        self, variables: Variables, encodings: Encodings, smoothed: SystemFit, **settings: Any
+    ) -> None:
+        self.variables, self._settings = variables, settings
         given = settings["units"] if isinstance(settings["units"], Mapping) else {}
         for name in given:
             find_column(name, variables.names, "problem.units")
         self._units = {} if settings["units"] is False else variables.units(given)
         if self._units and isinstance(dates := encodings.get(variables.time), Elapsed):
             self._units = variables.units({**given, variables.time: dates.unit})
-        self.problems = [
+        self.each = [
             FormulaProblem(self.dataset(smoothed, row), 1, **self._settings_for(row, variables.names))
             for row in range(len(variables.states))
         ]
         """They hold each rate's constraints, hints and prior."""
 
-    def dataset(self, fit: Fit, equation: int) -> Dataset:
-        """A state's slope along a fitted course, beside all that its rate may depend on."""
-        columns, slopes = fit.linearisation.slopes_of_course()
-        rows = np.linspace(0, len(slopes) - 1, min(len(slopes), SLOPE_ROWS)).astype(np.intp)
-        name = self._variables.left_side(equation)
-        return Dataset.of(columns.T[rows], slopes[rows, equation], None, self._variables.names, name)
+    def dataset(self, fit: SystemFit, equation: int) -> Dataset:
+        """A state's derivative along a fitted course, beside all that its rate may depend on."""
+        columns, derivatives = fit.linearisation.time_derivatives()
+        rows = np.linspace(0, len(derivatives) - 1, min(len(derivatives), DERIVATIVE_ROWS)).astype(np.intp)
+        name = self.variables.left_side(equation)
+        return Dataset.of(columns.T[rows], derivatives[rows, equation], None, self.variables.names, name)
 
     def searched(
-        self, rng: np.random.Generator, fit: Fit, equation: int, recipe: str, generations: int, clock: Clock
+        self,
+        rng: np.random.Generator,
+        fit: SystemFit,
+        equation: int,
+        recipe: str,
+        generations: int,
+        clock: Clock,
     ) -> list[Tree]:
         """What a formula search finds for one rate: the hints, the best of its front, and its rivals."""
         data = self.dataset(fit, equation)
-        if len(data.names) - 1 not in columns_of(
-            [fit.system.rates[equation], *self.problems[equation].hints]
-        ):
+        if len(data.names) - 1 not in columns_of([fit.system.rates[equation], *self.each[equation].hints]):
             data = replace(data, columns=data.columns[:-1], names=data.names[:-1])  # time explains any course
         seconds = max(TIME_SHARE * clock.remaining, 1e-3) if clock.remaining < math.inf else None
         overrides = {
@@ -64,7 +70,7 @@ class Slopes:
         return [formula.tree for formula in (*model.hints.values(), *simple, *model.rivals)]
 
     def _settings_for(self, equation: int, names: Sequence[str]) -> dict[str, Any]:
-        variables, known = self._variables, self._units
+        variables, known = self.variables, self._units
         units = {name: known[name] for name in names if name in known}
         if (state := variables.states[equation]) in known and variables.time in known:
             units[variables.left_side(equation)] = quotient(known[state], known[variables.time])

@@ -2,13 +2,13 @@
 
 from evoframe.dataset import Dataset
 from evoframe.formula.knowledge.units import as_understood
-from evoframe.formula.search.runs import fits_formulas
+from evoframe.formula.runs import fits_formulas
 from evoframe.recipe.resolve import Recipe
 
 _MOST_LISTED = 12
 
 
-def reading_line(data: Dataset, recipe: Recipe) -> str:
+def data_summary(data: Dataset, recipe: Recipe) -> str:
     """Such as `Read 8 rows. Target: T [Nm] in newton*meter. Inputs: F, r.`"""
     problem = recipe.table.get("problem", {})
     units = problem.get("units", True) if fits_formulas(recipe) or "time" in problem else False

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from evoframe.arrays import Floats
-from evoframe.formula.algebra.exact import exact_form
+from evoframe.formula.exact import exact_form
 from evoframe.formula.knowledge.curves import Curve
 from evoframe.formula.results.uncertainty import fitted_values, with_parameters
 from evoframe.formula.tree import Call, Constant, Tree, Variable, call, exactly, fold, replace_leaves, walk
@@ -17,7 +17,7 @@ _SUMS, _PRODUCTS = ("add", "sub"), ("mul", "div")
 
 
 @dataclass(frozen=True, eq=False)
-class Shape:
+class Skeleton:
     """The first `fitted` parameters are the formula's constants. The others lie dormant until they vary."""
 
     model: Tree
@@ -78,7 +78,7 @@ class Shape:
 
     @cached_property
     def key(self) -> tuple[Tree, bytes]:
-        """Equal where shapes differ only in their constants' values."""
+        """Equal where skeletons differ only in their constants' values."""
         return self.model, self.start[self.fitted :].tobytes()
 
     def closed(self, values: Floats, varying: Collection[int]) -> tuple[Tree, list[int]]:

@@ -8,18 +8,18 @@ from typing import Any
 
 from evoframe.classes import with_classes_of
 from evoframe.dataset import Dataset
-from evoframe.engine.bridge.toolbox import build_toolbox
 from evoframe.engine.checkpoints.folder import VALIDATION, RunFolder
 from evoframe.engine.clock import Clock
 from evoframe.engine.result import Result
 from evoframe.engine.run import Callback, resume, run
+from evoframe.engine.toolbox import build_toolbox
 from evoframe.errors import DataError, RecipeError
 from evoframe.formula.loss import as_loss
+from evoframe.formula.problem import FormulaProblem
 from evoframe.formula.results.classes import ClassModel
 from evoframe.formula.results.log_odds import LogOddsModel
 from evoframe.formula.results.model import FormulaModel
 from evoframe.formula.results.targets import FormulaModels
-from evoframe.formula.search.problem import FormulaProblem
 from evoframe.parts.parameters import parameters
 from evoframe.parts.problem import Model
 from evoframe.recipe.layers import RecipeSource

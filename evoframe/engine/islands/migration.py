@@ -14,7 +14,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from evoframe.engine.checkpoints.states import PackedState, nested, pack, unpack
-from evoframe.engine.parallel.island_tasks import (
+from evoframe.engine.islands.tasks import (
     MIGRANT_TRAITS,
     MIGRANTS,
     IslandTask,

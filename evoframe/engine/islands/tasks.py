@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 
 from evoframe.arrays import Memory
 from evoframe.dataset import Dataset
-from evoframe.engine.bridge.toolbox import toolbox_for
 from evoframe.engine.checkpoints.states import PackedState, nested, pack, unpack, within
 from evoframe.engine.clock import Clock
 from evoframe.engine.loop import evolve
 from evoframe.engine.population import Population
 from evoframe.engine.search import Search, State
 from evoframe.engine.steps import Steps
+from evoframe.engine.toolbox import toolbox_for
 from evoframe.recipe.layers import Table
 from evoframe.recipe.resolve import load_recipe
 

@@ -26,7 +26,7 @@ from evoframe.formula.knowledge.constraints import Constraints
 from evoframe.formula.knowledge.headers import find_column
 from evoframe.formula.knowledge.hints import read_earlier, read_hint
 from evoframe.formula.knowledge.knowledge import Knowledge, usable_curves
-from evoframe.formula.knowledge.shape import Range, Shape
+from evoframe.formula.knowledge.shape import Range, ShapeConstraints
 from evoframe.formula.knowledge.unit_rule import UnitRule
 from evoframe.formula.knowledge.units import read_units
 from evoframe.formula.knowledge.vocabulary import PrimitiveSource, read_primitives
@@ -113,7 +113,7 @@ class FormulaProblem(Problem):
         rule = UnitRule(known_units, allowed) if known_units else None
         columns = [find_column(name, names, "problem.required") for name in required]
         max_size = max_size or (READABLE_LOG_ODDS if data.classes and self.is_search else None)
-        shape = Shape(data, allowed, named or SQUARED, increasing, decreasing, value_range)
+        shape = ShapeConstraints(data, allowed, named or SQUARED, increasing, decreasing, value_range)
         self.knowledge = Knowledge(
             allowed,
             Constraints(allowed, max_size, nesting, columns, rule, shape),

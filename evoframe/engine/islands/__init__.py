@@ -1,0 +1,1 @@
+"""Several populations that evolve apart, and exchange their best."""
