@@ -68,7 +68,8 @@ def fit(
     from evoframe.cli.outcome import deliver, deliver_each
     from evoframe.cli.progress import live_progress
     from evoframe.engine.checkpoints.folder import RunFolder
-    from evoframe.formula.runs import recipe_for, run_each
+    from evoframe.formula.recipe_choice import recipe_for
+    from evoframe.formula.runs import run_each
     from evoframe.recipe.resolve import load_recipe
     from evoframe.saving import load_model
 

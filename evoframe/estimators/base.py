@@ -28,7 +28,7 @@ from evoframe.encodings import Encodings
 from evoframe.engine.clock import Clock
 from evoframe.engine.run import run
 from evoframe.errors import DataError, RecipeError
-from evoframe.recipe.layers import RecipeSource
+from evoframe.recipe.layers import DEFAULT, RecipeSource
 from evoframe.recipe.resolve import Recipe, load_recipe
 
 _MAX_MERGED_ROWS = 10_000
@@ -49,7 +49,7 @@ class RecipeEstimator(BaseEstimator):  # type: ignore[misc]
 
     def __init__(
         self,
-        recipe: RecipeSource = "default",
+        recipe: RecipeSource = DEFAULT,
         *,
         max_time: float | None = None,
         n_jobs: int | None = None,

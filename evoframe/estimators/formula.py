@@ -15,10 +15,11 @@ from evoframe.errors import DataError, RecipeError
 from evoframe.estimators.base import RecipeEstimator
 from evoframe.formula.evaluator.prediction import BLOCK
 from evoframe.formula.knowledge.shape import Range
+from evoframe.formula.recipe_choice import recipe_for
 from evoframe.formula.results.model import FormulaModel
-from evoframe.formula.runs import fits_formulas, joined, recipe_for, run_each
+from evoframe.formula.runs import fits_formulas, joined, run_each
 from evoframe.formula.text.parsing import without_indices
-from evoframe.recipe.layers import RecipeSource
+from evoframe.recipe.layers import DEFAULT, RecipeSource
 from evoframe.recipe.resolve import Recipe
 
 _KNOWLEDGE = (
@@ -45,7 +46,7 @@ class FormulaEstimator(RecipeEstimator):
 
     def __init__(
         self,
-        recipe: RecipeSource = "default",
+        recipe: RecipeSource = DEFAULT,
         *,
         max_time: float | None = None,
         n_jobs: int | None = None,

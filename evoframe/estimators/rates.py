@@ -18,8 +18,8 @@ from evoframe.engine.clock import Clock
 from evoframe.engine.run import run
 from evoframe.errors import DataError, RecipeError, unknown
 from evoframe.estimators.base import RecipeEstimator
-from evoframe.formula.runs import recipe_for
-from evoframe.recipe.layers import RecipeSource
+from evoframe.formula.recipe_choice import recipe_for
+from evoframe.recipe.layers import DEFAULT, RecipeSource
 
 _KNOWLEDGE = (
     *("order", "formula", "hints", "units", "dimensionless_constants"),
@@ -49,7 +49,7 @@ class ODERegressor(RegressorMixin, RecipeEstimator):  # type: ignore[misc]
 
     def __init__(
         self,
-        recipe: RecipeSource = "rates",
+        recipe: RecipeSource = DEFAULT,
         *,
         max_time: float | None = None,
         n_jobs: int | None = None,

@@ -14,10 +14,11 @@ from evoframe.classes import as_classes
 from evoframe.errors import DataError, RecipeError
 from evoframe.estimators.base import RecipeEstimator
 from evoframe.estimators.formula import target_names
+from evoframe.formula.recipe_choice import recipe_for
 from evoframe.formula.results.features import best_features
 from evoframe.formula.results.model import FormulaModel
-from evoframe.formula.runs import fits_formulas, joined, recipe_for, run_each
-from evoframe.recipe.layers import RecipeSource
+from evoframe.formula.runs import fits_formulas, joined, run_each
+from evoframe.recipe.layers import DEFAULT, RecipeSource
 
 FEW_INTEGERS = 10
 
@@ -46,7 +47,7 @@ class FormulaTransformer(TransformerMixin, RecipeEstimator):  # type: ignore[mis
         max_size: int = 15,
         max_correlation: float = 0.9,
         target: Literal["auto", "numbers", "classes"] = "auto",
-        recipe: RecipeSource = "default",
+        recipe: RecipeSource = DEFAULT,
         max_time: float | None = None,
         n_jobs: int | None = None,
         random_state: Any = None,

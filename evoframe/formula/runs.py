@@ -1,7 +1,5 @@
 """Fits a table as the command line and the estimator do: a run for each target."""
 
-import math
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -20,44 +18,12 @@ from evoframe.formula.results.classes import ClassModel
 from evoframe.formula.results.log_odds import LogOddsModel
 from evoframe.formula.results.model import FormulaModel
 from evoframe.formula.results.targets import FormulaModels
-from evoframe.parts.parameters import parameters
 from evoframe.parts.problem import Model
 from evoframe.recipe.layers import RecipeSource
 from evoframe.recipe.resolve import Recipe, load_recipe
 from evoframe.tables.names import bare_name
 
 _LEAST_SECONDS = 1e-3
-
-
-def recipe_for(
-    source: RecipeSource, known: Mapping[str, Any], overrides: Mapping[str, Any], max_time: float | None
-) -> Recipe:
-    """The recipe with what the user knows, by key of `[problem]`. None stands for nothing known."""
-    problem = {key: value for key, value in known.items() if value is not None}
-    if isinstance(bounds := problem.get("bounds"), Mapping):
-        problem["bounds"] = {name: _both_ends(ends) for name, ends in bounds.items()}
-    if "value_range" in problem:
-        problem["value_range"] = _both_ends(problem["value_range"])
-    if (problem.get("bounds") or problem.get("starts")) and "formula" not in problem and source == "default":
-        raise RecipeError("bounds and starts are for the parameters of a given formula; give one")
-    if "time" in problem and source == "default":
-        source = "rates"
-    if "formula" in problem and source in ("default", "rates"):
-        has_holes = "?" in re.sub("`[^`]*`", "", str(problem["formula"]))
-        source = "given-rates" if source == "rates" else "template" if has_holes else "given-formula"
-        keys = parameters(load_recipe(source).problem.part)
-        if stray := [key for key, value in problem.items() if value and key not in keys]:
-            raise RecipeError(f"{stray[0]}: that is for a search, and a given formula is fitted as it stands")
-        problem = {key: value for key, value in problem.items() if key in keys}
-    return load_recipe(source, {"problem": problem} | dict(overrides), max_time)
-
-
-def _both_ends(ends: Any) -> Any:
-    """An open end as a word, since TOML has no None and JSON no infinity."""
-    match ends:
-        case (low, high):
-            return ["-inf" if low in (None, -math.inf) else low, "inf" if high in (None, math.inf) else high]
-    return ends
 
 
 def fits_formulas(recipe: Recipe) -> bool:

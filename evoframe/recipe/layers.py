@@ -3,10 +3,11 @@
 import os
 import tomllib
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from evoframe.errors import RecipeError, unknown
+from evoframe.errors import EvoframeError, RecipeError, unknown
 from evoframe.recipe.schema import Sections, StepSettings
 from evoframe.registry import registry
 
@@ -14,6 +15,8 @@ Table: TypeAlias = dict[str, Any]
 RecipeSource: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 """A registered name, a TOML file or a dict."""
 
+DEFAULT = "default"
+"""The name of the recipe that fits a table unless the user names another."""
 MAX_EXTENDS = 32
 
 
@@ -21,20 +24,34 @@ def read(source: RecipeSource, folder: Path = Path(), depth: int = 0) -> Table:
     """The recipe as one table, with `extends` followed. Files are relative to the file that names them."""
     if depth > MAX_EXTENDS:
         raise RecipeError(f"recipe {source} extends itself, or more than {MAX_EXTENDS} others")
-    if isinstance(source, str) and not _looks_like_a_file(source):
-        source = registry().recipes.find(source)
-    if isinstance(source, str | os.PathLike):
-        path = folder / source
-        source, folder = _parse(path), path.parent
-    if not isinstance(source, Mapping):
-        raise RecipeError(f"a recipe is a name, a TOML file or a dict, not {source!r}")
-    own = dict(source)
+    own, folder = _own_table(source, folder)
     parent = own.pop("extends", None)
+    own.pop("serves", None)
     if stray := [key for key in own if str(key).partition(".")[0] not in Sections.model_fields]:
         raise RecipeError(
             f"recipe: {unknown('key', str(stray[0]).partition('.')[0], ['extends', *Sections.model_fields])}"
         )
     return overlay({} if parent is None else read(parent, folder, depth + 1), own)
+
+
+def serves(name: str) -> set[str]:
+    """The needs for which a registered recipe offers to take the default's place. They are not inherited."""
+    with suppress(EvoframeError):  # a broken recipe leaves the others working
+        if name in registry().recipes:
+            return set(_own_table(name, Path())[0].get("serves", ()))
+    return set()
+
+
+def _own_table(source: RecipeSource, folder: Path) -> tuple[Table, Path]:
+    """As it is written, and the folder that its file names are relative to."""
+    if isinstance(source, str) and not _looks_like_a_file(source):
+        source = registry().recipes.find(source)
+    if isinstance(source, str | os.PathLike):
+        path = folder / source
+        return _parse(path), path.parent
+    if not isinstance(source, Mapping):
+        raise RecipeError(f"a recipe is a name, a TOML file or a dict, not {source!r}")
+    return dict(source), folder
 
 
 def overlay(base: Mapping[str, Any], changes: Mapping[str, Any], path: tuple[str, ...] = ()) -> Table:

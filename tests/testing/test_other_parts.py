@@ -84,7 +84,10 @@ def test_sound_parts_pass():
             {"value": lambda a: (int(a) + 9) * 2**62, "derivative": None},
             "compiled form against value",
         ),  # machine integers overflow
-        ({"derivative": math.sinh}, r"finite differences: at \[0.0\] the slopes are \[1.0\], not \[0.0\]"),
+        (
+            {"derivative": math.sinh},
+            r"finite differences: at \[0.0\] the derivatives are \[1.0\], not \[0.0\]",
+        ),
         ({"forms": {"python": "np.sin({0})"}}, "its python form gives"),
         ({"forms": {"python": "math.sinh({0})"}}, "its python form .*'math' is not defined"),
         ({"forms": {"sympy": "cosh({0})"}}, "its sympy form gives"),

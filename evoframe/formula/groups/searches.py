@@ -19,8 +19,8 @@ from evoframe.formula.search.objective import Objective
 from evoframe.formula.search.selection import Candidate
 from evoframe.formula.text.printing import write
 from evoframe.formula.tree import Tree, Variable, columns_in, replace_leaves
+from evoframe.recipe.layers import DEFAULT
 
-RECIPE = "default"
 GENERATIONS, STAGNATION = 20, 8
 """Of a search that starts from good formulas."""
 SEARCH_SHARE, LABELS_SHARE = 0.4, 0.9
@@ -75,6 +75,6 @@ class Searches:
         seconds = max(share * time_left(), 1e-3) if time_left() < math.inf else None
         overrides = {"problem": {**self.settings, **problem}, "stop": stop | {"time": seconds}}
         options: dict[str, Any] = {"n_jobs": self.objective.n_jobs, "seed": 0}
-        model = run(RECIPE, data, overrides=overrides, callback=lambda _: out_of_time(), **options).model
+        model = run(DEFAULT, data, overrides=overrides, callback=lambda _: out_of_time(), **options).model
         assert isinstance(model, FormulaModel)
         return model

@@ -80,7 +80,7 @@ def test_a_failure_on_some_rows_is_nan(value):
         (lambda a: a, None, r"value\(a, b\) -> number.*TypeError"),
         (lambda a, b: None, None, "returned None"),
         (lambda a, b: [a, b], None, r"returned \["),
-        (math.hypot, lambda a, b: 1.0, "tuple of 2 slopes"),
+        (math.hypot, lambda a, b: 1.0, "tuple of 2 derivatives"),
     ],
 )
 def test_a_wrong_function_is_explained(value, derivative, form):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from evoframe import Dataset, Formula, load_recipe, run
-from evoframe.engine.schedule import Task
+from evoframe.engine.schedule import ScheduledOperator
 from evoframe.engine.steps import Steps
 from small_fits import agrees, table
 
@@ -124,13 +124,13 @@ def test_the_scale_of_the_weights_does_not_matter():
 
 @pytest.mark.parametrize("operator", OPERATORS)
 def test_each_operator_can_be_switched_off(operator, monkeypatch):
-    called, call, apply = set(), Task.__call__, Steps._apply
+    called, call, apply = set(), ScheduledOperator.__call__, Steps._apply
 
     def noting(task, *arguments, **keywords):
         called.add(task.name)
         return call(task, *arguments, **keywords)
 
-    monkeypatch.setattr(Task, "__call__", noting)
+    monkeypatch.setattr(ScheduledOperator, "__call__", noting)
     monkeypatch.setattr(
         Steps, "_apply", lambda s, task, *rest: called.add(task.name) or apply(s, task, *rest)
     )
