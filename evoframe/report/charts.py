@@ -24,12 +24,12 @@ _INTERVAL = f"{LEVEL:.0%} interval"
 def fit_chart(fit: ModelOnData) -> Chart:
     """The curve through the data if there is one input, and otherwise predicted against measured."""
     if fit.only_input is not None:
-        return input_chart(fit, fit.only_input)._replace(title="ModelOnData")
+        return input_chart(fit, fit.only_input)._replace(title="Fit")
     measured, name = fit.data.target, fit.data.target_name
     axis = Axis.suiting(f"measured {name}", measured, fit.predicted)
     ends = np.array([measured.min(), measured.max()])
     series = [Series("guide", ends, ends, "perfect fit"), *row_points(fit, measured, fit.predicted)]
-    return Chart("ModelOnData", axis, axis._replace(label=f"predicted {name}"), series)
+    return Chart("Fit", axis, axis._replace(label=f"predicted {name}"), series)
 
 
 @np.errstate(all="ignore")
