@@ -14,8 +14,8 @@ from evoframe.errors import DataError, EvoframeError
 from evoframe.parts.problem import Model
 from evoframe.saving import is_taken, load_model, write_atomically
 from evoframe.tables import Reading, Table, csv_lines, read_table
+from evoframe.tables.advice import count_rows
 from evoframe.tables.stacking import with_file_column
-from evoframe.tables.table import count_rows
 
 
 @click.command()

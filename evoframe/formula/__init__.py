@@ -58,8 +58,8 @@ from evoframe.formula.results.display import FormulaList as FormulaList
 from evoframe.formula.results.formula import Formula as Formula
 from evoframe.formula.results.log_odds import LogOddsModel as LogOddsModel
 from evoframe.formula.results.model import FormulaModel as FormulaModel
-from evoframe.formula.results.model import primitive_plugins as primitive_plugins
-from evoframe.formula.results.model import saved_primitives as saved_primitives
+from evoframe.formula.results.saved_primitives import primitive_plugins as primitive_plugins
+from evoframe.formula.results.saved_primitives import saved_primitives as saved_primitives
 from evoframe.formula.results.targets import FormulaModels as FormulaModels
 from evoframe.formula.results.uncertainty import Estimate as Estimate
 from evoframe.formula.results.uncertainty import Uncertainty as Uncertainty

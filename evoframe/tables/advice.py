@@ -1,9 +1,19 @@
-"""What to tell a user whose cells show a quantity, but not as a number that can be read."""
+"""Words that several notes and errors about a table share."""
 
 import re
+from collections.abc import Sequence
 
+from evoframe.arrays import Indices
+
+_LISTED_ROWS = 5
 # Such as `(0.53)`, `5 kg`, `$5`, `USD 5` and `about 0.5`, but not a label such as `S1` or `sample 1`.
 _QUANTITY = re.compile(r"\W*(\d|\w{1,3}\W+\d|\w+\W*\d[.,]\d)")
+
+
+def count_rows(numbers: Sequence[int] | Indices) -> str:
+    """Such as `2 rows (4, 9)`."""
+    listed = ", ".join(map(str, numbers[:_LISTED_ROWS])) + (", ..." if len(numbers) > _LISTED_ROWS else "")
+    return f"row {listed}" if len(numbers) == 1 else f"{len(numbers):,} rows ({listed})"
 
 
 def remedy(cell: str) -> str | None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from evoframe.arrays import Indices
 from evoframe.errors import DataError
+from evoframe.tables.advice import count_rows
 from evoframe.tables.cells import NumberFormat, is_missing, is_number
 from evoframe.tables.column import Column, plain_numbers
 from evoframe.tables.layout import Layout
@@ -25,7 +26,7 @@ from evoframe.tables.rows import (
     patterns_of,
 )
 from evoframe.tables.summaries import find_summaries, moments
-from evoframe.tables.table import Table, count_rows
+from evoframe.tables.table import Table
 
 _TAIL_ROWS = 200
 """Summaries and closing notes are looked for among this many rows."""

@@ -82,9 +82,7 @@ def _formulas(
                 *map(measured.write, parameter_exponents(template, signed, measured.written, rule.primitives))
             ]
         names, spread = [parameters[sizes[place]] for place in own], np.sign(signed)[:, None] * root[own]
-        uncertainty = Uncertainty(
-            names, ties, units, [known[p] for p in own], spread.tolist(), int(spare), 0.0, 0, 1.0
-        )
+        uncertainty = Uncertainty(names, ties, units, [known[p] for p in own], spread.tolist(), int(spare))
         formulas.append(
             Formula(rate, problems.variables.names, rule.primitives, digits=digits, uncertainty=uncertainty)
         )

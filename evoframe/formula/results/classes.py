@@ -1,8 +1,6 @@
 """A classifier made of formulas, each for the log-odds of one class against those that are left."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,35 +9,24 @@ from evoframe.arrays import Array, Floats, Mask
 from evoframe.classes import in_order
 from evoframe.dataset import Label
 from evoframe.errors import DataError, unknown
-from evoframe.formula.knowledge.vocabulary import PrimitiveSource
 from evoframe.formula.loss import BINOMIAL
-from evoframe.formula.results.formula import Formula, made_of
+from evoframe.formula.results.composing import made_of
+from evoframe.formula.results.composite import CompositeModel
+from evoframe.formula.results.formula import Formula
 from evoframe.formula.results.log_odds import LogOddsModel, probability
 from evoframe.formula.tree import chain
-from evoframe.parts.problem import Model
 
 
-@dataclass
-class ClassModel(Model):
+class ClassModel(CompositeModel[LogOddsModel]):
     """With one formula fewer than there are classes, the probabilities add up to 1 as they stand."""
 
-    name = "classes"
-
-    models: list[LogOddsModel]
+    name, member_type = "classes", LogOddsModel
 
     def __post_init__(self) -> None:
-        first, last = self.models[0], self.models[-1]
-        self.names, self.target_name = first.names, first.target_name
-        self.encodings = {name: own for model in self.models for name, own in model.encodings.items()}
-        self._in_turn = [*(model.classes[1] for model in self.models), last.classes[0]]
+        super().__post_init__()
+        self.target_name = self.models[0].target_name
+        self._in_turn = [*(model.classes[1] for model in self.models), self.models[-1].classes[0]]
         self.classes: list[Label] = sorted(self._in_turn, key=in_order)
-
-    @property
-    def needed_names(self) -> tuple[str, ...]:
-        return tuple(name for name in self.names if any(name in model.needed_names for model in self.models))
-
-    def __str__(self) -> str:
-        return "\n".join(map(str, self.models))
 
     def probabilities(self, X: ArrayLike) -> Floats:
         """A column for each of `classes`."""
@@ -68,9 +55,6 @@ class ClassModel(Model):
         factors = (probability(formula.tree, place == turn) for place, formula in enumerate(formulas))
         return made_of(formulas, chain("mul", factors))
 
-    def in_new_groups(self, X: ArrayLike) -> Mask:
-        return np.asarray(np.any([model.in_new_groups(X) for model in self.models], axis=0))
-
     def outside(self, X: ArrayLike) -> Mask:
         """By the first formula's ranges, which are those of all rows."""
         first, used = self.models[0], [*map(self.names.index, self.needed_names)]
@@ -79,14 +63,4 @@ class ClassModel(Model):
         return np.asarray(((rows < least) | (rows > most)).any(axis=1))
 
     def summary(self) -> dict[str, Any]:
-        return {"classes": self.classes, "targets": [model.summary() for model in self.models]}
-
-    def to_json(self) -> dict[str, Any]:
-        return {"models": [model.to_json() for model in self.models]}
-
-    @classmethod
-    def from_json(cls, saved: dict[str, Any], primitives: Sequence[PrimitiveSource] = ()) -> Self:
-        models = [LogOddsModel.from_json(model, primitives) for model in saved["models"]]
-        if len({model.names for model in models}) != 1:
-            raise DataError("the saved model is damaged: its formulas do not share their columns")
-        return cls(models)
+        return {"classes": self.classes} | super().summary()

@@ -1,4 +1,4 @@
-"""Formulas and their figures as people read them: in the terminal, the report and a notebook."""
+"""Formulas and their figures as people read them: in the terminal, the report, a notebook and JSON."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import takewhile
@@ -51,6 +51,37 @@ class FormulaList(list[Formula]):
         headings = "<th>Size</th><th>Loss</th><th>Held out</th><th>R²</th>"
         headings += '<th style="text-align: left">Formula</th>'
         return f"<table><thead><tr>{headings}</tr></thead><tbody>{rows}</tbody></table>"
+
+
+def overview(front: Sequence[Formula], chosen: int) -> list[dict[str, str]]:
+    """A row of cells for each formula."""
+    is_validated = any(formula.validation is not None for formula in front)
+    is_scored = len(front) > 1 and any(formula.score is not None for formula in front)
+    return [
+        {
+            "": "*" if index == chosen else "",
+            "size": str(formula.size),
+            "loss": shown(formula.loss),
+            "held out": shown(formula.held_out),
+            **({"validation": shown(formula.validation)} if is_validated else {}),
+            "R2": shown_r2(formula.r2),
+            **({"score": shown_score(formula.score)} if is_scored else {}),
+            "formula": str(formula),
+        }
+        for index, formula in enumerate(front)
+    ]
+
+
+def summary(formula: Formula) -> dict[str, Any]:
+    """What `--json` says of it."""
+    keys = ("size", "loss", "r2", "held_out", "validation", "score", "probability", "template")
+    constants = [constant._asdict() for constant in formula.constants]
+    varying = [
+        {"name": name.constant, "by": name.column, "typical": typical, "standard_deviation": each.deviation}
+        for each, (name, *_, typical) in zip(formula.varying, formula.lookups, strict=True)
+    ]
+    figures = {key: getattr(formula, key) for key in keys}
+    return {"formula": formula.text, **figures, "constants": constants, "varying": varying}
 
 
 def typeset(formula: Formula, target: str | None = None) -> str:

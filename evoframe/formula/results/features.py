@@ -1,7 +1,6 @@
 """A few short and unlike features, picked from the parts of the formulas that a search found."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -40,7 +39,8 @@ def best_features(
         return sum(merits(chosen[:place], chosen[:place])[new] for place, new in enumerate(chosen))
 
     # The best single feature may imitate the law's terms so well that it shuts them out.
-    places, terms = {str(f): place for place, f in enumerate(candidates)}, _own_terms(models[0])
+    places, law = {str(f): place for place, f in enumerate(candidates)}, models[0].formula
+    terms = (str(_feature(law, term)) for term in _first_terms(law))
     own = [places[term] for term in terms if term in places][:count]
     chosen = max(filter(None, ([int(merits([], []).argmax())], own)), key=total_merit)
     while len(chosen) < count and (jointly := merits(chosen, chosen)).max() > 0:
@@ -54,30 +54,33 @@ def best_features(
 
 
 def _candidates(models: Sequence[FormulaModel]) -> Iterable[Formula]:
-    """The columns, and every part of every formula that the evidence favours, less its scale and offset."""
-    first = models[0].formula
-    blank = Formula(
-        Constant(0.0), first.names, first.primitives, cells=first.cells, encodings=first.encodings
+    """The columns, and every part of every formula that the evidence favours. Of namesakes, the first."""
+    first, found = models[0].formula, dict[str, Formula]()
+    favoured = (f for model in models for f in (*model.front[: model.chosen + 1], *model.rivals))
+    columns = (_feature(first, Variable(column)) for column in range(len(first.names)))
+    parts = (
+        _feature(f, part)
+        for f in favoured
+        for term in _first_terms(f)
+        for part in walk(term)
+        if columns_in(part)
     )
-    found: dict[str, Formula] = {}
-    for formula in (f for model in models for f in (*model.front[: model.chosen + 1], *model.rivals)):
-        for part in _parts(formula.tree):
-            feature = replace(blank, tree=tidy(part, first.primitives), digits=formula.digits)
-            found.setdefault(str(feature), feature)
-    columns = [replace(blank, tree=Variable(column)) for column in range(len(first.names))]
-    return ({str(column): column for column in columns} | found).values()
+    for feature in (*columns, *parts):
+        found.setdefault(str(feature), feature)
+    return found.values()
 
 
-def _own_terms(model: FormulaModel) -> list[str]:
-    formula = model.formula
-    terms = (tidy(_bare(term), formula.primitives) for term in islice(_terms(formula.tree), MOST_TERMS))
-    return [str(replace(formula, tree=term)) for term in terms if columns_in(term)]
+def _feature(whole: Formula, part: Tree) -> Formula:
+    """A part of a formula, less its scale and offset."""
+    tree = tidy(_bare(part), whole.primitives)
+    return Formula(
+        tree, whole.names, whole.primitives, digits=whole.digits, cells=whole.cells, encodings=whole.encodings
+    )
 
 
-def _parts(tree: Tree) -> Iterator[Tree]:
-    """Of its terms. Their sum is for the next step of the pipeline to form."""
-    nodes = (node for term in islice(_terms(tree), MOST_TERMS) for node in walk(term))
-    return (_bare(node) for node in nodes if columns_in(node))
+def _first_terms(formula: Formula) -> Iterator[Tree]:
+    """Their sum is for the next step of the pipeline to form."""
+    return filter(columns_in, islice(_terms(formula.tree), MOST_TERMS))
 
 
 def _terms(tree: Tree) -> Iterator[Tree]:

@@ -28,6 +28,9 @@ from evoframe.formula.tree import Tree, columns_in
 
 _FEWEST_DIGITS, _ALL_DIGITS = 4, 17
 _ROUNDING_ROWS = 2000
+_SHARE_OF_ERROR, _SHARE_OF_SPREAD = 0.02, 1e-6
+"""Rounding goes unnoticed if it moves the predictions by less than either."""
+_FIGURES = ("loss", "r2", "held_out", "validation", "score", "probability")
 
 
 @dataclass(frozen=True, repr=False)
@@ -167,7 +170,7 @@ class Formula:
 
         with np.errstate(all="ignore"):
             spread = typical(target - np.median(target)) or typical(target)
-            unnoticed = max(0.02 * typical(target - fitted), 1e-6 * spread)
+            unnoticed = max(_SHARE_OF_ERROR * typical(target - fitted), _SHARE_OF_SPREAD * spread)
             for digits in range(_FEWEST_DIGITS, _ALL_DIGITS):
                 shown = predictor(rounded(self._opened, digits), self.primitives)(self._widened(table))
                 if typical(shown - fitted) <= unnoticed:
@@ -239,12 +242,7 @@ class Formula:
             "encodings": encodings_to_json(self.encodings),
             "digits": self.digits,
             "uncertainty": self.uncertainty and self.uncertainty.to_json(),
-            "loss": _finite_or_none(self.loss),
-            "r2": _finite_or_none(self.r2),
-            "held_out": _finite_or_none(self.held_out),
-            "validation": _finite_or_none(self.validation),
-            "score": _finite_or_none(self.score),
-            "probability": self.probability,
+            **{key: _finite_or_none(getattr(self, key)) for key in _FIGURES},
             "varying": [each.to_json() for each in self.varying],
         }
 
@@ -255,23 +253,27 @@ class Formula:
                 "names": list(names),
                 "nodes": list(nodes),
                 "digits": int(digits),
-                "loss": float() | int() | None as loss,
-                "r2": float() | int() | None as r2,
-                "held_out": float() | int() | None as held_out,
-                "validation": float() | int() | None as validation,
+                "loss": float() | int() | None,
+                "r2": float() | int() | None,
+                "held_out": float() | int() | None,
+                "validation": float() | int() | None,
                 "uncertainty": dict() | None as uncertainty,
             } if 1 <= digits <= _ALL_DIGITS and all(isinstance(name, str) for name in names):
                 tree = storage.from_nodes(nodes, len(names), primitives)
                 known = None if uncertainty is None else Uncertainty.from_json(uncertainty, tree)
-                formula = cls(tree, tuple(names), primitives, loss, r2, digits, held_out, validation, known)
-                score, chance = (saved.get(key) and float(saved[key]) for key in ("score", "probability"))
                 encodings = encodings_from_json(saved.get("encodings", {}))
-                cells = excel.checked_cells(names, saved.get("cells", []))
                 labelled = [isinstance(encodings.get(name), Labels) for name in names]
-                formula = replace(
-                    formula, varying=varying_from_json(saved.get("varying", []), known, labelled)
+                return cls(
+                    tree,
+                    tuple(names),
+                    primitives,
+                    digits=digits,
+                    uncertainty=known,
+                    cells=excel.checked_cells(names, saved.get("cells", [])),
+                    encodings=encodings,
+                    varying=varying_from_json(saved.get("varying", []), known, labelled),
+                    **{key: saved.get(key) and float(saved[key]) for key in _FIGURES},
                 )
-                return replace(formula, cells=cells, encodings=encodings, score=score, probability=chance)
         raise storage.damaged("one of its names, nodes, digits and scores is missing or of the wrong kind")
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -305,26 +307,6 @@ class Formula:
 
     def to_excel(self) -> str:
         return self.export("excel")
-
-
-def made_of(formulas: Sequence[Formula], tree: Tree) -> Formula:
-    """A tree that holds these formulas' trees in turn, to predict with and to export. It has no intervals."""
-    whole = replace(
-        max(formulas, key=lambda formula: formula.digits), tree=tree, uncertainty=None, varying=()
-    )
-    if not any(formula.varying for formula in formulas):
-        return whole
-    names, ties, varying = list[str](), list[int](), list[Varying]()
-    for place, formula in enumerate(formulas, 1):
-        ties += [len(names) + tie for tie in formula.uncertainty.ties] if formula.uncertainty else []
-        varying += [replace(each, parameter=len(names) + each.parameter) for each in formula.varying]
-        names += [own.name + f"_{place}" * (len(formulas) > 1) for own in formula.typical.parameters]
-    known = Uncertainty(
-        names, ties, [None] * len(names), [None] * len(names), [[] for _ in names], 0, 0, 0, 1
-    )
-    varying = [replace(each, spreads=[[] for _ in each.spreads]) for each in varying]
-    encodings = {name: own for formula in formulas for name, own in formula.encodings.items()}
-    return replace(whole, uncertainty=known, varying=tuple(varying), encodings=encodings)
 
 
 def _finite_or_none(score: float | None) -> float | None:

@@ -11,7 +11,8 @@ from evoframe.arrays import Floats
 from evoframe.dataset import Dataset, Label
 from evoframe.formula.knowledge.vocabulary import PrimitiveSource
 from evoframe.formula.loss import BINOMIAL
-from evoframe.formula.results.formula import Formula, made_of
+from evoframe.formula.results.composing import made_of
+from evoframe.formula.results.formula import Formula
 from evoframe.formula.results.model import FormulaModel
 from evoframe.formula.tree import Tree, call, exactly
 from evoframe.parts.chart import Axis, Chart, Series

@@ -12,17 +12,15 @@ from pydantic import TypeAdapter
 
 from evoframe.arrays import Floats, Mask
 from evoframe.dataset import Dataset
-from evoframe.errors import DataError, EvoframeError, PluginError
-from evoframe.formula.knowledge.vocabulary import PrimitiveSource, as_primitive
+from evoframe.errors import DataError, EvoframeError
+from evoframe.formula.knowledge.vocabulary import PrimitiveSource
 from evoframe.formula.loss import Loss
-from evoframe.formula.primitives import OPCODES, PrimitiveSet
 from evoframe.formula.results import display
 from evoframe.formula.results.formula import Formula
 from evoframe.formula.results.mixture import mixed_interval
-from evoframe.formula.results.rounding import shown, shown_r2, shown_score
-from evoframe.formula.tree import columns_in, primitives_in
+from evoframe.formula.results.saved_primitives import primitive_plugins, saved_primitives
+from evoframe.formula.tree import columns_in
 from evoframe.parts.problem import Model
-from evoframe.registry import registry
 
 _LOSS_NAMES = {
     "squared": (("Typical error", "Held-out error", "Validation error"), 0.5),
@@ -162,10 +160,10 @@ class FormulaModel(Model):
         )
 
     def summary(self) -> dict[str, Any]:
-        members = [_member(formula) for formula in self.front]
+        members = [display.summary(formula) for formula in self.front]
         verdict = {"loss_name": self.loss_name, "loss_note": self.loss_note, "beats_mean": not self.doubt}
-        hints = [{"hint": text, **_member(formula)} for text, formula in self.hints.items()]
-        others = {"front": members, "rivals": list(map(_member, self.rivals)), "hints": hints}
+        hints = [{"hint": text, **display.summary(formula)} for text, formula in self.hints.items()]
+        others = {"front": members, "rivals": list(map(display.summary, self.rivals)), "hints": hints}
         notes = {
             key: getattr(self, key) for key in ("law", "notes", "noise", "set_aside", "next_measurement")
         }
@@ -194,21 +192,7 @@ class FormulaModel(Model):
         return figures if formula.r2 is None else figures | {"R²": formula.r2}
 
     def overview(self) -> list[dict[str, str]]:
-        is_validated = any(formula.validation is not None for formula in self.front)
-        is_scored = len(self.front) > 1 and any(formula.score is not None for formula in self.front)
-        return [
-            {
-                "": "*" if index == self.chosen else "",
-                "size": str(formula.size),
-                "loss": shown(formula.loss),
-                "held out": shown(formula.held_out),
-                **({"validation": shown(formula.validation)} if is_validated else {}),
-                "R2": shown_r2(formula.r2),
-                **({"score": shown_score(formula.score)} if is_scored else {}),
-                "formula": str(formula),
-            }
-            for index, formula in enumerate(self.front)
-        ]
+        return display.overview(self.front, self.chosen)
 
     def remarks(self) -> list[str]:
         texts = (
@@ -263,40 +247,3 @@ class FormulaModel(Model):
                 }
                 return cls(formulas, chosen, target, baseline, *loss, rivals=rivals, hints=hints, **plain)
         raise DataError("the saved model is damaged: it needs a target, a front and the chosen member")
-
-
-def _member(formula: Formula) -> dict[str, Any]:
-    keys = ("size", "loss", "r2", "held_out", "validation", "score", "probability", "template")
-    constants = [constant._asdict() for constant in formula.constants]
-    varying = [
-        {"name": name.constant, "by": name.column, "typical": typical, "standard_deviation": each.deviation}
-        for each, (name, *_, typical) in zip(formula.varying, formula.lookups, strict=True)
-    ]
-    figures = {key: getattr(formula, key) for key in keys}
-    return {"formula": formula.text, **figures, "constants": constants, "varying": varying}
-
-
-def primitive_plugins(formulas: Sequence[Formula]) -> dict[str, str | None]:
-    """For saving: the plugin of each primitive that is not built in; None if it was passed to the fit."""
-    own = {name: formula.primitives[name] for formula in formulas for name in primitives_in(formula.tree)}
-    catalogue = registry().primitives
-    return {
-        name: catalogue.plugin_of[name]
-        if name in catalogue and catalogue[name].value is own[name].value
-        else None
-        for name in sorted(own.keys() - OPCODES.keys())
-    }
-
-
-def saved_primitives(plugins: dict[str, str | None], given: Sequence[PrimitiveSource]) -> PrimitiveSet:
-    """The given primitives and the installed ones. A namesake from elsewhere may be another function."""
-    catalogue, own = registry().primitives, {p.name: p for p in map(as_primitive, given)}
-    for name, plugin in plugins.items():
-        if name not in own and plugin is None:
-            raise PluginError(
-                f"it uses the primitive {name!r}, which was passed to the fit directly; "
-                "give it again with load_model(path, primitives=[...])"
-            )
-        if name not in own and catalogue.plugin_of.get(name) != plugin:
-            raise PluginError(f"it uses the primitive {name!r}; install the plugin {plugin!r}")
-    return PrimitiveSet({**catalogue, **own}.values())

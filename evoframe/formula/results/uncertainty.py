@@ -46,10 +46,10 @@ class Uncertainty:
     """The parameters' covariance is `spread @ spread.T`."""
     freedom: int
     """The rows that the parameters leave to spare."""
-    noise: float
+    noise: float = 0.0
     """The variance of a row of weight 1, over its prediction to the `noise_power`."""
-    noise_power: int
-    usual_weight: float
+    noise_power: int = 0
+    usual_weight: float = 1.0
     noise_floor: float = 0.0
     """Above 0, the noise is that of `Growing`, and intervals lean away from zero."""
 
