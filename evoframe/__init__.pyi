@@ -57,7 +57,9 @@ from .parts.parameters import Positive as Positive
 from .parts.parameters import Probability as Probability
 from .parts.problem import Model as Model
 from .parts.problem import Problem as Problem
+from .parts.representation import ObjectRepresentation as ObjectRepresentation
 from .parts.representation import Representation as Representation
+from .parts.representation import to_genomes as to_genomes
 from .recipe.resolve import Recipe as Recipe
 from .recipe.resolve import load_recipe as load_recipe
 from .saving import load_model as load_model

@@ -5,7 +5,7 @@ from scipy.integrate import solve_ivp
 
 from evoframe import ODERegressor
 from evoframe.formula import Formula
-from evoframe_rates.equations import structure
+from evoframe_rates.terms import structure
 
 BRIEF = {"stop.generations": 1}
 

@@ -16,6 +16,8 @@ FINISHING_GRACE = 0.1
 """Seconds that finishing has at least, even after Ctrl-C."""
 INTERRUPTED_GRACE = 0.4
 """Seconds that making the model has after Ctrl-C."""
+LEAST_SECONDS = 1e-3
+"""The limit of a run that starts when its share of the time is spent."""
 
 _running: ContextVar[tuple["Clock", ...]] = ContextVar("running clocks", default=())
 

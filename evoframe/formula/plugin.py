@@ -78,7 +78,7 @@ def reweight(
     if not objective.loss.has_link:
         return programs
     if "add" in problem.primitives:
-        trees = (programs.tree(row, problem.primitives) for row in range(len(programs)))
+        trees = programs.trees(problem.primitives)
         programs = objective.programs(map(with_intercept, trees))
     return objective.fitted(programs, Noise.throughout(problem.data, objective.loss), iterations)
 

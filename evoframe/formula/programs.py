@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from evoframe.arrays import Array, Floats, Indices, Mask
+from evoframe.arrays import Array, Floats, Indices, Mask, Memory
 from evoframe.errors import FormulaError
 from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.tree import Call, Constant, Tree, Variable, walk
@@ -48,6 +48,13 @@ class Programs:
         return programs
 
     @classmethod
+    def unpack(cls, arrays: Memory) -> "Programs":
+        return cls(arrays["codes"], arrays["values"], arrays["lengths"])
+
+    def pack(self) -> Memory:
+        return {"codes": self.codes, "values": self.values, "lengths": self.lengths}
+
+    @classmethod
     def concatenate(cls, parts: Sequence["Programs"]) -> "Programs":
         programs = cls._blank(np.concatenate([part.lengths for part in parts]))
         used = programs.used
@@ -87,6 +94,9 @@ class Programs:
                 primitive = primitives.by_code[code]
                 stack.append(Call(primitive.name, tuple([stack.pop() for _ in range(primitive.arity)])))
         return stack.pop()
+
+    def trees(self, primitives: PrimitiveSet) -> list[Tree]:
+        return [self.tree(row, primitives) for row in range(len(self))]
 
     def __len__(self) -> int:
         return len(self.lengths)

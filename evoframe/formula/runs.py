@@ -7,7 +7,7 @@ from typing import Any
 from evoframe.classes import with_classes_of
 from evoframe.dataset import Dataset
 from evoframe.engine.checkpoints.folder import VALIDATION, RunFolder
-from evoframe.engine.clock import Clock
+from evoframe.engine.clock import LEAST_SECONDS, Clock
 from evoframe.engine.result import Result
 from evoframe.engine.run import Callback, resume, run
 from evoframe.engine.toolbox import build_toolbox
@@ -22,8 +22,6 @@ from evoframe.parts.problem import Model
 from evoframe.recipe.layers import RecipeSource
 from evoframe.recipe.resolve import Recipe, load_recipe
 from evoframe.tables.names import bare_name
-
-_LEAST_SECONDS = 1e-3
 
 
 def fits_formulas(recipe: Recipe) -> bool:
@@ -114,7 +112,7 @@ def _own_recipe(
     if earlier is not None:
         changes["problem.warm_start"] = [f.typical.text for f in _earlier_model(earlier, part, targets).front]
     if seconds is not None and part is not data:
-        changes["stop.time"] = max(seconds, _LEAST_SECONDS)
+        changes["stop.time"] = max(seconds, LEAST_SECONDS)
     return load_recipe(recipe, changes) if changes else recipe
 
 

@@ -1,6 +1,6 @@
 """A formula as an immutable tree: the form in which it is parsed, tidied, printed and saved."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial, reduce
 from typing import NamedTuple, TypeAlias, TypeVar
 
@@ -55,6 +55,31 @@ def replace_leaves(tree: Tree, replace: Callable[[Constant | Variable], Tree]) -
     return fold(
         tree, lambda node, new: call(node.primitive, *new) if isinstance(node, Call) else replace(node)
     )
+
+
+def with_variables(tree: Tree, new: Sequence[Tree] | Mapping[int, Tree]) -> Tree:
+    """With `new[column]` in the place of each variable."""
+    return replace_leaves(tree, lambda leaf: new[leaf.column] if isinstance(leaf, Variable) else leaf)
+
+
+def is_fitted(node: Tree) -> bool:
+    return isinstance(node, Constant) and not node.fixed
+
+
+def fitted_values(tree: Tree) -> list[float]:
+    """In prefix order."""
+    return [node.value for node in walk(tree) if isinstance(node, Constant) and not node.fixed]
+
+
+def with_constants(tree: Tree, new: Iterable[Tree | None]) -> Tree:
+    """With one of these in the place of each fitted constant, in prefix order. None keeps it."""
+    pending = list(new)  # `fold` meets the last first
+    return replace_leaves(tree, lambda leaf: (pending.pop() or leaf) if is_fitted(leaf) else leaf)
+
+
+def with_parameters(tree: Tree, ties: Iterable[int], features: int) -> Tree:
+    """As `parse_with_parameters` would give it, where `ties` has each fitted constant's parameter."""
+    return with_constants(tree, (Variable(features + parameter) for parameter in ties))
 
 
 def chain(primitive: str, operands: Iterable[Tree]) -> Tree:

@@ -92,3 +92,18 @@ class Representation(ABC):
         from hypothesis.strategies import just
 
         return just({})
+
+
+class ObjectRepresentation(Representation):
+    """Each genome is one immutable object, which DEAP sees as an individual's only gene."""
+
+    def to_individual(self, genome: Any) -> list[Any]:
+        return [genome]
+
+    def from_individuals(self, individuals: Sequence[Any]) -> Array:
+        return to_genomes(individual[0] for individual in individuals)
+
+
+def to_genomes(objects: Iterable[Any]) -> Array:
+    """A row for each, though they be tuples."""
+    return np.fromiter(objects, object)

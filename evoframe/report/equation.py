@@ -10,7 +10,17 @@ from evoframe.formula.exports.typesetting import suited
 from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.text.cases import CASES, as_cases
 from evoframe.formula.text.printing import write
-from evoframe.formula.tree import Call, Constant, Tree, Variable, call, columns_in, fold, replace_leaves, walk
+from evoframe.formula.tree import (
+    Call,
+    Constant,
+    Tree,
+    Variable,
+    call,
+    columns_in,
+    fold,
+    walk,
+    with_variables,
+)
 
 NARROW, WIDE = 30, 62
 """The characters in a line, on a phone and on anything larger."""
@@ -35,10 +45,8 @@ def layouts(
     left: str, tree: Tree, names: Sequence[str], primitives: PrimitiveSet, letters: str
 ) -> list[TypesetEquation]:
     """The wide layout, and the narrow one if that differs. Parts are named with the `letters`."""
-    used = {column: place for place, column in enumerate(columns_in(tree), 1)}
-    compact = replace_leaves(
-        tree, lambda leaf: Variable(used[leaf.column]) if isinstance(leaf, Variable) else leaf
-    )
+    used = {column: Variable(place) for place, column in enumerate(columns_in(tree), 1)}
+    compact = with_variables(tree, used)
     own = [left, *(names[column] for column in used)]
     wide, narrow = (
         _Splitter(own, primitives, limit, letters).layout(as_cases(compact)) for limit in (WIDE, NARROW)

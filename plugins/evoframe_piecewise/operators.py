@@ -2,11 +2,17 @@
 
 import numpy as np
 
-from evoframe import Array, Clock, Count, Dataset, Memory, operator
-from evoframe.formula import Archive, Tree
+from evoframe import Array, Clock, Count, Dataset, Memory, operator, to_genomes
+from evoframe.formula import (
+    Archive,
+    Tree,
+)
 from evoframe_piecewise.breaks import guessed_break, row_losses, settled
-from evoframe_piecewise.pieces import Piece, Pieces, Split, pieces_of, replaced, to_genomes
+from evoframe_piecewise.pieces import Piece, Pieces, Split, pieces_of, replaced
 
+AFRESH_CHANCE = 0.3
+"""That a split starts again from the whole table."""
+TRIED_FORMULAS = 3
 MARGIN = 0.15
 """The share of a new piece's rows, nearest to the guessed break, that its first search leaves out."""
 
@@ -23,7 +29,7 @@ def one_piece(
 ) -> Array:
     """Search all rows for one formula, from the best so far. Gives the chosen one, then the simpler ones."""
     problem, found = representation.problem, Archive(memory).front
-    starts = [*problem.knowledge.earlier, *(found.tree(row, problem.primitives) for row in range(len(found)))]
+    starts = [*problem.knowledge.earlier, *found.trees(problem.primitives)]
     model = representation.searched(rng, problem.data, starts, generations, clock)
     return to_genomes(formula.tree for formula in model.front[model.chosen :: -1][:count])
 
@@ -43,7 +49,7 @@ def split_piece(
     problem, children = representation.problem, []
     for tree in genomes:
         pieces = list(pieces_of(tree, problem.data))
-        afresh = len(pieces) >= most_pieces or rng.random() < 0.3
+        afresh = len(pieces) >= most_pieces or rng.random() < AFRESH_CHANCE
         piece = Piece((), tree, problem.data) if afresh else _poor_piece(rng, pieces, representation)
         if most_pieces < 2 or not (guess := guessed_break(rng, piece.data, clock)):
             continue
@@ -70,7 +76,7 @@ def search_piece(
         piece = _poor_piece(rng, list(pieces_of(tree, problem.data)), representation)
         model = representation.searched(rng, piece.data, [piece.formula], generations, clock)
         options: list[Tree] = [
-            replaced(tree, piece.path, f.tree) for f in model.front[model.chosen :: -1][:3]
+            replaced(tree, piece.path, f.tree) for f in model.front[model.chosen :: -1][:TRIED_FORMULAS]
         ]
         options.append(replaced(tree, piece.path[:-1], model.formula.tree))
         children += [settled(option, problem.data, problem) for option in options]

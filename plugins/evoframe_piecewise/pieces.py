@@ -1,12 +1,11 @@
 """A piecewise formula is an ordinary tree whose top is made of splits: `where(x - c, above, below)`."""
 
-import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from evoframe import Array, Clock, Dataset, Memory, RecipeError, Representation, load_recipe, run
+from evoframe import Array, Clock, Dataset, Memory, ObjectRepresentation, RecipeError, load_recipe, to_genomes
 from evoframe.formula import (
     Call,
     Constant,
@@ -16,11 +15,15 @@ from evoframe.formula import (
     Tree,
     Variable,
     call,
+    nested_search,
     write,
 )
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
+
+TIME_SHARE = 0.2
+"""Of the time that is left, the most that one formula search takes."""
 
 Path = tuple[int, ...]
 """The way down from the root: 1 leads above a break, and 2 below it."""
@@ -88,7 +91,7 @@ class PiecewiseProblem(FormulaProblem):
     __init__.__wrapped__ = FormulaProblem.__init__  # type: ignore[attr-defined]
 
 
-class Pieces(Representation):
+class Pieces(ObjectRepresentation):
     """Formulas joined at breakpoints. The formula of each piece comes from a short run of `recipe`."""
 
     name = "pieces"
@@ -103,20 +106,13 @@ class Pieces(Representation):
     def searched(
         self, rng: np.random.Generator, data: Dataset, starts: Sequence[Tree], generations: int, clock: Clock
     ) -> FormulaModel:
-        """Search these rows for one formula. Under a time limit, it takes a fifth of what is left at most."""
-        problem = self.problem
-        texts = [write(start, data.names, problem.primitives) for start in starts]
-        seconds = max(clock.remaining / 5, 1e-3) if clock.remaining < math.inf else None
-        overrides = {
-            "problem": problem.piece_settings | {"warm_start": texts},
-            "stop": {"generations": generations, "time": seconds},
-        }
-        options: dict[str, Any] = {"n_jobs": problem.n_jobs, "seed": int(rng.integers(2**32))}
-        model = run(
-            self._recipe, data, overrides=overrides, callback=lambda _: clock.expired, **options
-        ).model
-        assert isinstance(model, FormulaModel)
-        return model
+        """Search these rows for one formula."""
+        texts = [write(start, data.names, self.problem.primitives) for start in starts]
+        problem, stop = self.problem.piece_settings | {"warm_start": texts}, {"generations": generations}
+        seed, n_jobs = int(rng.integers(2**32)), self.problem.n_jobs
+        return nested_search(
+            self._recipe, data, problem, stop, TIME_SHARE, seed=seed, n_jobs=n_jobs, clock=clock
+        )
 
     def sample(self, rng: np.random.Generator, count: int, memory: Memory) -> Array:
         """The earlier fit's formulas, largest first, then the best constant."""
@@ -126,18 +122,11 @@ class Pieces(Representation):
     def decode(self, genomes: Array, memory: Memory) -> Programs:
         return self.problem.programs(list(genomes))
 
-    def to_individual(self, genome: Tree) -> list[Any]:
-        return [genome]
-
-    def from_individuals(self, individuals: Sequence[Any]) -> Array:
-        return to_genomes(individual[0] for individual in individuals)
-
     def pack(self, genomes: Array) -> Memory:
-        return dict(vars(self.decode(genomes, {})))
+        return self.decode(genomes, {}).pack()
 
     def unpack(self, arrays: Memory) -> Array:
-        programs = Programs(arrays["codes"], arrays["values"], arrays["lengths"])
-        return to_genomes(programs.tree(row, self.problem.primitives) for row in range(len(programs)))
+        return to_genomes(Programs.unpack(arrays).trees(self.problem.primitives))
 
     def violations(self, genome: Any, memory: Memory) -> Iterator[str]:
         if not isinstance(genome, Call | Constant | Variable):
@@ -151,7 +140,3 @@ class Pieces(Representation):
         from hypothesis.strategies import just
 
         return just({"representation": {"recipe": "ifda-1"}})  # the quickest to run again and again
-
-
-def to_genomes(trees: Iterable[Tree]) -> Array:
-    return np.fromiter(trees, object)

@@ -6,12 +6,20 @@ import numpy as np
 
 from evoframe import Floats, Memory
 from evoframe.formula import PrimitiveSet
-from evoframe_rates.equations import structure
 from evoframe_rates.linearisation import System
 from evoframe_rates.packing import pack, unpack
+from evoframe_rates.terms import structure
 
 PLACES = 12
 _PREFIX = "archive."
+
+
+def best_of_each(systems: Sequence[System], costs: Floats) -> list[int]:
+    """The row of the best system with each set of terms, the best first."""
+    firsts: dict[object, int] = {}
+    for row in costs.argsort(kind="stable").tolist():
+        firsts.setdefault(structure(systems[row].rates), row)
+    return list(firsts.values())
 
 
 class SystemArchive:
@@ -32,8 +40,6 @@ class SystemArchive:
         if not (costs < (self.costs[-1] if len(self.costs) == PLACES else np.inf)).any():
             return
         systems, costs = [*self.systems, *systems], np.r_[self.costs, costs]
-        order = [row for row in costs.argsort(kind="stable").tolist() if costs[row] < np.inf]
-        firsts = {structure(systems[row].rates): row for row in reversed(order)}
-        kept = [row for row in order if row in firsts.values()][:PLACES]
+        kept = [row for row in best_of_each(systems, costs) if costs[row] < np.inf][:PLACES]
         arrays = pack([systems[row] for row in kept], self._primitives) | {"costs": costs[kept]}
         self._memory.update({_PREFIX + key: value for key, value in arrays.items()})

@@ -6,8 +6,8 @@ import numpy as np
 
 from evoframe import Axis, Chart, Dataset, Floats, Series
 from evoframe.formula import Programs, evaluate
-from evoframe_rates.equations import columns_of
 from evoframe_rates.fitted import FittedEquations
+from evoframe_rates.terms import columns_of
 
 DRAWN_RUNS, DRAWN_POINTS, PORTRAITS = 6, 600, 3
 FIELD_MARKS, MARK_LENGTH = 13, 0.035

@@ -7,21 +7,20 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from evoframe import Dataset, Floats, Mask
-from evoframe.formula import LOSSES, FormulaProblem, Likelihood, Programs, Tree, size
-from evoframe_rates.courses import Courses
-from evoframe_rates.equations import (
-    ZERO,
-    Rates,
-    columns_of,
-    fitted_constants,
-    plain,
-    shape_of,
-    spelled,
-    terms_of,
+from evoframe.formula import (
+    LOSSES,
+    FormulaProblem,
+    Likelihood,
+    Programs,
+    Tree,
+    fitted_values,
+    size,
 )
+from evoframe_rates.courses import Courses
 from evoframe_rates.linearisation import DRIFT, RESOLUTION
 from evoframe_rates.shooting import SystemFit
 from evoframe_rates.steps import freedoms
+from evoframe_rates.terms import ZERO, Rates, columns_of, plain, spelled, term_skeleton, terms_of
 
 REPEAT_NATS = 1.5
 """For a term that another equation has too, besides saying which."""
@@ -75,7 +74,7 @@ class Evidence:
         if self.has_constraints and not all(self.permits(row, [rate])[0] for row, rate in enumerate(written)):
             return math.inf
         terms = [term for rate in rates for term in terms_of(rate)]
-        counts = Counter(shape for rate in rates for shape in {*map(shape_of, terms_of(rate))})
+        counts = Counter(shape for rate in rates for shape in {*map(term_skeleton, terms_of(rate))})
         nats = self._prior.nats(self.as_written([*written, *counts]))
         # No rate at all is the plainest; even a constant one is a regression on time.
         nats[: len(rates)] += self._prior.weights.regression
@@ -89,7 +88,7 @@ class Evidence:
     # Proposals are ranked before they are fitted, when the price of a constant's digits is only a guess.
 
     def rough_nats(self, rates: Rates) -> float:
-        constants = {abs(value) for rate in rates for value in fitted_constants(rate)}
+        constants = {abs(value) for rate in rates for value in fitted_values(rate)}
         return self.prior_nats(rates) + self._digit_nats * len(constants)
 
     def term_nats(self, terms: Sequence[Tree]) -> Floats:

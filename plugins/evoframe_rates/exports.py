@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from evoframe.formula import Formula, Variable, python_expression, python_identifiers, rounded
-from evoframe_rates.equations import columns_of
 from evoframe_rates.fitted import FittedEquations
+from evoframe_rates.terms import columns_of
 
 _MODULE = '''\
 import numpy as np

@@ -1,4 +1,4 @@
-"""The grammar of terms: a product of a few variables, times at most a shape or a few waves.
+"""The grammar of terms: a product of a few variables, times at most a nonlinearity or a few waves.
 
 Inner constants start on grids that are scaled to the data, and shooting then fits them.
 """
@@ -10,7 +10,7 @@ import numpy as np
 
 from evoframe import Floats
 from evoframe.formula import Constant, Tree, Variable, call, chain, exactly
-from evoframe_rates.equations import ONE, power
+from evoframe_rates.terms import ONE, power
 
 RATES = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
 """Of an exponential or a wave, over the variable's spread."""
@@ -36,7 +36,7 @@ def waves(variables: Sequence[Tree]) -> Iterator[Tree]:
         yield from (call("sin", variable), call("cos", variable))
 
 
-def fixed_shapes(variables: Sequence[Tree]) -> Iterator[Tree]:
+def fixed_nonlinearities(variables: Sequence[Tree]) -> Iterator[Tree]:
     for x in variables:
         yield from (_over(x), _over(call("square", x)), _over(call("tan", x)))
         yield from (call(name, x) for name in ("sqrt", "log", "exp", "tan", "tanh", "abs"))
@@ -48,7 +48,7 @@ def fixed_shapes(variables: Sequence[Tree]) -> Iterator[Tree]:
         yield from (call("sqrt", squares), _over(squares), _over(call("pow", squares, exactly(1.5))))
 
 
-def fitted_shapes(variables: Sequence[Tree], columns: Floats) -> Iterator[Tree]:
+def fitted_nonlinearities(variables: Sequence[Tree], columns: Floats) -> Iterator[Tree]:
     for place, (x, values) in enumerate(zip(variables, columns, strict=True)):
         own = 1 + 1e-6 * (place + 1)  # equal constants would be one parameter
         spread, size = _spread(values), float(np.median(np.abs(values)))
@@ -75,7 +75,7 @@ def fitted_shapes(variables: Sequence[Tree], columns: Floats) -> Iterator[Tree]:
             yield _over(call("add", x, _times(first / second, y)))
 
 
-def shapes_of_time(time: Tree, span: float, rows: int) -> Iterator[Tree]:
+def nonlinearities_of_time(time: Tree, span: float, rows: int) -> Iterator[Tree]:
     yield from (time, call("square", time), _over(time), *waves([time]))
     for rate in RATES:
         yield call("exp", _times(-2 * rate / span, time))

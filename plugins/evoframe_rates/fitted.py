@@ -19,8 +19,8 @@ from evoframe.formula import (
     Formula,
     find_column,
 )
-from evoframe_rates.equations import columns_of
 from evoframe_rates.integration import solved
+from evoframe_rates.terms import columns_of
 from evoframe_rates.variables import Variables
 
 

@@ -8,7 +8,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from evoframe import Array, Clock, Count, Dataset, Floats, FormulaError, Memory, RecipeError, operator
+from evoframe import (
+    Array,
+    Clock,
+    Count,
+    Dataset,
+    Floats,
+    FormulaError,
+    Memory,
+    RecipeError,
+    operator,
+    to_genomes,
+)
 from evoframe.formula import (
     STANDARD,
     Call,
@@ -18,30 +29,30 @@ from evoframe.formula import (
     Tree,
     Variable,
     fit_parameters,
+    fitted_values,
     parse_with_parameters,
     read_guess,
-    replace_leaves,
     split_header,
     walk,
+    with_variables,
 )
 from evoframe_rates.archive import SystemArchive
-from evoframe_rates.equations import Rates, columns_of, fitted_constants
 from evoframe_rates.finishing import final_fit, without_drift
 from evoframe_rates.linearisation import System
 from evoframe_rates.model import RatesModel
-from evoframe_rates.packing import to_genomes
 from evoframe_rates.presenting import presented
 from evoframe_rates.problem import RatesProblem
 from evoframe_rates.representation import Systems
+from evoframe_rates.sides import sides_of
+from evoframe_rates.terms import Rates, columns_of
 from evoframe_rates.variables import Variables
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
 
-_LEFT_SIDE = re.compile(
-    r"\s*(?:d(?P<twice>\^?2|²)? ?\(?(?P<name>.+?)\)? ?/ ?d.+|(?P<primed>.+?) ?(?P<primes>''|'|\"|′′|′|″))\s*"
-)
 DRAWS = 24
+BLIND_CHANCE = 0.5
+"""That a rate's parameters are merely drawn, since a hidden state's guessed level can mislead their fit."""
 HIDDEN_SPREAD = 1.0
 """Of the logarithm of a hidden state's first guess."""
 
@@ -80,12 +91,9 @@ class GivenRates(RatesProblem):
 
     def _variables(self, data: Dataset, time: str | None, group: str | None, order: int | None) -> Variables:
         table = super()._variables(data, time, group, order)
-        sides = _sides(self.text, table)
-        states = sorted(
-            sides,
-            key=lambda name: name not in table.measured or table.measured.index(name) - len(table.measured),
-        )
-        measured = tuple(name for name in states if name in table.measured)
+        sides = sides_of(self.text, table)
+        measured = tuple(name for name in table.measured if name in sides)
+        states = [*measured, *(name for name in sides if name not in measured)]
         if not measured:
             raise FormulaError(f"no equation is for a column; the columns are {', '.join(table.measured)}")
         seconds = [name for name in states if sides[name][0] == 2]
@@ -110,10 +118,8 @@ class GivenRates(RatesProblem):
     def _read(self, texts: list[str], names: Sequence[str]) -> tuple[list[Tree], tuple[str, ...]]:
         """As one sum, so that a name is the same parameter in all of them."""
         primitives, bare = self.primitives, [split_header(name)[0] for name in names]
-        for text in texts:
-            parse_with_parameters(
-                text, [*names, *bare], primitives
-            )  # an error quotes only the equation that has it
+        for text in texts:  # so that an error quotes only the equation that has it
+            parse_with_parameters(text, [*names, *bare], primitives)
         whole, parameters = read_guess(
             " + ".join([f"`{names[-1]}`", *(f"({text})" for text in texts)]), names, primitives
         )
@@ -124,14 +130,11 @@ class GivenRates(RatesProblem):
         return trees, parameters
 
     def with_values(self, parameters: Floats) -> Rates:
-        first = len(self.variables.names)
-
-        def valued(leaf: Constant | Variable) -> Tree:
-            if isinstance(leaf, Variable) and leaf.column >= first:
-                return Constant(float(parameters[leaf.column - first]))
-            return leaf
-
-        return tuple(replace_leaves(template, valued) for template in self.templates)
+        leaves: list[Tree] = [
+            *map(Variable, range(len(self.variables.names))),
+            *map(Constant, parameters.tolist()),
+        ]
+        return tuple(with_variables(template, leaves) for template in self.templates)
 
     def values_of(self, rates: Rates) -> Floats:
         first, values = len(self.variables.names), np.empty(len(self.parameters))
@@ -139,7 +142,7 @@ class GivenRates(RatesProblem):
             node for template in self.templates for node in walk(template) if isinstance(node, Variable)
         )
         places = [leaf.column - first for leaf in leaves if leaf.column >= first]
-        values[places] = [value for rate in rates for value in fitted_constants(rate)]
+        values[places] = [value for rate in rates for value in fitted_values(rate)]
         return values
 
     @np.errstate(all="ignore")
@@ -163,12 +166,13 @@ class GivenRates(RatesProblem):
                 found, losses = fit_parameters(
                     template, starts, data, self.primitives, iterations=30, tolerance=1e-4
                 )
-                is_blind = row in hidden or (hidden and rng.random() < 0.5)
+                is_blind = row in hidden or (hidden and rng.random() < BLIND_CHANCE)
                 values[own] = np.abs(starts[0, own]) if is_blind else found[losses.argmin(), own]
-        return system._replace(rates=self.with_values(values * (1 + 1e-9 * rng.random(len(values))) + 1e-300))
+        distinct = values * (1 + 1e-9 * rng.random(len(values))) + 1e-300  # equal ones would be one parameter
+        return system._replace(rates=self.with_values(distinct))
 
     def written(self, rates: Rates) -> str:
-        values = self.values_of(rates) if any(map(fitted_constants, rates)) else ()
+        values = self.values_of(rates) if any(map(fitted_values, rates)) else ()
         return ", ".join(
             f"{name} = {value:.4g}" for name, value in zip(self.parameters, values, strict=False)
         )
@@ -191,31 +195,6 @@ class GivenRates(RatesProblem):
     @cached_property
     def first_guess(self) -> System:
         return self.guess(np.random.default_rng(0))
-
-
-def _sides(text: str, table: Variables) -> dict[str, tuple[int, str]]:
-    """The order and the right-hand side of each state's equation."""
-    headers, sides = {split_header(name)[0]: name for name in table.measured}, {}
-    equations = [part for part in re.split(r"[;\n]", text) if part.strip()]
-    if len(equations) == len(table.measured) == 1 and "=" not in text:
-        return {table.measured[0]: (1, text)}
-    for equation in equations:
-        left, _, right = equation.partition("=")
-        if not (right and (match := _LEFT_SIDE.fullmatch(left))):
-            raise FormulaError(
-                f"write each equation as x' = ..., x'' = ... or dx/dt = ..., not {equation.strip()!r}"
-            )
-        name = (match["name"] or match["primed"]).strip("`")
-        name, spelt = (
-            headers.get(name, name),
-            {known.casefold(): known for known in headers if len(known) > 2},
-        )
-        if name in sides or name in (table.time, table.group, *table.inputs):
-            raise FormulaError(f"{name!r} cannot have {'two equations' if name in sides else 'an equation'}")
-        if name not in table.measured and name.casefold() in spelt:
-            raise FormulaError(f"{name} is no column; did you mean {spelt[name.casefold()]!r}?")
-        sides[name] = 2 if match["twice"] or match["primes"] not in (None, "'", "′") else 1, right
-    return sides
 
 
 class GivenSystems(Systems):

@@ -7,25 +7,25 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evoframe import Floats, Indices, Mask
-from evoframe.formula import Call, Constant, Tree, Variable, call, evaluate, replace_leaves, walk
+from evoframe.formula import (
+    Call,
+    Constant,
+    Tree,
+    Variable,
+    call,
+    evaluate,
+    replace_leaves,
+    walk,
+)
 from evoframe_rates import factors
 from evoframe_rates.courses import Courses
-from evoframe_rates.equations import (
-    ONE,
-    Rates,
-    columns_of,
-    kind_of,
-    spelled,
-    terms_of,
-    times,
-    with_coefficient,
-)
 from evoframe_rates.evidence import Evidence
+from evoframe_rates.terms import ONE, Rates, columns_of, kind_of, spelled, terms_of, times, with_coefficient
 
 UNIT = Constant(1.0)
 """A term that is only its coefficient."""
 DRAW_NATS = np.array([2.0, 12.0])
-"""A term is e times less likely to be drawn if its variables, or its shape, cost this much more."""
+"""A term is e times less likely to be drawn if its variables, or its nonlinearity, cost this much more."""
 HIGHEST_DEGREE, MOST_PRODUCTS = 5, 400
 FAR_TIME = 3
 """Time is counted from its start if that lies so many spans from zero."""
@@ -70,11 +70,15 @@ class Library:
         waves = self._allowed([*factors.waves(variables)])
         wave_pairs = [times(a, b) for a, b in combinations_with_replacement(waves, 2)]
         tangents = [tree for x in variables for tree in (call("tan", x), call("div", ONE, call("tan", x)))]
-        shapes = [*waves, *factors.fixed_shapes(variables), *factors.fitted_shapes(variables, columns[:-1])]
-        of_time = factors.shapes_of_time(time, span, len(courses) // len(courses.each_run))
+        nonlinearities = [
+            *waves,
+            *factors.fixed_nonlinearities(variables),
+            *factors.fitted_nonlinearities(variables, columns[:-1]),
+        ]
+        of_time = factors.nonlinearities_of_time(time, span, len(courses) // len(courses.each_run))
         pairs = [
             *product([monomial for level in by_degree for monomial in level], [ONE]),
-            *product(quadratic, self._allowed([*shapes, *hints])),
+            *product(quadratic, self._allowed([*nonlinearities, *hints])),
             *product([*linear, *waves], self._allowed(wave_pairs)),
             *product(waves, self._allowed([*tangents, *(call("div", ONE, x) for x in variables)])),
             *product(linear, self._allowed([*of_time])),
@@ -106,7 +110,7 @@ class Library:
         """
         bodies = [[with_coefficient(term, ONE) for term in terms_of(rate)] for rate in rates]
         whole = [] if degree else list(dict.fromkeys(body for own in bodies for body in own))
-        further, first = [*whole, *self._shapes_like(whole)], len(self._factors)
+        further, first = [*whole, *self._nonlinearities_like(whole)], len(self._factors)
         relatives = product(self._simplest, range(first, first + len(further)))  # the whole ones come first
         pairs = np.array([*relatives, *self._drawn_pairs(rng, count, degree)], np.intp).reshape(-1, 2)
 
@@ -138,11 +142,16 @@ class Library:
         drawn: Indices = self._pairs[pool[keys[pool].argsort()[:count]]]
         return drawn
 
-    def _shapes_like(self, terms: list[Tree]) -> list[Tree]:
-        shapes = [shape for term in terms for shape in _shapes_in(term)]
-        simple = [shape for shape in shapes if len(columns_of([shape])) == 1]
+    def _nonlinearities_like(self, terms: list[Tree]) -> list[Tree]:
+        nonlinearities = [nonlinearity for term in terms for nonlinearity in _nonlinearities_in(term)]
+        simple = [nonlinearity for nonlinearity in nonlinearities if len(columns_of([nonlinearity])) == 1]
         return list(
-            dict.fromkeys([*shapes, *(_moved(shape, x) for shape in simple for x in self._variables)])
+            dict.fromkeys(
+                [
+                    *nonlinearities,
+                    *(_moved(nonlinearity, x) for nonlinearity in simple for x in self._variables),
+                ]
+            )
         )
 
     def _priced(self, trees: list[Tree]) -> Floats:
@@ -159,22 +168,22 @@ class Library:
         return list(compress(trees, (all(node.primitive in primitives for node in own) for own in calls)))
 
 
-def _moved(shape: Tree, variable: Variable) -> Tree:
-    """The same shape in another variable, as like parts of a system have. Its constants are its own."""
+def _moved(nonlinearity: Tree, variable: Variable) -> Tree:
+    """The same in another variable, as like parts of a system have. Its constants are its own."""
 
     def leaf_there(leaf: Constant | Variable) -> Tree:
         if isinstance(leaf, Variable):
             return variable
         return leaf if leaf.fixed else Constant(leaf.value * (1 + 1e-6 * (variable.column + 1)))
 
-    return replace_leaves(shape, leaf_there)
+    return replace_leaves(nonlinearity, leaf_there)
 
 
-def _shapes_in(term: Tree) -> list[Tree]:
+def _nonlinearities_in(term: Tree) -> list[Tree]:
     """The factors of a term that are more than a variable, and 1 over its divisor."""
     match term:
         case Call("mul", (left, right)):
-            return [*_shapes_in(left), *_shapes_in(right)]
+            return [*_nonlinearities_in(left), *_nonlinearities_in(right)]
         case Call("div", (above, below)):
-            return [*_shapes_in(above), call("div", ONE, below)]
+            return [*_nonlinearities_in(above), call("div", ONE, below)]
     return [term] if isinstance(term, Call) else []

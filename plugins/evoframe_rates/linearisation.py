@@ -15,9 +15,9 @@ from evoframe_rates.collocation import (
     integrated,
     stage_changes,
 )
-from evoframe_rates.equations import Rates
 from evoframe_rates.kalman import Filter, Smoothed
 from evoframe_rates.mesh import SMALL_SHARE, Mesh
+from evoframe_rates.terms import Rates
 
 RESOLUTION = 1e-6
 """Errors below this share of a state's scale are put down to solving the equations."""

@@ -5,15 +5,29 @@ from itertools import islice
 
 import numpy as np
 
-from evoframe import Array, Clock, Count, Floats, Indices, Memory, Population, Probability, fitness, operator
-from evoframe.formula import Tree
-from evoframe_rates.equations import Rates, has_inner_constants, multiplied_out, structure, terms_of
+from evoframe import (
+    Array,
+    Clock,
+    Count,
+    Floats,
+    Indices,
+    Memory,
+    Population,
+    Probability,
+    fitness,
+    operator,
+    to_genomes,
+)
+from evoframe.formula import (
+    Tree,
+)
+from evoframe_rates.archive import best_of_each
 from evoframe_rates.linearisation import System
-from evoframe_rates.packing import to_genomes
 from evoframe_rates.problem import RatesProblem
 from evoframe_rates.proposals import Regression
 from evoframe_rates.shooting import SystemFit
 from evoframe_rates.simplifying import freed
+from evoframe_rates.terms import Rates, has_inner_constants, multiplied_out, structure, terms_of
 from evoframe_rates.trials import LEAST_DRIFT, Scored, is_untried
 
 AFRESH_SHARE, KEPT_SHARE = 0.6, 0.7
@@ -21,6 +35,8 @@ AFRESH_SHARE, KEPT_SHARE = 0.6, 0.7
 FIRST_TRIES, LEAST_PRICE = ((2, 1.0), (2, 0.25), (3, 0.6)), 0.1
 """Degrees, and shares of the terms' prices. On few rows, a term pays only once all rates are right."""
 WEAK_ROUNDS = 4
+WEAK_DEGREES, DEGREES = (2, 3), (2, 4)
+"""The least and the most that are drawn for polynomials: in the weak form, and later."""
 PROPOSALS_SEEN = 40
 
 Proposer = Callable[[SystemFit, int], Iterable[Rates | None]]
@@ -38,9 +54,7 @@ def distinct_systems(
     rng: np.random.Generator, costs: Floats, count: int, *, population: Population
 ) -> Indices:
     """The best of each set of terms, and then of those the best."""
-    order = costs[:, 0].argsort(kind="stable").tolist()
-    firsts = {structure(population.genomes[row].rates): row for row in reversed(order)}
-    return np.resize([row for row in order if row in firsts.values()], count)
+    return np.resize(best_of_each(list(population.genomes), costs[:, 0]), count)
 
 
 @operator("immigrate", suits="rates")
@@ -60,7 +74,7 @@ def weak_form(
     """
     trials, found = problem.trials(clock), list[System]()
     for number in range(count):
-        drawn = int(rng.integers(2, 4)), rng.uniform(LEAST_PRICE, 1)
+        drawn = int(rng.integers(*WEAK_DEGREES, endpoint=True)), rng.uniform(LEAST_PRICE, 1)
         degree, price = drawn if generation or number >= len(FIRST_TRIES) else FIRST_TRIES[number]
         system, reached = problem.smoothing, list[Scored]()
         for round_ in range(WEAK_ROUNDS):
@@ -109,7 +123,10 @@ def regress_rates(
     """
 
     def propose(fit: SystemFit, equation: int) -> Iterator[Rates]:
-        rates, degree = fit.system.rates, int(rng.integers(2, 5)) if rng.random() < polynomial else None
+        rates, degree = (
+            fit.system.rates,
+            int(rng.integers(*DEGREES, endpoint=True)) if rng.random() < polynomial else None,
+        )
         share = 0 if degree or rng.random() < AFRESH_SHARE else KEPT_SHARE
         kept = [
             term for term in terms_of(rates[equation]) if has_inner_constants(term) and rng.random() < share
@@ -165,24 +182,25 @@ def _rate_by_rate(
         for equation in rng.permutation(problem.free_equations).tolist():
             if clock.expired or best.nats == np.inf:
                 break
-            drift = (
-                (len(courses) / len(courses.each_run)) ** rng.random()
-                if rng.random() < loosen
-                else LEAST_DRIFT
-            )
+            is_loosened, rows_in_a_run = rng.random() < loosen, len(courses) / len(courses.each_run)
+            drift = rows_in_a_run ** rng.random() if is_loosened else LEAST_DRIFT
             start = trials.drifting(best.fit.system, drift)
             start = start._replace(rates=freed(start.rates, rng, problem.shooting.velocities))
             proposals = islice(propose(problem.shooting.as_it_stands(start), equation), PROPOSALS_SEEN)
-            untried = (
-                rates
-                for rank, rates in enumerate(proposals)
-                if rates
-                and (
-                    is_untried(rates, memory, rng)
-                    or (not rank and structure(rates) != structure(start.rates))
-                )
+            children = trials.children(
+                best, start, islice(_worth_a_fit(rng, proposals, start, memory), tries)
             )
-            children = trials.children(best, start, islice(untried, tries))
             found += [child.fit.system for child in children]
             best = children[0] if children and children[0].nats < best.nats else best
     return to_genomes(found)
+
+
+def _worth_a_fit(
+    rng: np.random.Generator, proposals: Iterable[Rates | None], start: System, memory: Memory
+) -> Iterator[Rates]:
+    """Those not yet tried; and the best in any case, if it changes the terms."""
+    for rank, rates in enumerate(proposals):
+        if rates and (
+            is_untried(rates, memory, rng) or (not rank and structure(rates) != structure(start.rates))
+        ):
+            yield rates

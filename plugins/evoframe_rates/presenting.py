@@ -6,10 +6,15 @@ import warnings
 import numpy as np
 
 from evoframe import Dataset, Floats
-from evoframe.formula import Formula, Uncertainty, parameter_exponents, with_parameters
+from evoframe.formula import (
+    Formula,
+    Uncertainty,
+    fitted_values,
+    parameter_exponents,
+    with_parameters,
+)
 from evoframe_rates.charts import DRAWN_POINTS, DRAWN_RUNS
 from evoframe_rates.collocation import STAGES
-from evoframe_rates.equations import Rates, fitted_constants
 from evoframe_rates.fitted import Run, StateFit
 from evoframe_rates.integration import SolutionWarning, solved
 from evoframe_rates.linearisation import DRIFT, NOISE, RESOLUTION
@@ -18,6 +23,7 @@ from evoframe_rates.rate_problems import RateProblems
 from evoframe_rates.shooting import SystemFit
 from evoframe_rates.simplifying import covariance_root
 from evoframe_rates.steps import freedoms
+from evoframe_rates.terms import Rates
 from evoframe_rates.variables import Variables
 
 FEWEST_DIGITS, MOST_DIGITS = 4, 6
@@ -51,7 +57,7 @@ def presented(
 
 
 def numbered(rates: Rates) -> dict[float, str]:
-    sizes = dict.fromkeys(abs(value) for rate in rates for value in fitted_constants(rate))
+    sizes = dict.fromkeys(abs(value) for rate in rates for value in fitted_values(rate))
     return {size: f"c{number}" for number, size in enumerate(sizes, 1)}
 
 
@@ -71,7 +77,7 @@ def _formulas(
     digits = int(np.clip(np.ceil(np.log10(sizes / errors)).max(initial=0), FEWEST_DIGITS, MOST_DIGITS))
     formulas = []
     for rate, rule in zip(rates, problems.each, strict=True):
-        values = fitted_constants(rate)
+        values = fitted_values(rate)
         places = sizes.searchsorted(np.abs(values)).tolist()
         own = list(dict.fromkeys(places))
         ties, units = [own.index(place) for place in places], list[str | None]([None] * len(own))

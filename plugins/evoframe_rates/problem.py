@@ -10,7 +10,6 @@ from pydantic import Field
 from evoframe import Array, Clock, Count, DataError, Dataset, Floats, Memory, Problem
 from evoframe.formula import Formula, PrimitiveSource, find_column, read_primitives
 from evoframe_rates.archive import SystemArchive
-from evoframe_rates.equations import Rates, multiplied_out, plain, spelled
 from evoframe_rates.evidence import Evidence
 from evoframe_rates.finishing import final_fit
 from evoframe_rates.library import Library
@@ -19,6 +18,7 @@ from evoframe_rates.presenting import numbered, presented
 from evoframe_rates.rate_problems import RateProblems
 from evoframe_rates.rivals import with_rivals
 from evoframe_rates.shooting import Shooting
+from evoframe_rates.terms import Rates, multiplied_out, plain, spelled
 from evoframe_rates.trials import Trials
 from evoframe_rates.variables import Variables, target_names, turns_back
 

@@ -10,22 +10,19 @@ from itertools import zip_longest
 import numpy as np
 
 from evoframe import Dataset, Floats
-from evoframe.formula import Constant, Tree, evaluate, fit_constants
-from evoframe_rates.collocation import STAGES
-from evoframe_rates.equations import (
-    ONE,
-    Rates,
-    columns_of,
-    fitted_constants,
-    kind_of,
-    summed,
-    terms_of,
-    with_coefficient,
+from evoframe.formula import (
+    Constant,
+    Tree,
+    evaluate,
+    fit_constants,
+    fitted_values,
 )
+from evoframe_rates.collocation import STAGES
 from evoframe_rates.evidence import Evidence
 from evoframe_rates.library import Terms
 from evoframe_rates.shooting import SystemFit
 from evoframe_rates.subsets import Selection, Subset
+from evoframe_rates.terms import ONE, Rates, columns_of, kind_of, summed, terms_of, with_coefficient
 
 MOST_TERMS, ROWS_FOR_A_TERM = 7, 2
 BEAM_WIDTH = 12
@@ -44,7 +41,7 @@ class Regression:
 
         own, equations = self._responses([self._rates[equation], *self._kept]), fit.equations
         adjustable = np.isin(
-            equations.parameters, [abs(c) for term in self._kept for c in fitted_constants(term)]
+            equations.parameters, [abs(c) for term in self._kept for c in fitted_values(term)]
         )
         adjustable[equations.ties[equations.owners != equation]] = True
         self._target = self._linear.residuals + own[0]

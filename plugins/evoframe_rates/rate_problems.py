@@ -7,10 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from evoframe import Clock, Dataset, Elapsed, Encodings, RecipeError, run
-from evoframe.formula import Formula, FormulaModel, FormulaProblem, Tree, find_column
-from evoframe_rates.equations import columns_of
+from evoframe import Clock, Dataset, Elapsed, Encodings
+from evoframe.formula import (
+    Formula,
+    FormulaProblem,
+    Tree,
+    find_column,
+    nested_search,
+)
 from evoframe_rates.shooting import SystemFit
+from evoframe_rates.terms import columns_of
 from evoframe_rates.variables import Variables, quotient
 
 DERIVATIVE_ROWS = 200
@@ -57,15 +63,13 @@ class RateProblems:
         data = self.dataset(fit, equation)
         if len(data.names) - 1 not in columns_of([fit.system.rates[equation], *self.each[equation].hints]):
             data = replace(data, columns=data.columns[:-1], names=data.names[:-1])  # time explains any course
-        seconds = max(TIME_SHARE * clock.remaining, 1e-3) if clock.remaining < math.inf else None
-        overrides = {
-            "problem": self._settings_for(equation, data.names) | {"loss": "squared"},
-            "stop": {"generations": generations, "time": seconds},
-        }
-        seed = int(rng.integers(2**32))
-        model = run(recipe, data, overrides=overrides, callback=lambda _: clock.expired, seed=seed).model
-        if not isinstance(model, FormulaModel):
-            raise RecipeError(f"recipe {recipe!r} does not search for a formula")
+        problem, seed = (
+            self._settings_for(equation, data.names) | {"loss": "squared"},
+            int(rng.integers(2**32)),
+        )
+        model = nested_search(
+            recipe, data, problem, {"generations": generations}, TIME_SHARE, seed=seed, clock=clock
+        )
         simple = sorted(model.front[: model.chosen + 1], key=lambda formula: -_gain(formula, model.front))
         return [formula.tree for formula in (*model.hints.values(), *simple, *model.rivals)]
 

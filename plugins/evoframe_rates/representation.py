@@ -1,20 +1,20 @@
 """Systems of equations as genomes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from evoframe import Array, Dataset, Memory, Problem, Representation
+from evoframe import Array, Dataset, Memory, ObjectRepresentation, Problem, to_genomes
 from evoframe_rates.linearisation import System
-from evoframe_rates.packing import pack, to_genomes, unpack
+from evoframe_rates.packing import pack, unpack
 from evoframe_rates.problem import RatesProblem
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
 
 
-class Systems(Representation):
+class Systems(ObjectRepresentation):
     """A rate for each state, with the course that the rates take through the measurements."""
 
     name = "rates"
@@ -30,12 +30,6 @@ class Systems(Representation):
     def sample(self, rng: np.random.Generator, count: int, memory: Memory) -> Array:
         """Every search starts from no rates at all, and a course that only smooths the measurements."""
         return to_genomes([self.problem.smoothing] * count)
-
-    def to_individual(self, genome: System) -> list[Any]:
-        return [genome]
-
-    def from_individuals(self, individuals: Sequence[Any]) -> Array:
-        return to_genomes(individual[0] for individual in individuals)
 
     def pack(self, genomes: Array) -> Memory:
         return pack(list(genomes), self.problem.primitives)

@@ -7,11 +7,11 @@ import numpy as np
 
 from evoframe import Floats
 from evoframe.formula import Formula, Programs, evaluate
-from evoframe_rates.equations import plain, structure
 from evoframe_rates.fitted import Rival
 from evoframe_rates.linearisation import System
 from evoframe_rates.model import RatesModel
 from evoframe_rates.presenting import FEWEST_DIGITS
+from evoframe_rates.terms import plain, structure
 
 RIVALS, RIVAL_NATS = 5, 5.0
 PROBED, SAME_SHARE = 3.0, 0.01

@@ -14,10 +14,11 @@ import numpy as np
 from evoframe import Floats
 from evoframe.formula import PrimitiveSet, Variable
 from evoframe_rates.courses import Courses
-from evoframe_rates.equations import ZERO, Equations
+from evoframe_rates.equations import Equations
 from evoframe_rates.linearisation import DRIFT, NOISE, TRUSTED_MOVE, Linearisation, System
 from evoframe_rates.mesh import Mesh
 from evoframe_rates.steps import ParameterSteps, VarianceSteps
+from evoframe_rates.terms import ZERO
 
 USUAL_STEPS, SETTLED_NATS, SETBACK_NATS = 30, 0.03, 2.0
 FIRST_STEPS, STEPS_AHEAD = 3, 4

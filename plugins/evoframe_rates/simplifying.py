@@ -7,22 +7,30 @@ from typing import NamedTuple
 import numpy as np
 
 from evoframe import Floats
-from evoframe.formula import Call, Constant, Tree, Variable, call, exactly, fold
-from evoframe_rates.equations import (
-    Equations,
+from evoframe.formula import (
+    Call,
+    Constant,
+    Tree,
+    Variable,
+    call,
+    exactly,
+    fitted_values,
+    fold,
+    is_fitted,
+    with_constants,
+)
+from evoframe_rates.equations import Equations
+from evoframe_rates.linearisation import Linearisation
+from evoframe_rates.shooting import SystemFit
+from evoframe_rates.terms import (
     Rates,
     coefficient_of,
     factors_of,
-    fitted_constants,
-    is_fitted,
-    shape_of,
     summed,
+    term_skeleton,
     terms_of,
     with_coefficient,
-    with_constants,
 )
-from evoframe_rates.linearisation import Linearisation
-from evoframe_rates.shooting import SystemFit
 
 STANDARD_ERRORS = 2.5
 """How far a constant may be from the value that it is given."""
@@ -106,10 +114,8 @@ def _rules(equations: Equations) -> Iterator[Rule]:
             ):
                 yield Rule(place_of[abs(b.value)], other=place_of[abs(a.value)])
     for first, second in combinations(terms, 2):
-        if shape_of(first) == shape_of(second):
-            ours, theirs = (
-                [place_of[abs(c)] for c in fitted_constants(term)[::-1]] for term in (first, second)
-            )
+        if term_skeleton(first) == term_skeleton(second):
+            ours, theirs = ([place_of[abs(c)] for c in fitted_values(term)[::-1]] for term in (first, second))
             yield from (Rule(own, other=like) for own, like in zip(theirs, ours, strict=False) if own != like)
 
 
@@ -121,7 +127,7 @@ def _degree(term: Tree) -> float:
 def _exponents(tree: Tree) -> Iterator[float]:
     if isinstance(tree, Call):
         if tree.primitive == "pow" and is_fitted(tree.arguments[1]):
-            yield from fitted_constants(tree.arguments[1])
+            yield from fitted_values(tree.arguments[1])
         for argument in tree.arguments:
             yield from _exponents(argument)
 

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from evoframe import Clock, Memory
-from evoframe_rates.equations import Rates, structure
 from evoframe_rates.evidence import Evidence
 from evoframe_rates.linearisation import DRIFT, NOISE, System
 from evoframe_rates.shooting import USUAL_STEPS, Shooting, SystemFit
 from evoframe_rates.simplifying import simplified
 from evoframe_rates.steps import freedoms
+from evoframe_rates.terms import Rates, structure
 
 PROMISING_NATS = 25.0
 """A system this close to the best may overtake it once it is simplified."""

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from evoframe.formula import Formula
-from evoframe_rates.equations import structure
 from evoframe_rates.fitted import FittedEquations
+from evoframe_rates.terms import structure
 from evoframe_rates.variables import Variables
 
 LISTED = 6

@@ -26,7 +26,7 @@ from evoframe.formula.tree import (
     chain,
     columns_in,
     exactly,
-    replace_leaves,
+    with_constants,
 )
 
 CURVE_COLUMNS, CURVE_ROWS = 2, 300
@@ -52,9 +52,7 @@ def regressions(objective: Objective, noise: Noise) -> list[Skeleton]:
                 if data.target.min() > 0:
                     trees.append(call("exp", _regression(objective, terms, _in_logarithms(data))))
     programs = objective.fitted(objective.programs(trees), noise)
-    return [
-        Skeleton.of(programs.tree(row, objective.primitives), len(data.names)) for row in range(len(trees))
-    ]
+    return [Skeleton.of(tree, len(data.names)) for tree in programs.trees(objective.primitives)]
 
 
 def curves(objective: Objective, data: Dataset, noise: Noise, count: int) -> list[Skeleton]:
@@ -122,10 +120,7 @@ def _without_a_term(tree: Tree) -> Iterator[Tree]:
 
 
 def _replaced(tree: Tree, ties: Sequence[int], parameter: int, new: Tree) -> Tree:
-    owners = reversed(ties)  # as leaves are replaced
-    return replace_leaves(
-        tree, lambda x: new if isinstance(x, Constant) and not x.fixed and next(owners) == parameter else x
-    )
+    return with_constants(tree, (new if owner == parameter else None for owner in ties))
 
 
 def _in_logarithms(data: Dataset) -> Dataset:

@@ -23,7 +23,12 @@ from evoframe.formula.search.naming import Law
 from evoframe.formula.search.presenting import Presentation
 from evoframe.formula.search.selection import Candidate
 from evoframe.formula.search.whole_table import Choice
-from evoframe.formula.tree import Tree, Variable, columns_in, replace_leaves
+from evoframe.formula.tree import (
+    Tree,
+    Variable,
+    columns_in,
+    with_variables,
+)
 
 LEVERAGE_ROWS = 2000
 UNFIXED = 1e-2 / FLOOR
@@ -82,8 +87,7 @@ class GroupedPresentation(Presentation):
         return float(after - before) if leverages.max() < 1 - 1e-6 else math.inf
 
     def _on_all_columns(self, tree: Tree) -> Tree:
-        places = self._inputs
-        return replace_leaves(tree, lambda x: Variable(places[x.column]) if isinstance(x, Variable) else x)
+        return with_variables(tree, [*map(Variable, self._inputs)])
 
     def _law_of(self, fit: MixedFit) -> str:
         skeleton, columns = fit.skeleton, self._fitter.data.columns

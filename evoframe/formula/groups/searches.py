@@ -1,6 +1,5 @@
 """The further searches that groups call for, once a run's own has ended."""
 
-import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,16 +8,16 @@ from typing import Any
 import numpy as np
 
 from evoframe.dataset import Dataset
-from evoframe.engine.clock import out_of_time, time_left
-from evoframe.engine.run import run
+from evoframe.engine.clock import out_of_time
 from evoframe.errors import EvoframeError
 from evoframe.formula.groups.numbered import is_a_quantity, likeliest_labels
 from evoframe.formula.groups.panel import Panel
 from evoframe.formula.results.model import FormulaModel
+from evoframe.formula.search.nested import nested_search
 from evoframe.formula.search.objective import Objective
 from evoframe.formula.search.selection import Candidate
 from evoframe.formula.text.printing import write
-from evoframe.formula.tree import Tree, Variable, columns_in, replace_leaves
+from evoframe.formula.tree import Tree, Variable, columns_in, with_variables
 from evoframe.recipe.layers import DEFAULT
 
 GENERATIONS, STAGNATION = 20, 8
@@ -49,9 +48,7 @@ class Searches:
     def with_numbers_as_labels(self, panel: Panel, model: FormulaModel) -> FormulaModel:
         """The model by groups, if a column of whole numbers explains more as labels; or else this one."""
         formula, knowledge = model.formula, self.objective.knowledge
-        tree = replace_leaves(
-            formula.tree, lambda x: Variable(panel.inputs.index(x.column)) if isinstance(x, Variable) else x
-        )
+        tree = with_variables(formula.tree, {column: Variable(i) for i, column in enumerate(panel.inputs)})
         known = [
             *knowledge.constraints.required,
             *(c for t in knowledge.hints.values() for c in columns_in(t)),
@@ -72,9 +69,5 @@ class Searches:
     def _model(
         self, data: Dataset, problem: dict[str, Any], stop: dict[str, Any], share: float
     ) -> FormulaModel:
-        seconds = max(share * time_left(), 1e-3) if time_left() < math.inf else None
-        overrides = {"problem": {**self.settings, **problem}, "stop": stop | {"time": seconds}}
-        options: dict[str, Any] = {"n_jobs": self.objective.n_jobs, "seed": 0}
-        model = run(DEFAULT, data, overrides=overrides, callback=lambda _: out_of_time(), **options).model
-        assert isinstance(model, FormulaModel)
-        return model
+        problem = {**self.settings, **problem}
+        return nested_search(DEFAULT, data, problem, stop, share, seed=0, n_jobs=self.objective.n_jobs)

@@ -10,8 +10,19 @@ import numpy as np
 from evoframe.arrays import Floats
 from evoframe.formula.exact import exact_form
 from evoframe.formula.knowledge.curves import Curve
-from evoframe.formula.results.uncertainty import fitted_values, with_parameters
-from evoframe.formula.tree import Call, Constant, Tree, Variable, call, exactly, fold, replace_leaves, walk
+from evoframe.formula.tree import (
+    Call,
+    Constant,
+    Tree,
+    Variable,
+    call,
+    exactly,
+    fitted_values,
+    fold,
+    replace_leaves,
+    walk,
+    with_parameters,
+)
 
 _SUMS, _PRODUCTS = ("add", "sub"), ("mul", "div")
 

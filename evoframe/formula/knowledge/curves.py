@@ -16,7 +16,13 @@ from evoframe.formula.knowledge.families import Family, best_fits
 from evoframe.formula.loss import SQUARED, Loss
 from evoframe.formula.primitives import STANDARD
 from evoframe.formula.text.parsing import parse_with_parameters
-from evoframe.formula.tree import Constant, Tree, Variable, replace_leaves, walk
+from evoframe.formula.tree import (
+    Constant,
+    Tree,
+    Variable,
+    walk,
+    with_variables,
+)
 
 
 @dataclass(frozen=True)
@@ -47,10 +53,7 @@ class Curve:
 
     def tree(self, x: Tree, parameters: Floats) -> Tree:
         """With `x` as its input."""
-        leaves = [x, *map(Constant, parameters.tolist())]
-        return replace_leaves(
-            self.model[0], lambda leaf: leaves[leaf.column] if isinstance(leaf, Variable) else leaf
-        )
+        return with_variables(self.model[0], [x, *map(Constant, parameters.tolist())])
 
     def allows(self, x: Floats, parameters: Floats) -> Mask:
         positive, inside = (

@@ -7,7 +7,14 @@ from evoframe.errors import FormulaError
 from evoframe.formula.exact import exact_form
 from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.text.parsing import parse, parse_with_parameters, quote, without_indices
-from evoframe.formula.tree import Constant, Tree, Variable, columns_in, replace_leaves
+from evoframe.formula.tree import (
+    Constant,
+    Tree,
+    Variable,
+    columns_in,
+    replace_leaves,
+    with_variables,
+)
 from evoframe.tables.names import bare_name
 
 
@@ -30,13 +37,11 @@ def read_guess(
             f"in {text!r}, {meant} is a column of the table, but not one of the numeric inputs; "
             "make it one, or give the parameter another name"
         )
-    spelt = {
-        name.casefold(): name for name in (*left_out, *bare) if len(name) > 2
-    }  # but m and M are two things
+    spelt = {name.casefold(): name for name in (*left_out, *bare) if len(name) > 2}  # m and M are two things
     if slip := next((name for name in parameters if name.casefold() in spelt), None):
         raise FormulaError(f"in {text!r}, {slip} is no column; did you mean {spelt[slip.casefold()]!r}?")
     places = [*range(len(names)), *aliases.values(), *range(len(names), len(names) + len(parameters))]
-    tree = replace_leaves(tree, lambda x: Variable(places[x.column]) if isinstance(x, Variable) else x)
+    tree = with_variables(tree, [*map(Variable, places)])
     if parameters and min(columns_in(tree)) >= len(names) and not isinstance(tree, Variable):
         raise FormulaError(f"{text!r} uses no column; the columns are {', '.join(map(quote, names[:20]))}")
     return tree, parameters

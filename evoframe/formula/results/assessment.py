@@ -12,7 +12,8 @@ from evoframe.dataset import Dataset
 from evoframe.formula.loss import Huber, Loss
 from evoframe.formula.results.breaks import break_errors
 from evoframe.formula.results.formula import Formula
-from evoframe.formula.results.uncertainty import Uncertainty, fitted_values, parameter_jacobian
+from evoframe.formula.results.uncertainty import Uncertainty, parameter_jacobian
+from evoframe.formula.tree import fitted_values
 
 _RANK = 1e-11
 """A direction that is this much weaker than the strongest is not fixed by the data."""

@@ -7,8 +7,14 @@ import numpy as np
 
 from evoframe.arrays import Floats
 from evoframe.formula.results.formula import Formula
-from evoframe.formula.results.uncertainty import parameter_jacobian, with_parameters
-from evoframe.formula.tree import Call, Constant, Variable, walk
+from evoframe.formula.results.uncertainty import parameter_jacobian
+from evoframe.formula.tree import (
+    Call,
+    Constant,
+    Variable,
+    walk,
+    with_parameters,
+)
 
 _STEP = 1e-6
 """Of the gap between the rows on either side."""

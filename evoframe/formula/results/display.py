@@ -7,12 +7,14 @@ from typing import Any
 from evoframe.formula.exports import mathml
 from evoframe.formula.results.formula import Formula
 from evoframe.formula.results.rounding import percent, shown, shown_r2, shown_score, value_and_error
-from evoframe.formula.results.uncertainty import with_parameters
 from evoframe.formula.results.varying import Varying
 from evoframe.formula.text.cases import as_cases
 from evoframe.formula.text.notation import READABLE
 from evoframe.formula.text.printing import write
-from evoframe.formula.tree import Tree
+from evoframe.formula.tree import (
+    Tree,
+    with_parameters,
+)
 
 HELD_OUT = "Held out: constants are refitted without each row; the search saw all rows."
 SCORE = "Score: the evidence against a formula, in nats. The lowest is chosen."

@@ -18,13 +18,17 @@ from evoframe.formula.evaluator.prediction import predictor
 from evoframe.formula.exports import FORMATS, excel
 from evoframe.formula.lookups import Lookup
 from evoframe.formula.primitives import STANDARD, PrimitiveSet
-from evoframe.formula.results.uncertainty import Estimate, Uncertainty, with_parameters
+from evoframe.formula.results.uncertainty import Estimate, Uncertainty
 from evoframe.formula.results.varying import Varying, opened, values_and_errors, varying_from_json, widened
 from evoframe.formula.text import storage
 from evoframe.formula.text.notation import READABLE
 from evoframe.formula.text.parsing import Indexed, parse
 from evoframe.formula.text.printing import rounded, write
-from evoframe.formula.tree import Tree, columns_in
+from evoframe.formula.tree import (
+    Tree,
+    columns_in,
+    with_parameters,
+)
 
 _FEWEST_DIGITS, _ALL_DIGITS = 4, 17
 _ROUNDING_ROWS = 2000

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from itertools import count
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -16,7 +15,10 @@ from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.programs import Programs
 from evoframe.formula.results.rounding import value_and_error
 from evoframe.formula.text import storage
-from evoframe.formula.tree import Constant, Tree, Variable, replace_leaves, walk
+from evoframe.formula.tree import (
+    Tree,
+    fitted_values,
+)
 
 
 class Estimate(NamedTuple):
@@ -103,20 +105,6 @@ class Uncertainty:
         ):
             raise storage.damaged("its uncertainty does not match its constants")
         return read
-
-
-def fitted_values(tree: Tree) -> list[float]:
-    return [node.value for node in walk(tree) if isinstance(node, Constant) and not node.fixed]
-
-
-def with_parameters(tree: Tree, ties: Sequence[int], features: int) -> Tree:
-    """The tree as `parse_with_parameters` would give it."""
-    places = count(len(ties) - 1, -1)  # leaves are replaced in reverse
-
-    def named(leaf: Constant | Variable) -> Tree:
-        return leaf if isinstance(leaf, Variable) or leaf.fixed else Variable(features + ties[next(places)])
-
-    return replace_leaves(tree, named)
 
 
 def parameter_jacobian(

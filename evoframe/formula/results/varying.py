@@ -11,9 +11,15 @@ from evoframe.arrays import Floats, Indices
 from evoframe.formula.evaluator.evaluation import jacobian
 from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.programs import Programs
-from evoframe.formula.results.uncertainty import Uncertainty, with_parameters
+from evoframe.formula.results.uncertainty import Uncertainty
 from evoframe.formula.text import storage
-from evoframe.formula.tree import Constant, Tree, Variable, replace_leaves, walk
+from evoframe.formula.tree import (
+    Tree,
+    Variable,
+    walk,
+    with_constants,
+    with_parameters,
+)
 
 
 @dataclass(frozen=True)
@@ -56,14 +62,8 @@ class Varying:
 
 def opened(tree: Tree, ties: Sequence[int], varying: Sequence[Varying], features: int) -> Tree:
     """The tree with a further column in place of each varying constant."""
-    columns = {each.parameter: column for column, each in enumerate(varying, features)}
-    owners = reversed(ties)  # as leaves are replaced
-
-    def replaced(leaf: Constant | Variable) -> Tree:
-        is_fitted = isinstance(leaf, Constant) and not leaf.fixed
-        return Variable(columns[owner]) if is_fitted and (owner := next(owners)) in columns else leaf
-
-    return replace_leaves(tree, replaced)
+    columns = {each.parameter: Variable(column) for column, each in enumerate(varying, features)}
+    return with_constants(tree, map(columns.get, ties))
 
 
 def widened(table: Floats, varying: Sequence[Varying], typical: Sequence[float]) -> Floats:

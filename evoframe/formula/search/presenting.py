@@ -16,13 +16,16 @@ from evoframe.formula.results.assessment import assessed
 from evoframe.formula.results.formula import Formula
 from evoframe.formula.results.log_odds import LogOddsModel
 from evoframe.formula.results.model import FormulaModel
-from evoframe.formula.results.uncertainty import Uncertainty, with_parameters
+from evoframe.formula.results.uncertainty import Uncertainty
 from evoframe.formula.results.wording import noise_in_words
 from evoframe.formula.search.naming import Law
 from evoframe.formula.search.rivals import Rivalry, redundancy
 from evoframe.formula.search.selection import Candidate, ever_better
 from evoframe.formula.search.whole_table import Choice
-from evoframe.formula.tree import Tree
+from evoframe.formula.tree import (
+    Tree,
+    with_parameters,
+)
 
 CHOSEN_ROWS, OTHER_ROWS = 20_000, 2000
 """The most rows on which the chosen formula's uncertainty is found; and the others'."""

@@ -17,10 +17,15 @@ from evoframe.formula.knowledge.families import Family, best_fits
 from evoframe.formula.loss import SQUARED
 from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.programs import Programs
-from evoframe.formula.results.uncertainty import fitted_values, with_parameters
 from evoframe.formula.search.archive import Archive
 from evoframe.formula.search.objective import Objective
-from evoframe.formula.tree import Constant, Tree, call
+from evoframe.formula.tree import (
+    Constant,
+    Tree,
+    call,
+    fitted_values,
+    with_parameters,
+)
 
 FEWEST_FINALISTS, MOST_FINALISTS, WITHIN_NATS = 3, 20, 40.0
 """Besides the best fit of each length: the best scores, if they are this close."""

@@ -9,18 +9,21 @@ from evoframe import Dataset, Floats, Memory
 from evoframe.formula import (
     SQUARED,
     Archive,
-    Constant,
     Tree,
     evaluate,
     exactly,
     fitted_values,
-    replace_leaves,
     tidy,
+    with_constants,
 )
 from evoframe_given.templates.problem import TemplateProblem
 from evoframe_given.templates.template import Filling
 
 NEWTON_STEPS, NUDGE = 5, 1e-6
+MILD_SHARE = 0.05
+"""A correction is mild if the form's curvature changes it by less."""
+EVEN_NOISE_CHANCE = 0.3
+"""That the noise is taken as even, since a wrong formula's errors mislead about it."""
 SNAPPING_PASSES = 2
 
 
@@ -33,7 +36,7 @@ class JointFit:
         drawn = rng.permutation(data.rows)
         if problem.objective.named_loss:
             self.data, self.loss = data.take(drawn[:rows]), problem.objective.loss
-        elif rng.random() < 0.3:  # a wrong formula's errors mislead about the noise
+        elif rng.random() < EVEN_NOISE_CHANCE:
             self.data, self.loss = data.take(drawn[:rows]), SQUARED
         else:
             guide = evaluate(best, data.columns, problem.primitives)[0] if len(best) else None
@@ -82,7 +85,7 @@ class JointFit:
         for _ in range(NEWTON_STEPS):
             solved = solved + (target - outer(solved)) / derivatives
         # Small errors can be undone exactly. Undoing noise through a curved form would bias it.
-        is_mild = np.abs(solved - linear) <= 0.05 * np.abs(linear - present)
+        is_mild = np.abs(solved - linear) <= MILD_SHARE * np.abs(linear - present)
         values, weights = np.where(is_mild, solved, linear), data.weights * weights * derivatives**2
         known = np.isfinite(values * weights) & (weights > 0) & (np.abs(values) < 1e100)
         if known.sum() < 2:
@@ -119,13 +122,5 @@ class JointFit:
 
 
 def _held(tree: Tree, place: int, number: float) -> Tree:
-    places = iter(reversed(range(len(fitted_values(tree)))))  # leaves are replaced in reverse
-
-    def held(leaf: Tree) -> Tree:
-        return (
-            exactly(number)
-            if isinstance(leaf, Constant) and not leaf.fixed and next(places) == place
-            else leaf
-        )
-
-    return replace_leaves(tree, held)
+    count = len(fitted_values(tree))
+    return with_constants(tree, (exactly(number) if other == place else None for other in range(count)))

@@ -1,6 +1,5 @@
 """The operators that guess at every hole, search for each in turn, and shorten the result."""
 
-import math
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice, takewhile
@@ -18,11 +17,11 @@ from evoframe import (
     Probability,
     operator,
     ranking,
-    run,
+    to_genomes,
 )
-from evoframe.formula import FormulaModel, Tree
+from evoframe.formula import Tree, nested_search
 from evoframe_given.templates.fitting import JointFit
-from evoframe_given.templates.problem import Fillings, to_genomes
+from evoframe_given.templates.problem import Fillings
 from evoframe_given.templates.stand_ins import rough
 from evoframe_given.templates.sweep import Sweep
 from evoframe_given.templates.template import Filling
@@ -30,6 +29,12 @@ from evoframe_given.templates.template import Filling
 STARTS, FITTED_STARTS, CANDIDATES = 100, 8, 12
 SETTLING_STEPS, FIRST_STEPS = 50, 2
 """A guess to be mended is fitted only briefly, since a wrong form often runs off to an extreme."""
+SCREENING, SETTLED = (3, 1e-2), 1e-5
+"""The iterations and tolerance for all starts; and the tolerance for the best of them."""
+COLUMN_SIZE_CHANCE, SIZE_SPREAD, SIGNS = 0.2, 1.2, (1, 1, 1, 1, -1)
+"""How the sizes of a start's constants are drawn."""
+TIME_SHARE = 0.25
+"""Of the time that is left, the most that one formula search takes."""
 
 
 @operator("breed", suits="fillings")
@@ -97,11 +102,10 @@ def _guesses(rng: np.random.Generator, fit: JointFit, iterations: int) -> Iterat
     usual = np.median(np.abs(np.vstack([fit.data.target, fit.data.columns])), axis=1)
 
     def sizes() -> Array:
-        """About 1, or about the target's size, or now and then a column's; mostly above zero."""
-        scales = np.where(
-            rng.random(STARTS) < 0.2, rng.choice(usual, STARTS), rng.choice([1, usual[0]], STARTS)
-        )
-        return np.asarray(scales * rng.lognormal(0, 1.2, STARTS) * rng.choice([1, 1, 1, 1, -1], STARTS))
+        """About 1, or about the target's size, or now and then a column's."""
+        is_a_columns = rng.random(STARTS) < COLUMN_SIZE_CHANCE
+        scales = np.where(is_a_columns, rng.choice(usual, STARTS), rng.choice([1, usual[0]], STARTS))
+        return np.asarray(scales * rng.lognormal(0, SIZE_SPREAD, STARTS) * rng.choice(SIGNS, STARTS))
 
     while True:
         uses = map(template.first_use, range(len(template.names)))
@@ -111,23 +115,24 @@ def _guesses(rng: np.random.Generator, fit: JointFit, iterations: int) -> Iterat
         named = np.array([sizes() for _ in bounds.names]).T.reshape(STARTS, -1)
         named = bounds.started(bounds.drawn_within(rng, named))
         filling = Filling(tuple(named[0]), trees)
-        values, losses = fit.from_starts(filling, np.hstack([named, *constants]), 3, 1e-2)
-        values, losses = fit.from_starts(filling, values[losses.argsort()[:FITTED_STARTS]], iterations, 1e-5)
+        values, losses = fit.from_starts(filling, np.hstack([named, *constants]), *SCREENING)
+        values, losses = fit.from_starts(
+            filling, values[losses.argsort()[:FITTED_STARTS]], iterations, SETTLED
+        )
         yield filling.with_values(values[losses.argmin()]) if losses.min() < np.inf else None
 
 
 def _searched(
     rng: np.random.Generator, fillings: Fillings, data: Dataset, generations: int, clock: Clock
 ) -> list[Tree]:
-    """The chosen formula and simpler ones. Under a time limit, it takes a quarter of what is left at most."""
-    seconds = max(clock.remaining / 4, 1e-3) if clock.remaining < math.inf else None
-    overrides = {
-        "problem": fillings.problem.hole_settings,
-        "stop": {"generations": generations, "time": seconds},
-    }
+    """The chosen formula and simpler ones."""
+    problem, stop, seed = (
+        fillings.problem.hole_settings,
+        {"generations": generations},
+        int(rng.integers(2**32)),
+    )
     with suppress(DataError):  # the wanted values may be too extreme
-        model = run(fillings.recipe, data, overrides=overrides, seed=int(rng.integers(2**32))).model
-        assert isinstance(model, FormulaModel)
+        model = nested_search(fillings.recipe, data, problem, stop, TIME_SHARE, seed=seed, clock=clock)
         places = np.unique(np.linspace(0, model.chosen, CANDIDATES).round()).astype(int)
         return [model.front[place].tree for place in places]
     return []

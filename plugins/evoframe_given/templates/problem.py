@@ -1,6 +1,6 @@
 """The problem of filling a template, and its genomes."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -8,7 +8,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from evoframe import Array, Count, Dataset, Floats, Formula, FormulaError, Memory, RecipeError, Representation
+from evoframe import (
+    Array,
+    Count,
+    Dataset,
+    Floats,
+    Formula,
+    FormulaError,
+    Memory,
+    ObjectRepresentation,
+    RecipeError,
+    to_genomes,
+)
 from evoframe.formula import (
     STANDARD,
     Archive,
@@ -129,7 +140,7 @@ def _by_parameter(tree: Tree, ties: list[int]) -> Floats:
     return np.array(fitted_values(tree))[np.unique(ties, return_index=True)[1]]
 
 
-class Fillings(Representation):
+class Fillings(ObjectRepresentation):
     """Values for a template's parameters, and a formula for each hole, from short runs of `recipe`."""
 
     name = "fillings"
@@ -148,18 +159,12 @@ class Fillings(Representation):
     def decode(self, genomes: Array, memory: Memory) -> Programs:
         return self.problem.programs([*map(self.problem.template.tree, genomes)])
 
-    def to_individual(self, genome: Filling) -> list[Any]:
-        return [genome]
-
-    def from_individuals(self, individuals: Sequence[Any]) -> Array:
-        return to_genomes(individual[0] for individual in individuals)
-
     def pack(self, genomes: Array) -> Memory:
         trees = [tree for genome in genomes for tree in (*map(Constant, genome.parameters), *genome.holes)]
-        return dict(vars(self.problem.programs(trees)))
+        return self.problem.programs(trees).pack()
 
     def unpack(self, arrays: Memory) -> Array:
-        problem, programs = self.problem, Programs(arrays["codes"], arrays["values"], arrays["lengths"])
+        problem, programs = self.problem, Programs.unpack(arrays)
         named = len(problem.template.parameters)
         return to_genomes(
             Filling(
@@ -183,7 +188,3 @@ class Fillings(Representation):
         from hypothesis.strategies import just
 
         return just({"problem": {"formula": "a + ?f(x0)"}, "representation": {"recipe": "ifda-1"}})
-
-
-def to_genomes(fillings: Iterable[Filling]) -> Array:
-    return np.fromiter(fillings, object)

@@ -1,4 +1,4 @@
-"""Forms that stand in for a hole until it is known: a few rough ones, and one that bends to any shape."""
+"""Forms that stand in for a hole until it is known: a few rough ones, and one that bends any way."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -11,6 +11,9 @@ from evoframe.formula import Constant, Tree, Variable, call, chain, exactly
 
 POWERS = np.array([-2, -1, -1, -0.5, 0, 0.5, 1, 1, 1, 2])
 HIGHEST_DEGREE, MOST_PAIRS = 9, 3
+LOGARITHM_CHANCE, FACTOR_CHANCE = 0.5, 0.6
+"""That a correction is in the logarithms of the arguments; and that it multiplies, where it can."""
+WIDE_RATIO = 30
 
 
 def rough(rng: np.random.Generator, arguments: Floats, sizes: Floats) -> tuple[Tree, Floats]:
@@ -64,18 +67,18 @@ def neutral_factors(rng: np.random.Generator, arguments: Floats) -> Iterator[Tre
 
 def relaxed(rng: np.random.Generator, tree: Tree, arguments: Floats, values: Floats, terms: int) -> Tree:
     """The same values, with a polynomial correction of about so many terms that starts at nothing."""
-    count, by_ratios = len(arguments), rng.random() < 0.5
+    count, by_ratios = len(arguments), rng.random() < LOGARITHM_CHANCE
     degree = max([1, *(d for d in range(1, HIGHEST_DEGREE + 1) if math.comb(d + count, count) <= terms)])
     inputs = [_centred(Variable(place), x, by_ratios) for place, x in enumerate(arguments) if np.ptp(x)]
     correction = _polynomial(inputs, degree)
-    if (values.min() > 0 or values.max() < 0) and rng.random() < 0.6:
+    if (values.min() > 0 or values.max() < 0) and rng.random() < FACTOR_CHANCE:
         return call("mul", tree, call("exp", correction))
     return call("add", tree, call("mul", exactly(np.abs(values).mean() or 1), correction))
 
 
 def _centred(variable: Tree, x: Floats, by_ratios: bool) -> Tree:
     """From -1 to 1. A column that spans decades is always taken by its logarithm."""
-    if x.min() > 0 and (by_ratios or x.max() > 30 * x.min()):
+    if x.min() > 0 and (by_ratios or x.max() > WIDE_RATIO * x.min()):
         variable, x = call("log", variable), np.log(x)
     return call("mul", call("sub", variable, exactly((x.min() + x.max()) / 2)), exactly(2 / np.ptp(x)))
 

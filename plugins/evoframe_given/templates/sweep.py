@@ -25,6 +25,8 @@ OVERHEAD = 6
 MOST_FACTORS = 2
 _MENDING, _TRIAL = (80, 3e-4), (40, 1e-3)
 """Iterations and tolerance."""
+_REGAUGINGS, _REGAUGED_SLACK = ((without_offset, 0.8), (with_unit_coefficient, 0.6)), 100
+"""Each with its chance; and the factor by which one may raise the loss, since mending follows."""
 
 
 class Sweep:
@@ -43,9 +45,8 @@ class Sweep:
         mended, least = self._mended(plain, unsettled := unsettled or holes[:1])
         while unsettled:
             hole = unsettled.pop(0)
-            if not (
-                trials := self._trials(self._regauged(mended, least, [hole, *unsettled]), hole, unsettled)
-            ):
+            regauged = self._regauged(mended, least, [hole, *unsettled])
+            if not (trials := self._trials(regauged, hole, unsettled)):
                 return
             best, loss = max(trials, key=lambda trial: self._thrift(trial[0].holes[hole], trial[1]))
             yield [fit.fitted(_apart_from(trial, plain, unsettled))[0] for trial, _ in trials]
@@ -105,12 +106,12 @@ class Sweep:
     def _regauged(self, mended: Filling, least: float, unsettled: list[int]) -> Filling:
         """Where the fit allows, with the settled holes' offsets at 0, or their scales at 1."""
         for hole in sorted({*range(len(mended.holes))} - {*unsettled}):
-            for held, chance in (without_offset, 0.8), (with_unit_coefficient, 0.6):
+            for held, chance in _REGAUGINGS:
                 if self._rng.random() < chance:
                     trial, loss = self._fit.fitted(
                         mended.with_hole(hole, held(mended.holes[hole])), *_MENDING
                     )
-                    if self._will_do(loss, 100 * least):
+                    if self._will_do(loss, _REGAUGED_SLACK * least):
                         mended = trial
         return mended
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -17,8 +18,9 @@ from evoframe.formula import (
     evaluate,
     fitted_values,
     read_guess,
-    replace_leaves,
+    with_constants,
     with_parameters,
+    with_variables,
 )
 
 _TOKEN = re.compile(r"`(?:[^`]|``)*`|\?\s*\w*\s*\(?|[(),]")
@@ -46,13 +48,13 @@ class Filling(NamedTuple):
         return np.array([*self.parameters, *(value for tree in self.holes for value in fitted_values(tree))])
 
     def with_values(self, values: Floats) -> "Filling":
-        count, remaining = len(self.parameters), values.tolist()
-
-        def replaced(leaf: Constant | Variable) -> Tree:  # leaves are replaced in reverse
-            return Constant(remaining.pop()) if isinstance(leaf, Constant) and not leaf.fixed else leaf
-
-        holes = [replace_leaves(tree, replaced) for tree in reversed(self.holes)]
-        return Filling(tuple(remaining[:count]), tuple(reversed(holes)))
+        remaining = iter(values.tolist())
+        parameters = tuple(islice(remaining, len(self.parameters)))
+        holes = (
+            with_constants(tree, [Constant(next(remaining)) for _ in fitted_values(tree)])
+            for tree in self.holes
+        )
+        return Filling(parameters, tuple(holes))
 
 
 class Template:
@@ -88,17 +90,17 @@ class Template:
         def filled(use: Use) -> Tree:
             own = range(counts[use.hole])
             leaves = [*use.arguments, *(Variable(firsts[use.hole] + place) for place in own)]
-            return _substituted(with_parameters(filling.holes[use.hole], own, len(use.arguments)), leaves)
+            return with_variables(with_parameters(filling.holes[use.hole], own, len(use.arguments)), leaves)
 
         columns = range(self._features + len(self.parameters))
         leaves: list[Tree] = [*map(Variable, columns)]
         leaves[self._features : self._features] = map(filled, self.uses)
-        return _substituted(self.outer, leaves)
+        return with_variables(self.outer, leaves)
 
     def tree(self, filling: Filling) -> Tree:
         """An ordinary formula."""
         leaves: list[Tree] = [*map(Variable, range(self._features)), *map(Constant, filling.values.tolist())]
-        return _substituted(self.model(filling), leaves)
+        return with_variables(self.model(filling), leaves)
 
     def parts_of(self, tree: Tree) -> Iterator[tuple[Use | int, Tree]]:
         """Of what `tree` gave, in prefix order: each use with its content, and each parameter's place."""
@@ -114,7 +116,7 @@ class Template:
         return self.evaluated(use.arguments, data.columns)
 
     def values_of_uses(self, filling: Filling, data: Dataset) -> Floats:
-        trees = [_substituted(filling.holes[use.hole], use.arguments) for use in self.uses]
+        trees = [with_variables(filling.holes[use.hole], use.arguments) for use in self.uses]
         return self.evaluated(trees, data.columns)
 
     def outer_values(self, filling: Filling, data: Dataset, uses: Floats) -> Floats:
@@ -134,10 +136,6 @@ class Template:
         return tree
 
 
-def _substituted(tree: Tree, leaves: Sequence[Tree]) -> Tree:
-    return replace_leaves(tree, lambda leaf: leaves[leaf.column] if isinstance(leaf, Variable) else leaf)
-
-
 def _holes_in(text: str) -> Iterator[tuple[int, int, str, list[str]]]:
     """Where each starts and stops, its name, and its arguments."""
     depth, start, name, cuts = 0, 0, "", list[int]()
@@ -150,12 +148,8 @@ def _holes_in(text: str) -> Iterator[tuple[int, int, str, list[str]]]:
             depth += 1 if token[0] == "(" else -1
             if not depth:
                 ends = [*cuts[1:], token.end()]
-                yield (
-                    start,
-                    token.end(),
-                    name,
-                    [text[a : b - 1].strip() for a, b in zip(cuts, ends, strict=True)],
-                )
+                arguments = [text[a : b - 1].strip() for a, b in zip(cuts, ends, strict=True)]
+                yield start, token.end(), name, arguments
         elif depth == 1 and token[0] == ",":
             cuts.append(token.end())
     if depth:

@@ -7,7 +7,7 @@ import pytest
 from evoframe import Clock, DataError, Dataset, FormulaError, build_toolbox, resume, run
 from evoframe.formula import parse
 from evoframe.formula.tree import columns_in, primitives_in
-from evoframe_rates.equations import ZERO
+from evoframe_rates.terms import ZERO
 from time_courses import BRIEF, course, estimator, has_rates
 
 T = np.linspace(0, 10, 50)
