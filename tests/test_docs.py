@@ -9,6 +9,7 @@ from types import ModuleType
 import pytest
 
 import evoframe
+import evoframe.formula
 from evoframe.cli import COMMANDS, main
 
 ROOT = Path(__file__).parent.parent
@@ -43,6 +44,12 @@ def test_links_lead_to_files():
 def test_every_public_name_is_in_the_reference():
     reference = read(ROOT / "docs" / "python.md")
     assert [name for name in evoframe.__all__ if not re.search(rf"`@?{name}\b", reference)] == []
+
+
+def test_evoframe_formula_exports_what_its_page_lists():
+    first_cells = re.findall(r"^\|([^|]*)", read(ROOT / "docs" / "formula-api.md"), re.MULTILINE)
+    exported = re.findall(r" as (\w+)", read(Path(evoframe.formula.__file__)))
+    assert set(exported) == set(re.findall(r"`(\w+)`", "".join(first_cells)))
 
 
 @pytest.mark.parametrize("name", COMMANDS)

@@ -16,8 +16,9 @@ from scipy.optimize import minimize
 from scipy.special import logsumexp
 
 from evoframe import Dataset, build_toolbox, run
-from evoframe.formula import LITERAL, OPCODES, Archive, Objective, Programs, evaluate, fit_constants
+from evoframe.formula import LITERAL, OPCODES, Archive, Programs, evaluate, fit_constants
 from evoframe.formula.evidence.structure import Weights
+from evoframe.formula.search.objective import Objective
 
 FITTED = [name for name in Weights._fields if name not in ("nothing", "ridge", "pole", "excursion", "length")]
 GENERATIONS, ROUNDS, STEP = 5, 2, 0.05

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from evoframe.errors import DataError, PluginError, RecipeError
-from evoframe.formula import LOSSES, Huber, as_loss
+from evoframe.formula import LOSSES, Huber
+from evoframe.formula.loss import as_loss
 
 Y, PREDICTION = np.array([1.0, 2.0, 4.0]), np.array([2.0, 1.5, 7.0])
 FIXED = [LOSSES[name] for name in LOSSES if name != "huber"] + [Huber(1.5)]

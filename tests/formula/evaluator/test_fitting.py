@@ -10,7 +10,6 @@ from evoframe.formula import (
     LOSSES,
     STANDARD,
     Programs,
-    as_loss,
     evaluate,
     fit_constants,
     fit_parameters,
@@ -19,6 +18,7 @@ from evoframe.formula import (
     parse_with_parameters,
     scale_linearly,
 )
+from evoframe.formula.loss import as_loss
 
 X = np.linspace(0, 4, 200)
 NOISE = np.random.default_rng(0).normal(size=200)

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from evoframe import DataError, PluginError, run
-from evoframe.formula import LOSSES, as_loss
+from evoframe.formula import LOSSES
+from evoframe.formula.loss import as_loss
 from small_fits import agrees, fit, problem_for, table
 
 

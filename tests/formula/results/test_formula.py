@@ -10,15 +10,8 @@ import polars as pl
 import pytest
 
 from evoframe import DataError, Dataset, Formula, FormulaError, PluginError
-from evoframe.formula import (
-    STANDARD,
-    FormulaList,
-    FormulaModel,
-    Primitive,
-    PrimitiveSet,
-    Programs,
-    evaluate,
-)
+from evoframe.formula import STANDARD, FormulaModel, Primitive, PrimitiveSet, Programs, evaluate
+from evoframe.formula.results.display import FormulaList
 from evoframe.formula.text.parsing import MAX_DEPTH
 from evoframe.formula.tree import Constant, Variable, call
 from random_formulas import AWKWARD_NAMES, random_trees, rows_of_either_sign
