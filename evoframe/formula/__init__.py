@@ -59,6 +59,7 @@ from evoframe.formula.results.uncertainty import Uncertainty as Uncertainty
 from evoframe.formula.search.alphabet import Alphabet as Alphabet
 from evoframe.formula.search.archive import Archive as Archive
 from evoframe.formula.search.nested import nested_search as nested_search
+from evoframe.formula.search.rivals import redundancy as redundancy
 from evoframe.formula.search.selection import fitted_hint as fitted_hint
 from evoframe.formula.text.parsing import parse as parse
 from evoframe.formula.text.parsing import parse_with_parameters as parse_with_parameters

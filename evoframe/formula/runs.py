@@ -99,7 +99,7 @@ def _unless_interrupted(callback: Callback | None, results: Sequence[Result]) ->
 def _validated(result: Result, validation: Dataset | None) -> Result:
     if validation is None or not isinstance(result.model, FormulaModel):
         return result
-    given = result.recipe.problem.parameters.get("loss", "squared")
+    given = result.recipe.problem.parameters.get("loss") or "auto"
     loss = as_loss(result.model.loss_name if given == "auto" or validation.classes else given)
     return replace(result, model=result.model.validated(validation, loss))
 

@@ -19,7 +19,7 @@ from evoframe.formula import (
 
 RELEASES = 4
 """How often a fit that ends beyond a bound starts again from that bound, where it may be drawn back in."""
-SAME_LOSS = 1e-6
+SAME_LOSS, MOST_EQUALS = 1e-6, 4
 
 
 class Bounds:
@@ -60,13 +60,15 @@ class Bounds:
         """With the user's starting values in place."""
         return np.where(np.isnan(self.starts), values, self.starts)
 
-    def nearest_of_the_best(self, values: Floats, losses: Floats, noise_floor: float) -> Floats:
-        """One row. Equal fits, such as those with two rates swapped, are told apart by the starts."""
-        distances = np.nansum(
-            np.abs(values - self.starts) / (np.abs(values) + np.abs(self.starts) + 1e-300), 1
-        )
-        is_best = losses <= losses.min() + SAME_LOSS * losses.min() + noise_floor
-        return np.asarray(values[np.lexsort((losses, distances.round(3), ~is_best))[:1]])
+    def equally_best(self, values: Floats, losses: Floats, noise_floor: float) -> Floats:
+        """A few distinct rows: the nearest to the starts first, then those with fewer minus signs."""
+        values = values[losses <= losses.min() + SAME_LOSS * losses.min() + noise_floor]
+        minuses = (values < 0) @ (1 + 0.5 ** np.arange(1, 1 + values.shape[1]))
+        distinct: list[Floats] = []
+        for row in values[np.lexsort((minuses, _distances(values, self.starts)))]:
+            if all(_distances(row, other) for other in distinct):
+                distinct.append(row)
+        return np.array(distinct[:MOST_EQUALS])
 
     def fitted(self, model: Tree, values: Floats, data: Dataset, *settings: Any) -> tuple[Floats, Floats]:
         """Like `fit_parameters`. Beyond a bound a parameter acts as that bound, so the others settle."""
@@ -107,3 +109,9 @@ class Bounds:
             return leaf
 
         return replace_leaves(model, clamped)
+
+
+def _distances(values: Floats, others: Floats) -> Floats:
+    """In shares of the values' sizes, and 0 where they all but agree."""
+    shares = np.abs(values - others) / (np.abs(values) + np.abs(others) + 1e-300)
+    return np.asarray(np.nansum(shares, axis=-1).round(3))

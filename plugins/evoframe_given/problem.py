@@ -1,7 +1,9 @@
 """The problem of fitting one formula."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +11,14 @@ import numpy as np
 
 from evoframe import Count, Dataset, Floats, FormulaError, Memory, RecipeError
 from evoframe.formula import (
+    LOSSES,
     STANDARD,
     Archive,
     Family,
     FormulaModel,
     FormulaProblem,
     Loss,
+    Noise,
     PrimitiveSource,
     Programs,
     Range,
@@ -22,12 +26,17 @@ from evoframe.formula import (
     without_indices,
 )
 from evoframe_given.bounds import Bounds
+from evoframe_given.noise import has_even_errors, preferred, with_misfit_noted
 
-STARTS_COMPARED = 16
+STARTS_COMPARED, STARTS_DRAWN = 16, 256
+NOISE_ROUNDS, NEARLY_BEST, EQUAL_NATS = 3, 1.01, 0.5
 
 
 class GivenFormula(FormulaProblem):
-    """Fit `formula`. Each name in it that is not a column is a parameter, and may appear more than once."""
+    """Fit `formula`. Each name in it that is not a column is a parameter, and may appear more than once.
+
+    Without a `loss` that is by least squares, unless the errors show that this would mislead.
+    """
 
     always_allowed, is_search = STANDARD.names, False
 
@@ -43,7 +52,7 @@ class GivenFormula(FormulaProblem):
         decreasing: Sequence[str] = (),
         value_range: Range | None = None,
         primitives: Sequence[PrimitiveSource] = (),
-        loss: str | Loss | Callable[[Floats, Floats], Any] = "squared",
+        loss: str | Loss | Callable[[Floats, Floats], Any] | None = None,
         units: Mapping[str, Any] | bool = True,
         validation: Path | None = None,
         search_rows: Count | None = None,
@@ -51,14 +60,14 @@ class GivenFormula(FormulaProblem):
     ) -> None:
         if not formula:
             raise RecipeError("problem.formula: give the formula to fit, such as a*x/(b + x)")
-        if loss == "auto":
-            raise RecipeError("problem.loss: name a loss for a given formula; only a search can choose one")
+        given = {key: value for key, value in locals().items() if key not in ("self", "loss", "__class__")}
+        self._with_fitted_noise = None if loss else partial(GivenFormula, **given, loss="auto")
         formula, self.indexed = without_indices(formula)
         super().__init__(
             data,
             n_jobs,
             primitives=primitives,
-            loss=loss,
+            loss=loss or "squared",
             increasing=increasing,
             decreasing=decreasing,
             value_range=value_range,
@@ -93,10 +102,10 @@ class GivenFormula(FormulaProblem):
         return values
 
     def fitted(
-        self, starts: Floats, data: Dataset, iterations: int, tolerance: float
+        self, starts: Floats, data: Dataset, iterations: int, tolerance: float, loss: Loss | None = None
     ) -> tuple[Floats, Floats]:
         """The parameters that each start leads to, and their losses."""
-        settings = self.objective.loss, iterations, tolerance, self.n_jobs
+        settings = loss or self.objective.loss, iterations, tolerance, self.n_jobs
         return self.bounds.fitted(self.tree, starts, data, self.primitives, *settings)
 
     def scores(self, programs: Programs) -> Floats:
@@ -108,40 +117,85 @@ class GivenFormula(FormulaProblem):
         return Archive(memory).is_solved
 
     def model(self, memory: Memory) -> FormulaModel:
-        found, family = Archive(memory).front, self.family
+        found, data = Archive(memory).front, self.panel.data
         if not len(found) and (shape := self.knowledge.constraints.shape):
             raise _breaks(self.text, str(shape))
         if not len(found):
             raise FormulaError(f"no values were found that give {self.text!r} a finite loss on every row")
-        best = self._settled(found)
-        if (rows := self.table.final_rows(self.objective.loss)).rows > self.data.rows:
+        model = self._model_from(fits := self._parameters(found))
+        if self.objective.loss.has_link:
+            return model
+        # Among few rows, least squares can bend so far towards an outlier that it does not show.
+        if self._with_fitted_noise and (self.data.rows == data.rows or not has_even_errors(model, data)):
+            with suppress(FormulaError):  # that fit may break a bound or a shape
+                model = preferred(model, self._with_fitted_noise()._model_from(fits), data)
+        return with_misfit_noted(model, data)
+
+    def _model_from(self, fits: Floats) -> FormulaModel:
+        """From the search's parameters, which suit a named loss or else least squares."""
+        family, noise = self.family, Noise.throughout(self.data, self.objective.loss)
+        if not self.objective.named_loss:
+            fits, noise = self._likeliest(fits)
+        equals = self._equally_best(fits, self.data.take(noise.ordinary), noise.loss)
+        best, rows = equals[:1], self.table.final_rows(noise.loss)
+        if rows.rows > self.data.rows and self.objective.named_loss:
             best, _ = self.fitted(best, rows, iterations=10, tolerance=1e-8)
+        elif rows.rows > self.data.rows:
+            best, _ = self._with_its_noise(best, rows)
         if (shape := self.knowledge.constraints.shape) and not shape.permits(family.programs(best))[0]:
             raise _breaks(self.text, str(shape))
-        tree = family.programs(best).tree(0, self.primitives)
+        trees = [family.programs(row[None]).tree(0, self.primitives) for row in (*best, *equals[1:])]
         if self.grouping:
             return self.bounds.checked(
-                self.grouping.model_of(tree, self.parameters, family.ties.tolist(), self.indexed)
+                self.grouping.model_of(trees, self.parameters, family.ties.tolist(), self.indexed)
             )
-        model = self.model_of(tree, (self.parameters, family.ties.tolist()), rows)
+        model = self.model_of(trees[0], (self.parameters, family.ties.tolist()), rows)
         return replace(model, notes=[*model.notes, *self.bounds.notes(best[0])])
 
-    def _settled(self, found: Programs) -> Floats:
-        """The best fit to every digit; of equally good ones, that nearest to the user's starts."""
-        bounds, values = self.bounds, self.family.parameters(found)
-        as_fitted = found.values[found.tunable][np.unique(self.family.ties, return_index=True)[1]]
-        values = np.where(bounds.hold(values), values, as_fitted)  # a phase may have been turned
-        if np.isfinite(bounds.starts).any():
-            others = bounds.started(
-                np.vstack([values, self.drawn(np.random.default_rng(0), STARTS_COMPARED)])
-            )
-            values = np.vstack([values, self.fitted(others, self.data, iterations=200, tolerance=1e-9)[0]])
-        values, losses = self.fitted(values, self.data, iterations=1000, tolerance=0)
-        y, exact = self.data.target, self.objective.likelihood.tolerances
-        floor = (
-            0 if self.objective.loss.has_link else self.objective.loss.mean(y, y + exact, self.data.weights)
-        )
-        return bounds.nearest_of_the_best(values, losses, floor)
+    def _likeliest(self, plain: Floats) -> tuple[Floats, Noise]:
+        """Least squares may have ended far from the right values, so other noise models start afresh too."""
+        drawn, starts = self.drawn(np.random.default_rng(0), STARTS_DRAWN), [plain[-1:]]
+        for loss in LOSSES["huber"], *self.objective.likelihood.extremes[1:]:
+            promising = self.fitted(drawn, self.data, 0, 0, loss)[1].argsort()[:STARTS_COMPARED]
+            values, _ = self.fitted(np.vstack([plain, drawn[promising]]), self.data, 40, 1e-4, loss)
+            starts.append(values[[self._best_row(values)]])
+        fits = [self._with_its_noise(start, self.data) for start in starts]
+        return fits[self._best_row(np.vstack([values for values, _ in fits]))]
+
+    def _best_row(self, values: Floats) -> int:
+        """By the whole score, lest a pole win by passing through an outlier; the first of equals."""
+        scores = self.objective.scores(self.family.programs(values))
+        return int(np.argmax(scores <= scores.min() + EQUAL_NATS))
+
+    def _with_its_noise(self, values: Floats, rows: Dataset) -> tuple[Floats, Noise]:
+        """The parameters and the noise, fitted in turn."""
+        objective = self.objective.on(rows)
+        noise = objective.noise(self.family.programs(values))
+        for _ in range(NOISE_ROUNDS):
+            values, _ = self.fitted(values, rows.take(noise.ordinary), 100, 1e-12, noise.loss)
+            before, noise = noise, objective.noise(self.family.programs(values))
+            if noise.loss == before.loss and np.array_equal(noise.ordinary, before.ordinary):
+                break
+        return values, noise
+
+    def _equally_best(self, fits: Floats, rows: Dataset, loss: Loss) -> Floats:
+        """To every digit, the most natural first. Many a curve has a mirror image, with a sign turned."""
+        starts = fits[-1] * (1 - 2 * np.eye(self.family.count))
+        if self.indexed or np.isfinite(self.bounds.starts).any():
+            drawn = self.drawn(np.random.default_rng(0), STARTS_COMPARED)
+            starts = np.vstack([starts, self.bounds.started(np.vstack([fits, drawn]))])
+        y, exact = rows.target, self.objective.on(rows).likelihood.tolerances
+        floor = 0 if loss.has_link else loss.mean(y, y + exact, rows.weights)
+        values, losses = self.fitted(np.vstack([fits, starts]), rows, 200, 1e-9, loss)
+        values = self._parameters(self.family.programs(values[losses <= NEARLY_BEST * losses.min() + floor]))
+        return self.bounds.equally_best(*self.fitted(values, rows, 1000, 0, loss), floor)
+
+    def _parameters(self, programs: Programs) -> Floats:
+        """With each phase between -pi and pi, unless its bounds lie elsewhere."""
+        turned = self.family.parameters(programs)
+        as_fitted = programs.values[programs.tunable].reshape(len(programs), -1)
+        firsts = np.unique(self.family.ties, return_index=True)[1]
+        return np.where(self.bounds.hold(turned), turned, as_fitted[:, firsts])
 
 
 def _breaks(formula: str, shape: str) -> FormulaError:

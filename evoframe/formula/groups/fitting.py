@@ -16,6 +16,7 @@ from evoframe.formula.evidence.noise import Noise
 from evoframe.formula.groups.linearised import Linearised
 from evoframe.formula.groups.mixed import Effect, MixedFit, MixedModel
 from evoframe.formula.groups.skeletons import Skeleton
+from evoframe.formula.tree import Tree
 
 
 class Effort(NamedTuple):
@@ -54,7 +55,16 @@ class MixedFitter(MixedModel):
             effect: own._replace(values=np.zeros(len(self.factors[effect.factor])))
             for effect, own in fit.effects.items()
         }
-        return replace(fit, effects=effects, noise=Noise.throughout(self.data, fit.noise.loss))
+        noise = Noise.throughout(self.data, fit.noise.loss)
+        if not fit.noise.ordinary.all():
+            noise = noise._replace(ordinary=self.starting_noises(fit.tree)[-1].ordinary)
+        return replace(fit, effects=effects, noise=noise)
+
+    def starting_noises(self, pooled: Tree) -> list[Noise]:
+        """Even noise; and without the outliers from a fit to all groups, lest one group bend to them."""
+        even = Noise.throughout(self.data, self.objective.likelihood.extremes[0])
+        noise = even if self.objective.named_loss else self.objective.noise(self.objective.programs([pooled]))
+        return [even] if noise.ordinary.all() else [even, noise._replace(is_exact=False)]
 
     def _noise(self, state: Linearised) -> Noise:
         noise = self.objective.likelihood.noise(state.predictions, state.constants)

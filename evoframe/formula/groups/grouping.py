@@ -49,7 +49,7 @@ ROWS_FOR_A_CURVE = 15
 """A group with so many may show the law by itself, where the groups together only blur it."""
 STILL = 0.1
 """Rows that a new alignment moves by less, in standard deviations of the noise, need no new search."""
-NAMED_NATS = 0.3
+EQUAL_NATS = 0.3
 """Scores this close are as good as equal."""
 
 Search = Callable[[Dataset, Sequence[Tree]], list[Candidate]]
@@ -92,23 +92,27 @@ class Grouping:
 
     @np.errstate(all="ignore")
     def model_of(
-        self, tree: Tree, names: Sequence[str], ties: Sequence[int], indexed: Mapping[str, str]
+        self, trees: Sequence[Tree], names: Sequence[str], ties: Sequence[int], indexed: Mapping[str, str]
     ) -> FormulaModel:
-        """A user's formula, in which these parameters vary by these columns; or else as the evidence says."""
-        fitter = self._fitter_on(self._whole.sample(FINAL_ROWS))
-        skeleton = Skeleton.given(tree, len(fitter.data.names), names, ties)
-        fit, headers = (
-            MixedFit(skeleton, skeleton.start, {}, self._first_noise(fitter)),
-            self._whole.data.names,
-        )
-        if indexed:
-            columns = {
-                names.index(name): find_column(by, headers, "problem.formula") for name, by in indexed.items()
-            }
-            fit = _each_by_itself(fitter, fit, columns)
-        else:
-            explored = improved(self._fitter, self._fitter.fitted(self._fitter.adopted(fit)))
-            fit = grown(fitter, fitter.fitted(fitter.adopted(explored)))
+        """A user's formula, in which these parameters vary by these columns; or else as the evidence says.
+
+        The `trees` are equally good fits to all groups together. The first wins a tie.
+        """
+        fitter, headers = self._fitter_on(self._whole.sample(FINAL_ROWS)), self._whole.data.names
+        columns = {
+            names.index(name): find_column(by, headers, "problem.formula") for name, by in indexed.items()
+        }
+        first, fits = fitter if indexed else self._fitter, []
+        for tree in trees if indexed else trees[:1]:
+            skeleton = Skeleton.given(tree, len(fitter.data.names), names, ties)
+            for noise in first.starting_noises(tree):
+                fit = MixedFit(skeleton, skeleton.start, {}, noise)
+                fits.append(
+                    _each_by_itself(first, fit, columns) if indexed else improved(first, first.fitted(fit))
+                )
+        fit = next(fit for fit in fits if fit.score <= min(map(by_score, fits)) + EQUAL_NATS)
+        if first is not fitter:
+            fit = grown(fitter, fitter.fitted(fitter.adopted(fit)))
         fit = replace(fitter.fitted(fit, FINEST), score=math.inf)
         return GroupedPresentation(
             fitter, self._within_shape_constraints([fit]), self._whole, self._validation
@@ -230,7 +234,7 @@ def _each_by_itself(fitter: MixedFitter, pooled: MixedFit, indexed: Mapping[int,
 def _best_of_each(fits: Iterable[MixedFit]) -> list[MixedFit]:
     """The best first. Of two that are as good, the one whose constants have names."""
     best: dict[object, MixedFit] = {}
-    for fit in sorted(fits, key=lambda fit: fit.score - NAMED_NATS * bool(fit.skeleton.curve)):
+    for fit in sorted(fits, key=lambda fit: fit.score - EQUAL_NATS * bool(fit.skeleton.curve)):
         best.setdefault((fit.skeleton.key, fit.skeleton.hint), fit)
     return list(best.values())
 

@@ -69,7 +69,7 @@ def _outliers(data: Dataset, noise: Noise) -> str:
     places = data.columns[:, ~noise.ordinary]
     others = data.columns[:, noise.ordinary]
     between = (others >= places.min(axis=1, keepdims=True)) & (others <= places.max(axis=1, keepdims=True))
-    are_neighbours = len(numbers) >= NEIGHBOURS and not between.all(axis=0).any()
+    are_neighbours = len(numbers) >= NEIGHBOURS * (1 + int(between.all(axis=0).sum()))
     doubt = " They are neighbours, so they may show something that the formula lacks." * are_neighbours
     verb = "was" if len(numbers) == 1 else "were"
     return f"{subject} far from the formula, and {verb} set aside ({data.target_name} = {shown}).{doubt}"

@@ -98,7 +98,7 @@ class TemplateProblem(FormulaProblem):
         tree = best.tree(0, self.primitives)
         names, ties = self._parameters(tree)
         if self.grouping:
-            return self.bounds.checked(self.grouping.model_of(tree, names, ties, {}))
+            return self.bounds.checked(self.grouping.model_of([tree], names, ties, {}))
         rows = self.table.final_rows(self.objective.noise(best).loss)
         tree = self._last_fit(tree, ties, rows)
         model, values = self.model_of(tree, (names, ties), rows), _by_parameter(tree, ties)

@@ -204,3 +204,38 @@ def test_which_whole_numbers_may_be_labels(codes, counts, means, is_tried):
 def test_a_misplaced_label_is_named(formula, message):
     with pytest.raises(FormulaError, match=message):
         fitted(*kinetics()[:2], formula=formula)
+
+
+def plates(bottoms=8.0, tops=100.0, halfway=0.3, seed=1):
+    dose, plate = np.tile(np.repeat([0, *np.geomspace(0.003, 30, 8)], 2), 3), np.repeat(range(3), 18)
+    bottom, top, half = (np.broadcast_to(values, 3)[plate] for values in (bottoms, tops, halfway))
+    signal = bottom + (top - bottom) / (1 + (dose / half) ** 1.2)
+    wells = pd.DataFrame({"plate": np.array([*"ABC"])[plate], "dose": dose})
+    return wells, signal + np.random.default_rng(seed).normal(0, 3, len(dose))
+
+
+@pytest.mark.parametrize("rises", [False, True])
+def test_the_named_constant_varies_whichever_way_the_curve_runs(rises):
+    wells, signal = plates(**{"bottoms": [80, 100, 120], "tops": 8} if rises else {"tops": [80, 100, 120]})
+    model = fitted(wells, signal, formula="bottom + (top[plate] - bottom)/(1 + (dose/IC50)^n)")
+    found = [constant.value for constant in model.formula_.constants]
+    assert found == pytest.approx([8, 80, 100, 120, 0.3, -1.2 if rises else 1.2], rel=0.15)
+
+
+@pytest.mark.parametrize("top", ["top", "top[plate]"])
+def test_no_group_bends_to_a_gross_outlier(top):
+    wells, signal = plates(tops=[80, 100, 120])
+    signal[20] *= 1000
+    with pytest.warns(UserWarning, match="Row 20 lies far"):
+        model = fitted(wells, signal, formula=f"bottom + ({top} - bottom)/(1 + (dose/IC50)^n)", group="plate")
+    found = [constant.value for constant in model.formula_.constants]
+    assert found == pytest.approx([8, 80, 100, 120, 0.3, 1.2], rel=0.15)
+
+
+def test_a_template_is_filled_for_all_groups_and_its_constants_vary():
+    X, y, _ = kinetics()
+    model = fitted(
+        X, y, formula="Vm*?f(conc)/(K + ?f(conc))", group="batch", overrides={"stop.generations": 2}
+    )
+    assert [name for name, *_ in model.formula_.parameters if "[" in name] == ["Vm[batch]"]
+    assert np.std(model.predict(X) - y) < 0.06
