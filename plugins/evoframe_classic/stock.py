@@ -80,28 +80,37 @@ class StockOperators(Mapping[str, Operator]):
 
 @functools.cache
 def _stock_operator(name: str, role: Any, suits: tuple[str, ...]) -> Operator:
-    function = pkgutil.resolve_name(name if name.startswith("deap.gp.") else name.replace(".", ".tools:"))
-    taken = signature(function).parameters
-    settings = {key: _SETTINGS[key] for key in taken if key in _SETTINGS}
-    defaults = {key: default for key, (_, default) in settings.items()}
-    derived = {key: _FROM_REPRESENTATION[key] for key in taken if key in _FROM_REPRESENTATION}
-    call = _select if role in ("select", "survive") else _vary_trees if "tree" in suits else _vary
+    return Operator(_Adapted(name, role, suits), frozenset(suits), batch=False, role=role)
 
-    @functools.wraps(function)
-    def adapted(*arguments: Any, representation: Any, **given: Any) -> Any:
-        keywords = defaults | {key: read(representation) for key, read in derived.items()} | given
-        return call(function, representation, *arguments, **keywords)
 
-    operator = Operator(adapted, frozenset(suits), batch=False, role=role)
-    adapted.__signature__ = Signature(  # type: ignore[attr-defined]
-        [Parameter(key, Parameter.POSITIONAL_ONLY) for key in operator.arguments]
-        + [Parameter("representation", Parameter.KEYWORD_ONLY)]
-        + [
-            Parameter(key, Parameter.KEYWORD_ONLY, annotation=a, default=d)
-            for key, (a, d) in settings.items()
-        ]
-    )
-    return operator
+class _Adapted:
+    """One of DEAP's functions, with the signature that a recipe checks. It is pickled by name."""
+
+    def __init__(self, name: str, role: Any, suits: tuple[str, ...]) -> None:
+        function = pkgutil.resolve_name(name if name.startswith("deap.gp.") else name.replace(".", ".tools:"))
+        functools.update_wrapper(self, function)
+        taken = signature(function).parameters
+        settings = {key: _SETTINGS[key] for key in taken if key in _SETTINGS}
+        call = _select if role in ("select", "survive") else _vary_trees if "tree" in suits else _vary
+        self._key, self._call = (name, role, suits), functools.partial(call, function)
+        self._defaults = {key: default for key, (_, default) in settings.items()}
+        self._derived = [key for key in taken if key in _FROM_REPRESENTATION]
+        arguments = Operator(function, batch=False, role=role).arguments
+        self.__signature__ = Signature(
+            [Parameter(key, Parameter.POSITIONAL_ONLY) for key in arguments]
+            + [Parameter("representation", Parameter.KEYWORD_ONLY)]
+            + [
+                Parameter(key, Parameter.KEYWORD_ONLY, annotation=a, default=d)
+                for key, (a, d) in settings.items()
+            ]
+        )
+
+    def __call__(self, *arguments: Any, representation: Any, **given: Any) -> Any:
+        derived = {key: _FROM_REPRESENTATION[key](representation) for key in self._derived}
+        return self._call(representation, *arguments, **self._defaults | derived | given)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Adapted, self._key
 
 
 def _open_top(low: Array, high: Array) -> Array:

@@ -41,6 +41,14 @@ def test_what_a_fit_leaves(fitted):
     np.testing.assert_allclose(fitted.predict(X), Y)
 
 
+def test_it_pickles_with_deaps_own_operators():
+    overrides = {"stop.generations": 1, "population.size": 20}
+    model = FormulaRegressor("tree-gp", random_state=0, overrides=overrides).fit(X, Y)
+    copy = pickle.loads(pickle.dumps(model))
+    assert copy.formula_ == model.formula_
+    assert FormulaRegressor(copy.result_.recipe, random_state=0).fit(X, Y).formula_ == model.formula_
+
+
 def test_it_pickles(fitted):
     assert fitted.logbook_
     copy = pickle.loads(pickle.dumps(fitted))
