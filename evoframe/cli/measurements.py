@@ -1,4 +1,4 @@
-"""The rows that `evoframe fit` is given, from one table or from several files or sheets."""
+"""The rows that `evoframe fit` is given, from one table or from several files, sheets or columns."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,6 +6,7 @@ from dataclasses import replace
 import click
 
 from evoframe.cli.table_options import Roles
+from evoframe.cli.terminal import note
 from evoframe.dataset import Dataset
 from evoframe.encodings import Encodings, Labels
 from evoframe.formula.knowledge.headers import find_column
@@ -15,6 +16,7 @@ from evoframe.recipe.resolve import Recipe
 from evoframe.tables import Reading, Table, read_table
 from evoframe.tables.files import read_sheets
 from evoframe.tables.stacking import file_column, file_labels, stacked, with_file_column
+from evoframe.tables.wide import COLUMN, advice_if_wide, by_column, measured_columns
 from evoframe.tables.workbook import SHEET
 
 
@@ -24,16 +26,22 @@ def dataset_of(files: Sequence[str], reading: Reading, roles: Roles, recipe: Rec
         raise click.UsageError("several files are for formulas; join them in one, with a column for the run")
     formula = recipe.table["problem"].get("formula", "") if fits_formulas(recipe) else None
     indexed = without_indices(formula or "")[1].values()
-    by_sheet = formula is not None and SHEET in (roles.group, *indexed)
-    tables, column, sources = _tables(files, reading, by_sheet)
+    asked = () if formula is None else (roles.group, *indexed)
+    tables, column, sources = _tables(files, reading, SHEET in asked)
+    leading = next(iter(tables.values()))
+    if COLUMN in asked and not column and not leading.has(COLUMN):
+        tables, roles = _by_column(leading, roles)
+        column, sources = COLUMN, Labels.of(list(tables))
     if column:
         tables = {source: replace(table, source=source) for source, table in tables.items()}
-    leading = next(iter(tables.values()))
-    if column == SHEET == roles.group:
+        leading = next(iter(tables.values()))
+    if column in (SHEET, COLUMN) and column == roles.group:
         roles = replace(roles, group=None)
     in_table = [name for name in indexed if name != column or name in leading.names]
     first = roles.dataset(leading, indexed=in_table, categories=formula == "")
     if not column:
+        if formula is not None and not (roles.features or roles.target) and (advice := advice_if_wide(first)):
+            note(advice)
         return first
 
     def read(table: Table, encodings: Encodings) -> Dataset:
@@ -49,6 +57,15 @@ def _tables(files: Sequence[str], reading: Reading, by_sheet: bool) -> tuple[dic
         return {file: read_table(file, reading) for file in files}, "file", labels
     sheets = read_sheets(files[0], reading) if by_sheet else {"": read_table(files[0], reading)}
     return sheets, SHEET if len(sheets) > 1 else "", Labels.of(list(sheets))
+
+
+def _by_column(table: Table, roles: Roles) -> tuple[dict[str, Table], Roles]:
+    """A table for each column of measurements, and the roles that leave the other such columns out."""
+    target, features, ignore = roles.lists(table)
+    weighting = filter(None, [roles.weights, roles.sigma, roles.trials])
+    measured = target or measured_columns(table, features, [*ignore, *weighting])
+    tables, name = by_column(table, measured)
+    return tables, replace(roles, target=[name], ignore=[*ignore, *measured])
 
 
 def dataset_like(data: Dataset, file: str, reading: Reading, roles: Roles) -> Dataset:

@@ -46,8 +46,7 @@ class Roles:
         """Choose the columns, and tell the user of all that was left out. `indexed` ones are groups too."""
         with reported(table):
             worked_from = _add_expressions(self.target, table)
-            lists = (_names(given, table) for given in (self.target, self.features, self.ignore))
-            target, features, ignore = lists
+            target, features, ignore = self.lists(table)
             named = *target, *features, *ignore, self.weights, self.sigma, self.trials, self.time, self.group
             ignore += sorted(
                 worked_from - {table.column(name).name for name in named if name and worked_from}
@@ -62,6 +61,10 @@ class Roles:
             return table.dataset(
                 target, features, ignore, self.weights, self.sigma, encodings, self.trials, **labels
             )
+
+    def lists(self, table: Table) -> list[list[str]]:
+        """The names of the targets, of the features and of the columns to ignore."""
+        return [_names(given, table) for given in (self.target, self.features, self.ignore)]
 
     def like(self, data: Dataset) -> "Roles":
         """For the same columns of another table."""
@@ -126,7 +129,11 @@ roles = gathered(
     click.option("--sigma", metavar="COLUMN", help="A column with the target's standard deviations."),
     click.option("--trials", metavar="COLUMN", help="The target counts successes out of these."),
     click.option("--time", metavar="COLUMN", help="Find differential equations for the other columns."),
-    click.option("--group", metavar="COLUMN", help="A column that names each row's subject, sample or run."),
+    click.option(
+        "--group",
+        metavar="COLUMN",
+        help="The column that names each row's group; or `sheet`, or `column`.",
+    ),
     click.option("--input", "inputs", multiple=True, metavar="A,B", help="With --time: driving inputs."),
 )
 reading = gathered(

@@ -150,3 +150,21 @@ def test_a_label_above_its_block_holds_for_the_block(tmp_path):
     (tmp_path / "t.csv").write_text("who,x,y\nann,1,2\n,2,3\n,3,5\nbob,1,4\n,2,7\n,3,9\n")
     data = read_table(tmp_path / "t.csv").dataset(groups=["who"])
     assert data.columns[0].tolist() == [0, 0, 0, 1, 1, 1]
+
+
+@pytest.mark.parametrize("options", [("--group", "column"), ("--formula", "a + b[column]*x")])
+def test_a_wide_table_has_a_group_in_each_column(options):
+    wide = lines(["A (mV)", "B (mV)", "C (mV)"]).pivot(index="x", columns="lot no", values="y")
+    wide.iloc[2, 1] = np.nan
+    options = "--formula", "a + b*x", *options, "--seed", 0, "--json"
+    summary = json.loads(evoframe("fit", "-", *options, stdin=wide.to_csv()).stdout)
+    values = {constant["name"]: constant["value"] for constant in summary["constants"]}
+    assert summary["target"] == "value (mV)"
+    assert values == pytest.approx({"a": 1, "b[A (mV)]": 2, "b[B (mV)]": 3, "b[C (mV)]": 7}, abs=0.02)
+
+
+def test_a_wide_table_is_pointed_out_and_other_tables_are_not():
+    wide = lines(["Plate 1", "Plate 2", "Plate 3"]).pivot(index="x", columns="lot no", values="y")
+    for table, is_wide in (wide, True), (wide.assign(**{"Plate 1": [3, 1, 4, 1, 5, 9]}), False):
+        told = evoframe("fit", "-", "--formula", "a + b*x", stdin=table.to_csv()).stderr
+        assert ("--group column" in told) == is_wide
