@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from evoframe.arrays import Floats
-from evoframe.formula.tree import Tree, Variable, call, exactly
+from evoframe.formula.tree import Call, Constant, Tree, Variable, call, exactly, fold
 
 FAR = 8
 """How many times its own range a column lies from zero."""
@@ -27,6 +27,25 @@ class Origins:
     def trees(self) -> list[Tree]:
         """Each `x - origin`."""
         return [call("sub", Variable(column), exactly(origin)) for column, origin in self.by_column.items()]
+
+    def absorbed(self, tree: Tree) -> Tree:
+        """With `t - 1790 - 240` as `t - 2030`, for people. A search needs its origins apart."""
+        origins = dict(zip(self.trees, self.by_column.values(), strict=True))
+
+        def joined(node: Tree, arguments: list[Tree]) -> Tree:
+            match node:
+                case Call("sub", (Call() as inner, Constant(shift, fixed))) if inner in origins:
+                    return call("sub", inner.arguments[0], Constant(origins[inner] + shift, fixed))
+                case Call("sub", (Constant(shift, fixed), Call() as inner)) if inner in origins:
+                    return call("sub", Constant(origins[inner] + shift, fixed), inner.arguments[0])
+                case Call(
+                    "add",
+                    (Call() as inner, Constant(shift, fixed)) | (Constant(shift, fixed), Call() as inner),
+                ) if inner in origins:
+                    return call("sub", inner.arguments[0], Constant(origins[inner] - shift, fixed))
+            return call(node.primitive, *arguments) if isinstance(node, Call) else node
+
+        return fold(tree, joined) if origins else tree
 
 
 def _rounded_down(value: float, span: float) -> float:

@@ -13,6 +13,7 @@ from evoframe.errors import EvoframeError
 from evoframe.formula.evaluator.evaluation import losses
 from evoframe.formula.evidence.noise import Noise
 from evoframe.formula.loss import SQUARED, Loss
+from evoframe.formula.origins import Origins
 from evoframe.formula.search.objective import Objective
 from evoframe.formula.search.selection import Candidate
 
@@ -63,7 +64,9 @@ class WholeTable:
         for place, candidate in enumerate(ranked):
             best, objective, noise = self._last_fit(candidate)
             if losses(objective.programs([best.tree]), self.data, objective.primitives)[0] < np.inf:
-                return Choice([best, *self._affordable(ranked[place + 1 :], noise.loss)], objective, noise)
+                origins = Origins(self.objective.data.columns)
+                kept = best, *self._affordable(ranked[place + 1 :], noise.loss)
+                return Choice([c._replace(tree=origins.absorbed(c.tree)) for c in kept], objective, noise)
         raise EvoframeError("no formula was found that has a value on every row; search longer")
 
     def _last_fit(self, best: Candidate) -> tuple[Candidate, Objective, Noise]:
