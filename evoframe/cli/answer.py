@@ -11,7 +11,6 @@ from evoframe.engine.result import Result
 from evoframe.parts.problem import Model
 from evoframe.report import findings
 
-_NEIGHBOURS = 3
 _LEAST_LAST_COLUMN = 24
 
 
@@ -32,7 +31,7 @@ def print_answer(model: Model, result: Result, data: Dataset, whole_front: bool)
     if rows := model.overview():
         whole = [list(row.values()) for row in rows]
         headings = list(rows[0])
-        shown = whole if whole_front else _around_the_chosen(headings, whole, width)
+        shown = whole if whole_front else _cut_to(width, headings, [whole[row] for row in model.neighbours()])
         click.echo()
         print_table(headings, shown)
         if shown != whole:
@@ -47,10 +46,8 @@ def _side_by_side(items: list[str], width: int) -> str:
     return "\n".join(lines)
 
 
-def _around_the_chosen(headings: list[str], rows: list[list[str]], width: int) -> list[list[str]]:
-    """A few rows, of one line each."""
-    chosen = next((place for place, row in enumerate(rows) if row[0] == "*"), 0)
-    near = rows[max(0, min(chosen - _NEIGHBOURS // 2, len(rows) - _NEIGHBOURS)) :][:_NEIGHBOURS]
-    taken = sum(2 + max(map(len, column)) for column in [*zip(headings, *near, strict=True)][:-1])
+def _cut_to(width: int, headings: list[str], rows: list[list[str]]) -> list[list[str]]:
+    """One line each."""
+    taken = sum(2 + max(map(len, column)) for column in [*zip(headings, *rows, strict=True)][:-1])
     room = max(width - taken, _LEAST_LAST_COLUMN)
-    return [[*cells, last if len(last) <= room else last[: room - 3] + "..."] for *cells, last in near]
+    return [[*cells, last if len(last) <= room else last[: room - 3] + "..."] for *cells, last in rows]

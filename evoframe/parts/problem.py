@@ -118,6 +118,12 @@ class Model(ABC):
         """The rows of a table of alternatives, for people. A `*` in the first column marks the chosen one."""
         return []
 
+    def neighbours(self) -> list[int]:
+        """The few rows of the `overview` that a terminal shows: by default, those around the chosen one."""
+        rows = self.overview()
+        chosen = next((place for place, row in enumerate(rows) if next(iter(row.values())) == "*"), 0)
+        return [*range(len(rows))][max(0, min(chosen - 1, len(rows) - 3)) :][:3]
+
     def equations(self) -> dict[str, Any]:
         """`Formula`s by their left-hand sides, which the report typesets in place of `str(model)`."""
         return {}

@@ -20,6 +20,7 @@ HELD_OUT = "Held out: constants are refitted without each row; the search saw al
 SCORE = "Score: the evidence against a formula, in nats. The lowest is chosen."
 _LISTED_CONSTANTS, _LISTED_RIVALS, _LISTED_LENGTH, _LISTED_GROUPS = 8, 3, 72, 20
 """What fits on one screen."""
+_LEAST_PROBABILITY = 0.01
 
 
 class FormulaList(list[Formula]):
@@ -138,6 +139,11 @@ def group_paragraphs(formula: Formula) -> Iterator[str]:
         lines = ["  " + "   ".join(map(str.ljust, row, widths)).rstrip() for row in listed]
         more = len(table) - len(listed)
         yield "\n".join(lines) + f"\n  and {more:,} more; the report and --json give all." * bool(more)
+
+
+def notable(rivals: Sequence[Formula]) -> list[Formula]:
+    """Those that are worth a reader's time. The others still count towards the intervals."""
+    return [rival for rival in rivals if (rival.probability or 0) >= _LEAST_PROBABILITY]
 
 
 def rivals_paragraph(formula: Formula, rivals: Sequence[Formula]) -> str:

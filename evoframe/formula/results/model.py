@@ -194,7 +194,14 @@ class FormulaModel(Model):
     def overview(self) -> list[dict[str, str]]:
         return display.overview(self.front, self.chosen)
 
+    def neighbours(self) -> list[int]:
+        """By score, since the closest fit of the next size may be a wild imitation."""
+        sides = range(self.chosen - 1, -1, -1), range(self.chosen + 1, len(self.front))
+        best = (min(side, key=lambda place: self.front[place].score or 0) for side in sides if side)
+        return sorted([self.chosen, *best])
+
     def remarks(self) -> list[str]:
+        rivals = display.notable(self.rivals)
         texts = (
             self.doubt,
             *self.notes,
@@ -202,8 +209,8 @@ class FormulaModel(Model):
             self.noise or self.loss_note,
             display.constants_paragraph(self.formula),
             *display.group_paragraphs(self.formula),
-            display.rivals_paragraph(self.formula, self.rivals),
-            display.next_measurement(self.next_measurement),
+            display.rivals_paragraph(self.formula, rivals),
+            display.next_measurement(self.next_measurement if rivals else {}),
             display.hints_paragraph(self.formula, self.hints),
         )
         return [text for text in texts if text]

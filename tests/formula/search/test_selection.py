@@ -1,12 +1,14 @@
 """The choice, its rivals, the hints and the front."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
 from sklearn.linear_model import LinearRegression
 
-from evoframe import Dataset, load_model, save_model
-from evoframe.formula import Constant, Variable, call, fit_constants
+from evoframe import Dataset, Formula, load_model, save_model
+from evoframe.formula import Constant, FormulaModel, Variable, call, fit_constants
 from evoframe.formula.results.mixture import mixed_interval
 from small_fits import chosen_from, fit, given, problem_for, table
 
@@ -125,3 +127,13 @@ def test_a_break_is_as_sure_as_the_crossing_of_its_pieces_or_the_gap_at_its_jump
     error = problem.model_of(tree, ("kabcd", range(5)), problem.data).formula.constants[0].standard_error
     hinge = given("a + b*x + c*max(x - k, 0)", data).constants[-1]
     assert error == pytest.approx(4 / 59 / np.sqrt(12) if jump else hinge.standard_error, rel=0.05)
+
+
+def test_the_terminal_leaves_out_poor_neighbours_and_unlikely_rivals():
+    scores = {"x": 9, "2*x": 1, "1e157/(x + 250)^65": 8, "2*x + 1": 0, "2*x + sin(x)": 7, "x^2 + x + 1": 2}
+    front = [replace(Formula.parse(text, "x"), score=score) for text, score in scores.items()]
+    rivals = [replace(front[1], probability=0.2), replace(front[5], probability=0.004)]
+    model = FormulaModel(front, 3, "y", rivals=rivals, next_measurement={"x": 3})
+    assert model.neighbours() == [1, 3, 5]
+    assert model.remarks()[0].endswith("a rival:\n   20%  2*x")
+    assert not replace(model, rivals=rivals[1:]).remarks()
