@@ -30,7 +30,6 @@ from evoframe.formula.knowledge.curves import curves_in as curves_in
 from evoframe.formula.knowledge.curves import fit_curves as fit_curves
 from evoframe.formula.knowledge.families import Family as Family
 from evoframe.formula.knowledge.headers import find_column as find_column
-from evoframe.formula.knowledge.headers import split_header as split_header
 from evoframe.formula.knowledge.hints import read_guess as read_guess
 from evoframe.formula.knowledge.shape import Range as Range
 from evoframe.formula.knowledge.unit_rule import parameter_exponents as parameter_exponents
@@ -82,3 +81,4 @@ from evoframe.formula.tree import walk as walk
 from evoframe.formula.tree import with_constants as with_constants
 from evoframe.formula.tree import with_parameters as with_parameters
 from evoframe.formula.tree import with_variables as with_variables
+from evoframe.tables.names import split_header as split_header

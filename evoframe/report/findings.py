@@ -6,9 +6,9 @@ import numpy as np
 
 from evoframe.dataset import Dataset
 from evoframe.engine.result import Result
-from evoframe.formula.knowledge.headers import split_header
 from evoframe.formula.results.rounding import shown, shown_r2
 from evoframe.parts.problem import Model
+from evoframe.tables.names import split_header
 
 _LATE = 0.5
 """A search that gained after this share of its generations was still improving."""

@@ -14,7 +14,6 @@ from evoframe.dataset import Dataset
 from evoframe.errors import EvoframeError, FormulaError
 from evoframe.formula.exports import excel
 from evoframe.formula.groups.panel import Panel
-from evoframe.formula.knowledge.headers import split_header
 from evoframe.formula.results.display import with_names
 from evoframe.formula.results.formula import Formula
 from evoframe.formula.results.model import FormulaModel
@@ -22,6 +21,7 @@ from evoframe.parts.chart import Chart
 from evoframe.parts.problem import Model
 from evoframe.report import charts, equation, findings
 from evoframe.report.fit import ModelOnData
+from evoframe.tables.names import split_header
 
 MAX_POINTS, FEW_POINTS = 800, 300
 MAX_INPUT_CHARTS, FEW_INPUT_CHARTS = 9, 3
@@ -103,7 +103,7 @@ class Equation:
         forms = [Export("Text", formula.text)]
         for format, title in _EXPORTS.items():
             try:
-                text = as_typeset.to_latex(formula.digits) if format == "latex" else formula.export(format)
+                text = as_typeset.to_latex() if format == "latex" else formula.export(format)
                 if self.is_chosen or len(text) <= _LONGEST_SPARE_EXPORT:
                     forms.append(Export(title, text.strip(), notes.get(format, "")))
                 else:

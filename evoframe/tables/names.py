@@ -11,12 +11,14 @@ from evoframe.tables.rows import Row
 
 _HEADER_MARK = re.compile(r"^#+\s*(?=\S)(?!of |#)")
 _SYMBOL = (
-    r"[nµμumcdhkMG]?(m|g|s|A|K|N|J|W|V|Pa|Hz|[lL]|mol|bar|eV|Ω|[Oo]hm)|°[CF]?|rad|h|yr|AU|au|%|1|ppm|rpm|psi"
+    r"[nµμumcdhkMG]?(m|g|s|A|K|N|J|W|V|Pa|Hz|[lL]|mol|bar|eV|Ω|[Oo]hm)|[pnµμum]M|°[CF]?|rad|h|yr|AU|au|%|1|ppm|rpm|psi"
     r"|atm|dB|ft|lb|(?i:deg ?[CF]?|(sec|second|min|minute|hour|day|year|metre|meter|volt|degree|unit)s?)"
 )
 _LAST_BRACKETS = re.compile(r"(?<=\S)(\s*\[[^\[\]]*\]|\s+\([^()]*\))\s*$")
 _SHORT_UNIT = 3
-_UNIT = re.compile(rf"[\[(].*[\])]|(in )?(({_SYMBOL})(\^?-?\d|[²³])?[/*·. ]?){{1,5}}")
+_SYMBOLS = rf"(({_SYMBOL})(\^?-?\d|[²³])?[/*·. ]?){{1,5}}"
+_UNIT = re.compile(rf"[\[(].*[\])]|(in )?{_SYMBOLS}")
+_WITH_UNIT = re.compile(rf"(?P<name>.+?)(\s*\[(?P<any>[^\[\]]*)\]|\s+\((?P<usual>(?!\d+\)){_SYMBOLS})\))\s*")
 
 
 def are_units(row: Row, names: Row) -> bool:
@@ -68,6 +70,13 @@ def tidy_name(name: str) -> str:
 def bare_name(header: str) -> str:
     """What people call the column `dose [mg]` or `dose (mg)`. Round brackets need not hold a unit."""
     return _LAST_BRACKETS.sub("", header)
+
+
+def split_header(header: str) -> tuple[str, str | None]:
+    """The name and the unit. Round brackets also hold remarks, so only the usual symbols count in them."""
+    if match := _WITH_UNIT.fullmatch(header):
+        return match["name"], (match["usual"] or match["any"]).strip()
+    return header, None
 
 
 def uncommented(header: Row) -> Row:

@@ -1,17 +1,9 @@
-"""Columns' names that carry a unit, such as `speed [m/s]`."""
+"""Finds the column that an option names."""
 
-import re
 from collections.abc import Sequence
 
 from evoframe.errors import RecipeError, unknown
 from evoframe.tables.names import bare_name
-
-_HEADER = re.compile(r"(.+?)\s*\[([^\[\]]*)\]\s*")
-
-
-def split_header(header: str) -> tuple[str, str | None]:
-    """The name and the unit."""
-    return (match[1], match[2].strip()) if (match := _HEADER.fullmatch(header)) else (header, None)
 
 
 def find_column(name: str, headers: Sequence[str], where: str) -> int:

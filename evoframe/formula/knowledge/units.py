@@ -13,8 +13,9 @@ from evoframe.arrays import Floats
 from evoframe.dataset import Dataset
 from evoframe.encodings import Elapsed
 from evoframe.errors import RecipeError
-from evoframe.formula.knowledge.headers import find_column, split_header
+from evoframe.formula.knowledge.headers import find_column
 from evoframe.formula.knowledge.spelling import other_meanings, spelled_for_pint
+from evoframe.tables.names import split_header
 
 LONGEST_UNIT = 100
 _PLAIN_NUMBERS = {"", "-", "1", "dB", "pH", "pcs"}

@@ -39,7 +39,7 @@ _FIGURES = ("loss", "r2", "held_out", "validation", "score", "probability")
 
 @dataclass(frozen=True, repr=False)
 class Formula:
-    """`str()` is for people and may be rounded. `text`, `predict` and the exports use every digit."""
+    """`str()` is for people and may be rounded. `text`, `predict` and exported code use every digit."""
 
     tree: Tree
     names: tuple[str, ...]
@@ -161,7 +161,7 @@ class Formula:
         return f"<Formula {self}>"
 
     def _repr_latex_(self) -> str:
-        return f"$\\displaystyle {self.to_latex(self.digits)}$"
+        return f"$\\displaystyle {self.to_latex()}$"
 
     def rounded_for(self, data: Dataset) -> Self:
         """A copy that shows the fewest digits, from four up, that reproduce its fit to `data`."""
@@ -291,7 +291,11 @@ class Formula:
         return expression(self._opened, self.names, self.primitives, self.lookups)
 
     def export(self, format: str, digits: int | None = None) -> str:
-        """The formula as "python", "sympy", "latex", "c" or "excel" text, with every digit unless told."""
+        """The formula as "python", "sympy", "latex", "c" or "excel" text.
+
+        Unless told, LaTeX has the digits that `str()` shows, and the others have all.
+        """
+        digits = digits or (self.digits if format == "latex" else None)
         if format not in FORMATS:
             raise FormulaError(unknown("format", format, FORMATS))
         tree = self._opened if digits is None else rounded(self._opened, digits)

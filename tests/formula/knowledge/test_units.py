@@ -185,3 +185,11 @@ def test_a_given_formula_overrules_headers_but_not_given_units():
 def test_mistakes_are_refused(names, settings, message):
     with pytest.raises(RecipeError, match=message):
         problem_for(table("x", names=names), **settings)
+
+
+def test_round_brackets_hold_a_unit_only_if_it_is_a_usual_one():
+    headers = ["Time (s)", "Dose (µM)", "c (mg/mL)", "Mass (dry)", "Plate (1)", "log(s)"]
+    units = " in second", " in micromolar", " in milligram/milliliter", "", "", ""
+    assert as_understood(headers, True) == [*map(str.__add__, headers, units)]
+    rate = given("k*Time", table("2*x", names=["Time (s)"], target="Volume (mL)")).constants[0]
+    assert rate.unit == "ml/s"

@@ -3,6 +3,7 @@ import math
 import pickle
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -159,3 +160,9 @@ str(formula), formula.size, formula.predict([1]), formula.export("sympy")
 assert not {"sympy", "matplotlib"} & {*sys.modules}
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_latex_has_the_digits_that_are_shown():
+    formula = replace(line(0.123456789, 1.25), digits=4)
+    assert formula.to_latex() == formula.export("latex") == r"0.1235 \, t + 1.25"
+    assert "0.123456789" in formula.to_latex(17)
