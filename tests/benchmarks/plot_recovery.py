@@ -1,14 +1,12 @@
-"""Draw the share of formulas recovered against time, from the results files of recover.py.
+"""Draw the share of formulas recovered against time, from a results file of recover.py.
 
-python tests/benchmarks/plot_recovery.py --curve LABEL FILE [--point LABEL SECONDS 58/120] [--out FILE]
+python tests/benchmarks/plot_recovery.py RESULTS [--out FILE]
 
-An exact answer returns at once, so the times of one run give a whole curve. Each problem counts from when
-its fit returned: under noise, where fits use all their time, run once for each limit and mark points.
+An exact answer returns at once, so the times of one run give a curve for each method.
+A problem counts from when its fit returned, so this says little under noise.
 """
 
 import argparse
-from fractions import Fraction
-from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +15,7 @@ from matplotlib.ticker import LogLocator, NullLocator, PercentFormatter
 from recovery import results
 
 PICTURE = Path(__file__).parents[2] / "docs" / "images" / "recovery.png"
+LABELS = {"operon": "Operon", "rils": "RILS-ROLS", "pysr": "PySR"}
 
 
 def draw_curve(axes, label, run):
@@ -27,13 +26,11 @@ def draw_curve(axes, label, run):
     axes.step(seconds, counts / len(run), where="post", label=f"{label}: {len(times)}/{len(run)}")
 
 
-def main(curves, points, out):
+def main(path, out):
     figure = Figure(figsize=(8, 4), layout="constrained")
     axes = figure.subplots()
-    for label, path in curves:
-        draw_curve(axes, label, results.read(Path(path)))
-    for (label, seconds, share), marker in zip(points, cycle("os^Dv")):
-        axes.plot(float(seconds), float(Fraction(share)), marker, fillstyle="none", label=f"{label}: {share}")
+    for method, run in results.by_method(results.read(path)).items():
+        draw_curve(axes, LABELS.get(method, method), run)
     axes.set(xscale="log", xlabel="Seconds on one core", ylim=(0, 1.02), ylabel="Formulas recovered")
     axes.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_locator=NullLocator())
     axes.xaxis.set_major_formatter("{x:g}")
@@ -46,8 +43,7 @@ def main(curves, points, out):
 
 if __name__ == "__main__":
     cli = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    cli.add_argument("--curve", nargs=2, action="append", required=True, metavar=("LABEL", "FILE"))
-    cli.add_argument("--point", nargs=3, action="append", default=[], metavar=("LABEL", "SECONDS", "SHARE"))
+    cli.add_argument("results", type=Path)
     cli.add_argument("--out", type=Path, default=PICTURE)
     arguments = cli.parse_args()
-    main(arguments.curve, arguments.point, arguments.out)
+    main(arguments.results, arguments.out)

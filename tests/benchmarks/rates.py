@@ -1,6 +1,6 @@
 """Differential equations: a suite of systems; or short, noisy courses and the standard errors of a given fit.
 
-python tests/benchmarks/rates.py DATA/rates.json [--percent 1]
+python tests/benchmarks/rates.py DATA/rates.json [evoframe] [sindy] [--percent 1] [--every 1]
 python tests/benchmarks/rates.py [--seeds 10]
 
 A suite is a JSON list of {name, rates, starts}. A fit sees each start's course at 150 times from 0 to 10.
@@ -11,22 +11,24 @@ import json
 import sys
 import time
 import warnings
+from itertools import product, starmap
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import sympy as sp
+from scipy.signal import savgol_filter
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
-from recovery.expressions import parse, values
-from recovery.judge import judge, r2
+from recovery.expressions import parse, symbols, values
+from recovery.judge import PATIENCE, judge, r2, time_limit
 
 from evoframe import ODERegressor
 from evoframe.formula import Formula
 from time_courses import course
 
-YEARS = np.arange(21.0)
+TIMES, YEARS = np.linspace(0, 10, 150), np.arange(21.0)
 SYSTEMS = {
     "predator and prey, 21 rows, 10%": (
         ["0.55*x0 - 0.028*x0*x1", "0.024*x0*x1 - 0.8*x1"],
@@ -63,29 +65,83 @@ def is_truth(rates, truths, states):
     )
 
 
-def suite(path, percent):
-    """Recovered: the judge passes every rate. Forecast: R2 > 0.9 from midway between the starts."""
-    times, recovered, forecast, seconds = np.linspace(0, 10, 150), [], [], []
-    for number, system in enumerate(json.loads(path.read_text())):
-        names, rng = [f"x{i}" for i in range(len(system["rates"]))], np.random.default_rng([0, number])
-        truths, starts = [parse(text, names) for text in system["rates"]], system["starts"]
-        rates = sp.lambdify(sp.symbols(["t", *names]), truths)
-        clean = np.vstack([course(rates, start, times) for start in starts])
-        runs, started = np.repeat(range(len(starts)), len(times)), time.process_time()
-        noisy = clean * rng.normal(1, percent / 100, clean.shape)
-        fitted = ODERegressor(random_state=0).fit(np.tile(times, len(starts)), noisy, groups=runs)
-        seconds.append(time.process_time() - started)
+def evoframe(times, runs):
+    """The rates as text in x0, x1 and so on."""
+    groups = np.repeat(range(len(runs)), len(times))
+    fitted = ODERegressor(random_state=0).fit(np.tile(times, len(runs)), np.vstack(runs), groups=groups)
+    return [rate.text for rate in fitted.equations_.values()]
 
-        X, found = rng.permutation(clean), [rate.text for rate in fitted.equations_.values()]
-        problems = [SimpleNamespace(fresh_X=X, fresh_y=values(truth, X), truth=truth) for truth in truths]
-        is_first_order = len(found) == len(truths)
-        recovered.append(is_first_order and all(verdict.recovered for verdict in map(judge, found, problems)))
-        true = course(rates, start := np.mean(starts, axis=0), times)
-        ahead = fitted.predict(times, start).reshape(true.shape) if is_first_order else np.nan
-        forecast.append(r2(true - true.mean(axis=0), ahead - true.mean(axis=0)) > 0.9)
-        print(system["name"], recovered[-1], forecast[-1], f"{seconds[-1]:.1f} s", file=sys.stderr)
-    print(f"Of {len(seconds)} at {percent:g}% noise: {sum(recovered)} recovered, {sum(forecast)} forecast.")
-    print(f"CPU seconds: median {np.median(seconds):.1f}, most {max(seconds):.1f}.")
+
+def sindy(times, runs):
+    """PySINDy on smoothed slopes. BIC chooses its threshold, and whether waves join its cubic library."""
+    import pysindy
+
+    states, slopes = (
+        np.vstack([savgol_filter(run, 11, 4, deriv=order, delta=times[1], axis=0) for run in runs])
+        for order in (0, 1)
+    )
+
+    def fitted(threshold, has_waves):
+        library = pysindy.PolynomialLibrary(degree=3)
+        library = library + pysindy.FourierLibrary() if has_waves else library
+        return pysindy.SINDy(pysindy.STLSQ(threshold), library).fit(states, t=times[1], x_dot=slopes)
+
+    def bic(model):
+        variances = np.square(np.asarray(model.predict(states)) - slopes).mean(axis=0)
+        return np.log(variances).sum() * len(states) + np.count_nonzero(model.coefficients()) * np.log(
+            len(states)
+        )
+
+    best = min(starmap(fitted, product([0.001, 0.01, 0.03, 0.1, 0.3], [False, True])), key=bic)
+    terms = [parse(name.replace(" ", "*"), []) for name in best.get_feature_names()]
+    return [
+        str(sum(c * term for c, term in zip(row, terms, strict=True) if c))
+        for row in np.asarray(best.coefficients())
+    ]
+
+
+METHODS = {method.__name__: method for method in (evoframe, sindy)}
+
+
+def solved(texts, start):
+    rates = sp.lambdify([sp.Symbol("t"), *symbols(len(texts))], [parse(text, []) for text in texts])
+    return course(rates, start, TIMES)
+
+
+def recovers(found, texts, states):
+    truths = [parse(text, []) for text in texts]
+    problems = [SimpleNamespace(fresh_X=states, fresh_y=values(one, states), truth=one) for one in truths]
+    return len(found) == len(texts) and all(verdict.recovered for verdict in map(judge, found, problems))
+
+
+def forecasts(found, texts, start):
+    true = solved(texts, start)
+    try:
+        with time_limit(PATIENCE):
+            return r2(true - true.mean(axis=0), solved(found, start) - true.mean(axis=0)) > 0.9
+    except Exception:  # the course blows up or stalls
+        return False
+
+
+def suite(path, methods, percent, every):
+    """Recovered: the judge passes every rate. Forecast: R2 > 0.9 from midway between the starts."""
+    outcomes = {method: [] for method in methods}
+    for number, system in list(enumerate(json.loads(path.read_text())))[::every]:
+        texts, starts, rng = system["rates"], system["starts"], np.random.default_rng([0, number])
+        clean = [solved(texts, start) for start in starts]
+        runs = [run * rng.normal(1, percent / 100, run.shape) for run in clean]
+        states, midway = rng.permutation(np.vstack(clean)), np.mean(starts, axis=0)
+        for method, rows in outcomes.items():
+            started = time.process_time()
+            found = METHODS[method](TIMES, runs)
+            seconds = time.process_time() - started
+            rows.append((recovers(found, texts, states), forecasts(found, texts, midway), seconds))
+            print(system["name"], method, *rows[-1][:2], f"{seconds:.1f} s", file=sys.stderr)
+    print("| Method | Recovered | Forecast | CPU seconds: median, most |\n|---|---|---|---|")
+    for method, rows in outcomes.items():
+        recovered, forecast, seconds = zip(*rows, strict=True)
+        counts = f"{sum(recovered)}/{len(rows)} | {sum(forecast)}/{len(rows)}"
+        print(f"| {method} | {counts} | {np.median(seconds):.1f}, {max(seconds):.1f} |")
 
 
 def recover(seeds):
@@ -123,12 +179,14 @@ def cover(draws):
 if __name__ == "__main__":
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("suite", type=Path, nargs="?")
+    options.add_argument("methods", nargs="*", default=["evoframe"], help=", ".join(METHODS))
+    options.add_argument("--every", type=int, default=1, help="take every so many systems")
     options.add_argument("--percent", type=float, default=1.0)
     options.add_argument("--seeds", type=int, default=10)
     given = options.parse_args()
     warnings.simplefilter("ignore")
     if given.suite:
-        suite(given.suite, given.percent)
+        suite(given.suite, given.methods, given.percent, given.every)
     else:
         recover(given.seeds)
         cover(5 * given.seeds)

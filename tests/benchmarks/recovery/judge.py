@@ -1,7 +1,7 @@
 """One rule for every method. It reads only the formula's text, never `predict`.
 
 A formula is recovered if, with its constants refitted on clean rows, it matches the truth on fresh rows
-to 1e-7 of the target's spread, and has at most 1.5 times the truth's nodes plus 6.
+to 1e-7 of the target's scale, and has at most 1.5 times the truth's nodes plus 6.
 """
 
 import signal
@@ -30,10 +30,14 @@ def judge(text, problem):
         with time_limit(PATIENCE), np.errstate(all="ignore"):
             expression = parse(text, [])
             score, size = r2(y, values(expression, X)), nodes(expression)
-            is_close = truth is not None and score > 0.5 and size <= 1.5 * nodes(truth) + 6
+            is_close = truth is not None and score > 0.5 and is_short(expression, truth)
             return Verdict(score, size, bool(is_close and refitted_error(expression, X, y) < 1e-7))
     except Exception:  # a formula that cannot be read or evaluated is a wrong answer
         return Verdict(-1.0, 0, False)
+
+
+def is_short(expression, truth):
+    return nodes(expression) <= 1.5 * nodes(truth) + 6
 
 
 def r2(y, prediction):
@@ -46,9 +50,11 @@ def refitted_error(expression, X, y):
     shape, floats = with_floats_freed(expression)
     function = sp.lambdify([*symbols(X.shape[1]), *floats], shape, "numpy")
     start, half = np.array(list(floats.values())), len(y) // 2
+    # Over many decades, the deviation alone would let the few largest values hide all other errors.
+    scales = (abs(y) + np.median(abs(y))).clip(max=y.std())
 
     def residuals(factors, rows):
-        errors = np.real(function(*X[rows].T, *(factors * start)) - y[rows]) / y.std()
+        errors = np.real(function(*X[rows].T, *(factors * start)) - y[rows]) / scales[rows]
         return np.nan_to_num(errors, nan=1e3, posinf=1e3, neginf=-1e3)
 
     factors = np.ones(len(start))

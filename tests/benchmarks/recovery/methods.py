@@ -1,10 +1,23 @@
-"""evoframe and its peers, each on one thread.
+"""evoframe and its peers, each on one thread and in a process of its own.
 
 A method returns its chosen formula and the others on its front, as text in x0, x1 and so on.
-The peers are the packages pyoperon, HROCH and rils-rols.
+The peers are the packages pyoperon, rils-rols and pysr.
 """
 
-import contextlib
+import multiprocessing
+import os
+import time
+import warnings
+from typing import NamedTuple
+
+import numpy as np
+from recovery.expressions import parse, values
+from recovery.problems import Problem
+
+FUNCTIONS = ["sin", "cos", "exp", "log", "sqrt", "square"]
+PATIENCE = 120
+"""Seconds past its limit, after which a method has hung or crashed."""
+WARM_UP_PATIENCE = 3600
 
 
 def evoframe(problem, seconds, **settings):
@@ -20,7 +33,7 @@ def operon(problem, seconds):
     from pyoperon.sklearn import SymbolicRegressor
 
     model = SymbolicRegressor(
-        allowed_symbols="add,sub,mul,div,constant,variable,sin,cos,exp,log,sqrt,square,pow,tanh",
+        allowed_symbols=",".join(["add,sub,mul,div,constant,variable", *FUNCTIONS, "pow,tanh"]),
         objectives=["r2", "length"],
         optimizer_iterations=5,
         max_length=40 if problem.truth is None else 25,
@@ -39,25 +52,93 @@ def operon(problem, seconds):
     return chosen, front
 
 
-def hroch(problem, seconds):
-    from HROCH import SymbolicRegressor
-    from sklearn.utils.validation import validate_data
-
-    SymbolicRegressor._validate_data = validate_data  # HROCH predates scikit-learn 1.6
-    SymbolicRegressor._estimator_type = "regressor"
-    model = SymbolicRegressor(
-        num_threads=1, time_limit=seconds, precision="f64", random_state=problem.seed + 1
-    )
-    return model.fit(problem.X, problem.y).sexpr_, []
-
-
 def rils(problem, seconds):
     from rils_rols.rils_rols import RILSROLSRegressor
 
-    with contextlib.redirect_stdout(None):
-        model = RILSROLSRegressor(max_fit_calls=10**9, max_time=seconds, random_state=problem.seed)
-        model.fit(problem.X, problem.y)
+    model = RILSROLSRegressor(max_fit_calls=10**9, max_time=int(seconds), random_state=problem.seed)
+    model.fit(problem.X, problem.y)
     return str(model.model_simp), [model.model]
 
 
-METHODS = {method.__name__: method for method in (evoframe, operon, hroch, rils)}
+def pysr(problem, seconds):
+    """For version 0.16, which conda-forge ships with all its Julia packages."""
+    from pysr import PySRRegressor
+    from sklearn.utils.validation import validate_data
+
+    class Regressor(PySRRegressor):
+        _validate_data = validate_data  # a method until scikit-learn 1.6
+
+    repeatable = {"procs": 0, "multithreading": False, "deterministic": True, "random_state": problem.seed}
+    quiet = {"progress": False, "verbosity": 0, "update": False, "temp_equation_file": True}
+    model = Regressor(
+        binary_operators=list("+-*/^"),
+        unary_operators=FUNCTIONS,
+        constraints={"^": (-1, 1)},  # an exponent is a leaf
+        maxsize=30,
+        precision=64,
+        niterations=10**6,
+        timeout_in_seconds=seconds,
+        early_stop_condition=float(1e-18 * problem.y.var()),  # an exact answer need not wait for the limit
+        **repeatable,
+        **quiet,
+    ).fit(problem.X, problem.y)
+    return str(model.sympy()), map(str, model.equations_["sympy_format"])
+
+
+METHODS = {method.__name__: method for method in (evoframe, operon, rils, pysr)}
+
+
+class Answer(NamedTuple):
+    text: str
+    """The chosen formula, or why it failed."""
+    front: list[str]
+    seconds: float
+    failed: bool = False
+
+
+class Worker:
+    """Keeps a method's libraries, signal handlers, printing and crashes from the others."""
+
+    def __init__(self, method):
+        self._method, self._pool = method, None
+
+    def __call__(self, problem, seconds):
+        if self._pool is None:
+            self._start()
+        try:
+            return self._answer(problem, seconds, patience := (seconds or 0) + PATIENCE)
+        except multiprocessing.TimeoutError:
+            self._pool = self._pool.terminate()
+            return Answer("no answer", [], patience, failed=True)
+
+    def close(self):
+        if self._pool is not None:
+            self._pool.close()
+            self._pool.join()
+
+    def _start(self):
+        """Imports and compiling are no part of any problem's time."""
+        self._pool = multiprocessing.get_context("spawn").Pool(1, _silence)
+        X, truth = np.random.default_rng(0).uniform(1, 2, (50, 2)), parse("sin(3*x0)/x1", [])
+        exact = Problem("warm-up", 0, X, values(truth, X), len(X), truth)
+        for problem in exact, exact.with_noise(0.1):
+            if (answer := self._answer(problem, 2, WARM_UP_PATIENCE)).failed:
+                raise SystemExit(f"{self._method} does not run: {answer.text}")
+
+    def _answer(self, problem, seconds, patience):
+        return self._pool.apply_async(_timed, (self._method, problem, seconds)).get(patience)
+
+
+def _silence():
+    warnings.simplefilter("ignore")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+
+
+def _timed(method, problem, seconds):
+    started = time.perf_counter()
+    try:
+        text, front = method(problem, seconds)
+        taken = time.perf_counter() - started
+        return Answer(text, list(front), taken)
+    except Exception as error:
+        return Answer(repr(error), [], time.perf_counter() - started, failed=True)

@@ -2,7 +2,8 @@
 
 A suite is a folder of CSV tables with the target last, the word "random", or a JSON list of:
 
-- laws, `{name, formula, ranges}`. A range is its two ends, then "log" or "integer" if it is drawn so.
+- laws, `{name, formula, ranges}`. A range is its two ends; then "even", "log", "integer", or "whole"
+  to leave out the upper end; then its sign, "+", "-" or "both".
 - dynamical systems, `{name, rates, starts, duration, targets}`. `rates` gives each variable's derivative,
   and `starts` its range at time 0. Each of `targets` is a problem: to find that variable's rate.
 """
@@ -19,7 +20,7 @@ from recovery.random_formulas import random_laws
 from recovery.ranges import draw
 from scipy.integrate import solve_ivp
 
-ROWS, FRESH_ROWS, TRAJECTORIES = 500, 1000, 4
+ROWS, FRESH_ROWS, TRAJECTORIES, MOST_DRAWS = 500, 1000, 4, 200
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,10 @@ class Problem:
         """Normal errors of `level` times the target's root mean square. The fresh rows stay clean."""
         errors = level * np.sqrt(np.mean(self.y**2)) * self._generator("noise").normal(size=self.rows)
         return replace(self, target=np.r_[self.y + errors, self.fresh_y])
+
+    def with_proportional_noise(self, percent):
+        factors = self._generator("percent").normal(1, percent / 100, self.rows)
+        return replace(self, target=np.r_[self.y * factors, self.fresh_y])
 
     def with_irrelevant_columns(self, count):
         """Shuffled copies of real columns, so that no range gives them away, placed among the others."""
@@ -92,9 +97,21 @@ def from_entry(entry, seed, rows):
         X = along_trajectories(list(rates.values()), starts, entry["duration"], rng, rows + FRESH_ROWS)
         truths = {f"{name}.{variable}": rates[variable] for variable in entry["targets"]}
     else:
-        X = draw(entry["ranges"].values(), rng, rows + FRESH_ROWS)
         truths = {name: parse(entry["formula"], entry["ranges"])}
+        X = where_defined(truths[name], entry["ranges"].values(), rng, rows + FRESH_ROWS)
     return [Problem(name, seed, X, values(truth, X), rows, truth) for name, truth in truths.items()]
+
+
+def where_defined(truth, ranges, rng, rows):
+    """Rows on which the truth has a value that float32 can hold, as Operon needs."""
+    limits, kept = np.finfo(np.float32), np.empty((0, len(ranges)))
+    for _ in range(MOST_DRAWS):
+        with np.errstate(all="ignore"):
+            y = values(truth, X := draw(ranges, rng, rows))
+        kept = np.r_[kept, X[np.isreal(y) & (limits.tiny < abs(y)) & (abs(y) < limits.max)]]
+        if len(kept) >= rows:
+            return kept[:rows]
+    raise ValueError(f"{truth} has a value on too few rows")
 
 
 def along_trajectories(rates, starts, duration, rng, rows):
