@@ -1,7 +1,7 @@
 """Dates, clock times and durations, in their usual spellings, as seconds."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import date, datetime
 from functools import lru_cache
@@ -23,6 +23,7 @@ _CLOCK = re.compile(
     r"(?:(?P<sign>[-+])(?P<zone>\d\d):?(?P<part>\d\d)?)?(?= |$)",
     re.IGNORECASE,
 )
+_PAST_THE_HOUR = re.compile(r":([0-5]\d):([0-5]\d(?:\.\d+)?)(?![.,]?\d)")
 _DAYS = re.compile(r"(-?\d+) days?")
 _WEEKDAY_OR_ORDINAL = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+|(?<=\d)(st|nd|rd|th)\b")
 _QUARTER = re.compile(r"(\d{4})\W?q([1-4])|q([1-4])\W?(\d{4})")
@@ -100,15 +101,18 @@ def read_times(
     def refusal(index: int, fault: str) -> DataError:
         return DataError(f"{place(index)}: {str(cells[index])[:60]!r} {fault}")
 
-    by_order, first = np.full((len(cells), 2), np.nan), None
-    for index, text in enumerate(map(str, cells)):
+    hours, hour_of, seconds_past = _by_hour(map(str, cells))
+    by_order, first = np.full((len(hours), 2), np.nan), None
+    for hour, text in enumerate(hours):
         if text not in ABSENT:
             if (time := parse_time(text.strip())) is None:
-                raise refusal(index, "is not a date or a time; correct the cell, or empty it")
+                raise refusal(hour_of.index(hour), "is not a date or a time; correct the cell, or empty it")
             first = first or time
             if (time.has_date, time.offset is None) != (first.has_date, first.offset is None):
-                raise refusal(index, "differs from the first value in having a date or a time zone")
-            by_order[index] = time[:2]
+                fault = "differs from the first value in having a date or a time zone"
+                raise refusal(hour_of.index(hour), fault)
+            by_order[hour] = time[:2]
+    by_order = by_order[hour_of] + np.array(seconds_past)[:, None]
 
     lacking = np.isnan(by_order) & ~np.isnan(by_order).all(axis=1, keepdims=True)
     choice = DATE_ORDERS.index(order) if order else int(lacking.sum(axis=0).argmin())
@@ -121,6 +125,21 @@ def read_times(
         way_out = how_to_settle or "convert the column to dates, or write it as 2024-01-31"
         raise refusal(doubtful[0], f"is ambiguous, since the day or the month may come first; {way_out}")
     return Times(by_order[:, choice], first is None or first.has_date, first.offset if first else None)
+
+
+def _by_hour(texts: Iterable[str]) -> tuple[list[str], list[int], list[float]]:
+    """The distinct texts once minutes and seconds are zero; which of those each is, and how far past it.
+
+    A long log has few of them, and each need be parsed only once.
+    """
+    hours: dict[str, int] = {}
+    hour_of, seconds_past = [], []
+    for text in texts:
+        if clock := _PAST_THE_HOUR.search(text):
+            text = f"{text[: clock.start()]}:00:00{text[clock.end() :]}"
+        hour_of.append(hours.setdefault(text, len(hours)))
+        seconds_past.append(60 * float(clock[1]) + float(clock[2]) if clock else 0.0)
+    return list(hours), hour_of, seconds_past
 
 
 def _clock_seconds(clock: re.Match[str]) -> tuple[float, int | None]:

@@ -12,6 +12,7 @@ from click.testing import CliRunner
 
 from evoframe import DataError, Formula, FormulaRegressor, Reading, load_model, read_table, save_model
 from evoframe.cli import main
+from evoframe.dates import read_times
 from evoframe.encodings import Elapsed
 from evoframe_gabp import GeneticBPRegressor
 
@@ -185,3 +186,12 @@ def test_exports(encoding, cells, meaning):
 def test_the_spreadsheet_formula_reads_a_date_cell():
     formula = Formula(Formula.parse("2*t", "t").tree, "t", encodings={"t": Elapsed(1_705_710_600.0, "hours")})
     assert formula.to_excel() == "=2*(ROUND((A2 - DATE(2024, 1, 20))*86400 - 1800.0, 5)/3600)"
+
+
+def test_a_log_is_read_to_the_fraction_across_hours_and_a_bad_cell_is_named_by_its_own_row():
+    seconds = np.arange(0, 90_000, 431.25)
+    texts = [f"{text}+01:00" for text in np.datetime64("1970-01-01") + (1000 * seconds).astype("m8[ms]")]
+    assert read_times(texts, str).seconds.tolist() == (seconds - 3600).tolist()
+    texts[150] = "1970-01-01T17:58:07.5.5+01:00"
+    with pytest.raises(DataError, match=r"^150: '1970-01-01T17:58:07\.5\.5"):
+        read_times(texts, str)

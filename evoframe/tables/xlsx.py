@@ -3,6 +3,7 @@
 import io
 import re
 import zlib
+from functools import lru_cache
 from xml.etree import ElementTree
 from zipfile import BadZipFile, ZipFile
 
@@ -39,6 +40,8 @@ def check_extent(xml: bytes) -> None:
     height = width = 0
     for cell in cells:
         row, position = _place(cell[1], cell[2])
+        if row < height and position < width:
+            continue
         height, width = max(height, row + 1), max(width, position + 1)
         if height * width > _MOST_EMPTY_CELLS + len(xml):
             raise DataError(
@@ -59,4 +62,9 @@ def uncalculated_cells(xml: bytes) -> list[tuple[int, int]]:
 
 
 def _place(letters: bytes, row: bytes) -> tuple[int, int]:
-    return int(row) - 1, sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters))) - 1
+    return int(row) - 1, _position(letters)
+
+
+@lru_cache(maxsize=1024)
+def _position(letters: bytes) -> int:
+    return sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters))) - 1

@@ -16,6 +16,8 @@ SWITCH_SHARE = 0.5
 """An input that repeats its last value more often than this is a switch, and is held between the rows."""
 ONE_DEVIATION = 0.68
 _ROUGHNESS_ROWS = 5
+_MOST_WINDOWS = 20_000
+"""Enough to give the roughness to about 1%."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +92,7 @@ class Courses:
             windows = rows[np.arange(len(rows) - _ROUGHNESS_ROWS + 1)[:, None] + np.arange(_ROUGHNESS_ROWS)]
             windows = windows[self.runs[windows[:, 0]] == self.runs[windows[:, -1]]]
             if len(windows):
+                windows = windows[:: math.ceil(len(windows) / _MOST_WINDOWS)]
                 times = self.times[windows]
                 apart = (times[:, :, None] - times[:, None]) / np.ptp(times, axis=1)[:, None, None]
                 divided = 1 / (apart + np.eye(_ROUGHNESS_ROWS)).prod(axis=2)

@@ -36,7 +36,8 @@ class Solution:
             return matrices * (1 + damping * identity) + (added + FLOOR) * identity
 
         self._blocks = stiffened(system.blocks, precisions.blocks)
-        self.inverses = np.linalg.inv(self._blocks)
+        # A call of LAPACK for each group costs far more than a division.
+        self.inverses = 1 / self._blocks if self._blocks.shape[-1] == 1 else np.linalg.inv(self._blocks)
         self._gains = self.inverses @ system.edges
         """How each group's own unknowns give way to the border's."""
         taken = np.einsum("gki,gkj->ij", system.edges, self._gains)
