@@ -1,4 +1,4 @@
-"""Times what users call, through each interface, beside its target or a peer.
+"""Times calls from Python: stopping, DEAP's own loop and predicting. commands.py has the command line.
 
 python tests/benchmarks/interfaces.py [PART ...] [--only WORD]
 """
@@ -7,26 +7,18 @@ import argparse
 import os
 import signal
 import statistics
-import subprocess
-import sys
-import tempfile
 import threading
 import time
 import timeit
 import warnings
 from functools import partial
-from pathlib import Path
 
 import numpy as np
-import polars as pl
 from deap import algorithms
 
 import evoframe
 from evoframe.formula import Primitive
 
-PLANETS = Path(__file__).parents[2] / "docs" / "examples" / "planets.csv"
-EVOFRAME = [sys.executable, "-m", "evoframe"]
-FIT_PLANETS = [*EVOFRAME, "fit", PLANETS, "--target", "period", "--seed", "0"]
 SHAPES = [(8, 1), (1000, 200), (100_000, 10), (1_000_000, 10)]
 RECIPES = ["default", "ifda-1", "ifda-2", "ifda-tuned", "gep", "tree-gp", "piecewise"]
 SOFTPLUS = Primitive("softplus", 1, lambda a: np.log1p(np.exp(a)))
@@ -49,11 +41,6 @@ SEARCHES = {
     **{f"`default`, {name}": ("default", {"problem": option}) for name, option in OPTIONS.items()},
     **{f"`{name}`, huber loss": (name, {"problem.loss": "huber"}) for name in ("ifda-tuned", "gep")},
 }
-READERS = {
-    "evoframe `read_table(...).dataset()`": "import evoframe; evoframe.read_table(path).dataset()",
-    "pandas `read_csv`, exact floats": "import pandas; pandas.read_csv(path, float_precision='round_trip')",
-    "Polars `read_csv(...).to_numpy()`": "import polars; polars.read_csv(path).to_numpy()",
-}
 IN_NUMPY = {
     "2.5*x0^1.5": lambda X: 2.5 * X[:, 0] ** 1.5,
     "0.5*x0*x1^2": lambda X: 0.5 * X[:, 0] * X[:, 1] ** 2,
@@ -72,67 +59,10 @@ def table(rows, columns, noise=0.02, seed=0):
     return X, (2.7 * a * np.sqrt(b) / (c + 1.3) + np.exp(-0.4 * a)) * rng.normal(1, noise, rows)
 
 
-def csv_file(folder, rows, columns, noise=0.02):
-    path, part = folder / f"{rows}-{columns}-{noise}.csv", min(rows, 10_000)
-    with path.open("wb") as file:  # in parts, since a child inherits this process's peak memory
-        for seed in range(rows // part):
-            cells = np.column_stack(table(part, columns, noise, seed))
-            pl.DataFrame(cells).write_csv(file, include_header=seed == 0)
-    return path
-
-
-def process(command, **environment):
-    """A whole process's seconds and peak megabytes, as two cells."""
-    started, quiet = time.perf_counter(), subprocess.DEVNULL
-    child = subprocess.Popen(command, stdout=quiet, stderr=quiet, env=os.environ | environment)
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise SystemExit(f"failed: {command}")
-    return f"{time.perf_counter() - started:.2f} s", f"{usage.ru_maxrss / 1024:.0f} MB"
-
-
 def seconds(function):
     started = time.perf_counter()
     function()
     return time.perf_counter() - started
-
-
-def commands(folder):
-    yield "Command", "Time"
-    out, rows = folder / "run", csv_file(folder, 100_000, 10)
-    process(FIT_PLANETS)  # compiles, if need be
-    for name, arguments in {
-        "`--help`": ["--help"],
-        "`recipes`": ["recipes"],
-        "`fit`, the planets": FIT_PLANETS[3:],
-        "`fit --max-time 1 --out`, 100,000 rows": ["fit", rows, "--max-time", "1", "--out", out],
-        "`resume --max-time 1`, the same": ["resume", out, "--max-time", "1"],
-        "`predict`, the same": ["predict", out, rows],
-        "`export --to c`": ["export", out, "--to", "c"],
-        "`export --to sympy`": ["export", out, "--to", "sympy"],
-        "`plugins check gep`": ["plugins", "check", "gep"],
-    }.items():
-        yield name, process([*EVOFRAME, *arguments])[0]
-
-
-def compiling(folder):
-    yield "Command", "Time", "Memory"
-    yield "The very first `fit`, the planets", *process(FIT_PLANETS, NUMBA_CACHE_DIR=str(folder / "cache"))
-
-
-def reading(folder):
-    path = csv_file(folder, 1_000_000, 10)
-    yield f"Reading a million rows by ten columns, {path.stat().st_size / 1e6:.0f} MB", "Time", "Memory"
-    for name, code in READERS.items():
-        yield name, *process([sys.executable, "-c", f"path = {str(path)!r}; {code}"])
-
-
-def growth(folder):
-    yield "`evoframe fit`, rows by columns", "Exact", "Memory", "2% noise", "Memory"
-    for rows, columns in [(8, 1), (1000, 10), (1000, 200), (10_000, 10), (100_000, 10), (1_000_000, 10)]:
-        paths = (csv_file(folder, rows, columns, noise) for noise in (0, 0.02))
-        cells = (cell for path in paths for cell in process([*EVOFRAME, "fit", path, "--seed", "0"]))
-        yield f"{rows:,} by {columns}", cells
 
 
 def each_search(heading, measure):
@@ -147,11 +77,11 @@ def each_search(heading, measure):
     yield from ((name, cells(*search)) for name, search in SEARCHES.items())
 
 
-def limits(folder):
+def limits():
     return each_search("`run(max_time=1)` takes", lambda search: seconds(partial(search, max_time=1)))
 
 
-def interrupts(folder):
+def interrupts():
     def wait(search):
         (timer := threading.Timer(1, os.kill, (os.getpid(), signal.SIGINT))).start()
         taken = seconds(partial(search, max_time=100))
@@ -161,7 +91,7 @@ def interrupts(folder):
     return each_search("From Ctrl-C to the result", wait)
 
 
-def deap_loop(folder):
+def deap_loop():
     yield "Candidates a second, 300 a generation", "8 rows", "1,000 rows", "100,000 rows"
     tables = [evoframe.Dataset.of(*table(rows, 3)) for rows in (8, 1000, 100_000)]
 
@@ -184,7 +114,7 @@ def deap_loop(folder):
         yield f"`{recipe}` in DEAP's `eaSimple`", rates(stock, recipe)
 
 
-def predicting(folder):
+def predicting():
     yield "Formula", "Rows", "NumPy, µs", "`Formula`, µs", "`FormulaRegressor`, µs"
     for text, in_numpy in IN_NUMPY.items():
         X = np.random.default_rng(0).uniform(1, 2, (1_000_000, 4))
@@ -197,10 +127,7 @@ def predicting(folder):
             yield f"`{text}`", f"{len(rows):,}", *(f"{1e6 * t / calls:,.1f}" for t in np.min(turns, axis=0))
 
 
-PARTS = {
-    part.__name__: part
-    for part in (commands, compiling, reading, growth, limits, interrupts, deap_loop, predicting)
-}
+PARTS = {part.__name__: part for part in (limits, interrupts, deap_loop, predicting)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
@@ -208,11 +135,10 @@ if __name__ == "__main__":
     parser.add_argument("--only", default="", help="Only the rows whose name holds this.")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
-    with tempfile.TemporaryDirectory() as scratch:
-        for part in options.parts or PARTS:
-            heading = next(lines := PARTS[part](Path(scratch)))
-            print(f"\n| {' | '.join(heading)} |\n{'|---' * len(heading)}|")
-            for name, *cells in lines:
-                if options.only in name:
-                    cells = cells if isinstance(cells[0], str) else cells[0]
-                    print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    for part in options.parts or PARTS:
+        heading = next(lines := PARTS[part]())
+        print(f"\n| {' | '.join(heading)} |\n{'|---' * len(heading)}|")
+        for name, *cells in lines:
+            if options.only in name:
+                cells = cells if isinstance(cells[0], str) else cells[0]
+                print(f"| {name} | {' | '.join(cells)} |", flush=True)
