@@ -181,10 +181,8 @@ def _sum(node: Any, a: Any, b: Any, prices: Prices) -> None:
 def _product(node: Any, a: Any, b: Any, prices: Prices) -> None:
     sign = 1 if node.code == _MUL else -1
     turns_over = b.code == _EXP or (b.code == _POW and np.isnan(b.value))  # by a sign inside it
-    node.signature, node.degree = (
-        a.signature * b.signature ** (1 if turns_over else sign),
-        a.degree + sign * b.degree,
-    )
+    node.signature = a.signature * b.signature if turns_over or sign > 0 else a.signature / b.signature
+    node.degree = a.degree + sign * b.degree
     node.traits |= (a.traits | b.traits) & _SCALABLE | a.traits & b.traits & _MONOMIAL
     if not b.columns or (sign > 0 and not a.columns):
         node.traits |= (a.traits if a.columns else b.traits) & (_LINEAR | _OFFSET)

@@ -110,3 +110,8 @@ def test_a_rough_formula_does_not_divide_by_a_count_that_may_be_zero():
     found = programs(problem, "1.001/x", "1.001/(x + 1.001)")
     at_zero, beside = problem.objective.prior.behaviour_nats(found, np.full(2, 0.5))
     assert at_zero > 5 and beside == 0
+
+
+def test_a_divisor_with_a_huge_power_has_a_price():
+    huge, usual = nats("z/x^5000", "z/x^2")
+    assert usual < huge < np.inf
