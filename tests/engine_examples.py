@@ -1,5 +1,9 @@
 """A small problem for the engine's tests: the least sum of squares of four numbers."""
 
+import random
+
+import numpy as np
+
 from evoframe import build_toolbox, fitness, operator, run
 
 
@@ -28,3 +32,9 @@ def sphere_toolbox(overrides=None, seed=0):
 
 def run_sphere(overrides=None, seed=0, **options):
     return run(RECIPE, overrides=overrides, seed=seed, **options)
+
+
+def global_generators():
+    """Their whole state. NumPy's key alone changes only once in 624 draws."""
+    _, key, *position = np.random.get_state()  # noqa: NPY002
+    return random.getstate(), key.tolist(), position

@@ -3,6 +3,7 @@
 import ctypes
 import io
 import json
+import re
 import shutil
 import subprocess
 
@@ -93,7 +94,7 @@ def test_the_spreadsheet_formula_looks_its_group_up(saved):
 def test_the_report_gives_each_group_a_colour_and_keeps_labels_as_text(saved):
     page = (saved[0] / "report.html").read_text(encoding="utf-8")
     for kind in ("points", "line"):
-        assert all(page.count(f'class="group{g}" color=') and f'data-kind="{kind}"' in page for g in range(3))
+        assert {*re.findall(rf'class="group(\d)"[^>]* data-kind="{kind}"', page)} == {"0", "1", "2"}
     assert 'class="group3"' not in page
     assert "<b>" not in page
     assert "a new group</option>" in page

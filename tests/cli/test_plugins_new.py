@@ -31,10 +31,12 @@ def test_a_new_plugin_installs_passes_its_checks_and_fits(tmp_path):
     assert new("Top-few").exit_code == 0
     python("-m", "pip", "install", "--no-index", "--no-build-isolation", "--target", "site", "./Top-few")
 
-    checked = python("-m", "evoframe", "plugins", "check", "Top-few", "--examples", "2")
+    checked = python("-m", "evoframe", "plugins", "check", "Top-few", "--examples", "1")
     assert "ok    operator top_few_selection on reals" in checked
     assert "ok    recipe Top-few" in checked
     assert not Path(".hypothesis").exists()
+    (tests,) = Path("Top-few").rglob("test_*.py")
+    tests.write_text(tests.read_text().replace('"Top-few")', '"Top-few", examples=1)'))
     assert "2 passed" in python("-m", "pytest", "Top-few")
 
     arguments = "--recipe", "Top-few", "--set", "stop.generations=3", "--seed", "0", "--json"

@@ -1,11 +1,10 @@
-import random
 from concurrent.futures import ThreadPoolExecutor
 from itertools import permutations
 
 import numpy as np
 import pytest
 
-from engine_examples import run_sphere, sphere
+from engine_examples import global_generators, run_sphere, sphere
 from evoframe import Dataset, InfeasibleWarning, PluginError, RecipeError, fitness, operator, run
 
 STOCK = {"operators.select.use": "deap.selTournament", "operators.mutate.use": "deap.mutGaussian"}
@@ -46,24 +45,30 @@ def test_the_loop_owns_the_schedule(role, schedule, expected):
 
 
 @pytest.mark.parametrize(
-    "role", ["mutate", "improve", "breed", "immigrate", "tune", "adapt", "select", "survive"]
+    ("role", "stages"),
+    [
+        *((role, {"start", "generation", "finish"}) for role in ("improve", "breed")),
+        *((role, {"start", "generation"}) for role in ("mutate", "immigrate", "adapt")),
+        *((role, {"generation"}) for role in ("tune", "select", "survive")),
+    ],
 )
-def test_an_operator_either_runs_at_its_stage_or_is_refused(role):
-    for stage in "start", "generation", "finish":
-        calls = []
+@pytest.mark.parametrize("stage", ["start", "generation", "finish"])
+def test_an_operator_runs_at_the_stages_of_its_role_and_is_refused_at_others(role, stages, stage):
+    calls = []
 
-        @operator(role)
-        def note(rng, first, count=None, calls=calls):
-            calls.append(1)
-            results = {"adapt": None, "immigrate": np.zeros((1, 4))}
-            return results.get(role, first) if count is None else np.arange(count)
+    @operator(role)
+    def note(rng, first, count=None):
+        calls.append(1)
+        results = {"adapt": None, "immigrate": np.zeros((1, 4))}
+        return results.get(role, first) if count is None else np.arange(count)
 
-        try:
-            run_sphere({"operators.select": False, "operators.note": {"use": note, "stage": stage}})
-        except RecipeError as error:
-            assert f"cannot run at the {stage}" in str(error)
-        else:
-            assert calls, stage
+    overrides = {"operators.select": False, "operators.note": {"use": note, "stage": stage}}
+    if stage in stages:
+        run_sphere(overrides)
+        assert calls
+    else:
+        with pytest.raises(RecipeError, match=f"cannot run at the {stage}"):
+            run_sphere(overrides)
 
 
 def test_a_rate_is_each_genome_s_chance():
@@ -152,11 +157,11 @@ def test_odd_population_sizes(recipe, size):
 
 
 def test_one_seed_gives_one_result_in_threads_too_and_leaves_the_global_generators_alone():
-    before = random.getstate(), np.random.get_state()[1].tolist()  # noqa: NPY002
+    before = global_generators()
     with ThreadPoolExecutor(3) as threads:
         one, same, other = threads.map(lambda seed: run_sphere(STOCK, seed).logbook, [1, 1, 2])
     assert one == same == run_sphere(STOCK, 1).logbook != other
-    assert (random.getstate(), np.random.get_state()[1].tolist()) == before  # noqa: NPY002
+    assert global_generators() == before
 
 
 def test_a_run_without_a_seed_reports_the_one_that_repeats_it():

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from deap import tools
 
-from engine_examples import run_sphere, sphere, sphere_toolbox
+from engine_examples import global_generators, run_sphere, sphere, sphere_toolbox
 from evoframe import Evaluation, InfeasibleWarning, PluginError, RecipeError, fitness, operator, resume, run
 from evoframe.engine.parallel import spreading
 from evoframe.engine.scoring import evaluator
@@ -116,9 +116,9 @@ RANDOM = [numpy_noise, late_noise, own_noise, fitness()(numpy_noise), fitness()(
 
 @pytest.mark.parametrize("function", RANDOM)
 def test_the_seed_fixes_a_random_fitness_however_the_run_is_divided(function, tmp_path, monkeypatch):
-    before = random.getstate(), np.random.get_state()[1].tolist()  # noqa: NPY002
+    before = global_generators()
     unbroken = run_sphere(fitness=function)
-    after = random.getstate(), np.random.get_state()[1].tolist()  # noqa: NPY002
+    after = global_generators()
     assert after == before or function is late_noise  # whose first draw is what gives it away
     assert len(set(unbroken.population.costs[:, 0] - sphere(unbroken.population.genomes))) > 10
     monkeypatch.setattr(evaluator, "CHUNK_SECONDS", 0)

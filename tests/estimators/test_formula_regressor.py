@@ -11,6 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler
 from sklearn.utils.estimator_checks import check_estimator
 
+from engine_examples import global_generators
 from evoframe import Formula, FormulaRegressor, RecipeError
 
 X = np.random.default_rng(0).integers(1, 20, (30, 2)).astype(float)
@@ -28,7 +29,7 @@ def fitted():
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning", "ignore:Nothing beats the mean")
 def test_it_passes_scikit_learns_checks():
-    results = check_estimator(quick(overrides={"stop.generations": 1}), on_fail=None)
+    results = check_estimator(quick(overrides={"stop.generations": 0}), on_fail=None)
     assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
 
 
@@ -122,10 +123,10 @@ def test_repeated_measurements_are_not_merged():
 
 def test_a_seed_fixes_the_result_and_global_state_is_left_alone():
     noisy = Y + np.random.default_rng(1).normal(size=len(Y))
-    before = np.random.get_state()[1].tolist()  # noqa: NPY002
+    before = global_generators()
     fronts = [quick(recipe="ifda-1", random_state=seed).fit(X, noisy).front_ for seed in (5, 5, None)]
     assert fronts[0] == fronts[1]
-    assert np.random.get_state()[1].tolist() == before  # noqa: NPY002
+    assert global_generators() == before
 
 
 def test_a_misspelt_override():

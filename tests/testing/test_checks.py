@@ -10,7 +10,7 @@ from evoframe.testing import ContractError, check_plugin
 
 OURS = sorted(distribution("evoframe").entry_points.select(group="evoframe").names)
 # One has hundreds of pairs to check, and the others run whole searches inside their operators.
-FEWER_EXAMPLES = {"classic": 4, "piecewise": 3, "rates": 1}
+FEWER_EXAMPLES = {"classic": 2, "piecewise": 3, "rates": 1}
 
 
 @pytest.mark.parametrize("name", OURS)

@@ -70,7 +70,7 @@ def test_a_killed_worker_does_not_change_the_result(processes, tmp_path):
     assert marker.exists()
 
 
-def test_the_length_of_a_leg_does_not_change_the_result(monkeypatch):
+def test_how_often_an_island_reports_does_not_change_the_result(monkeypatch):
     whole = essence(run(ISLANDS, seed=1))
     monkeypatch.setattr(island_tasks, "REPORT_SECONDS", 0)
     assert essence(run(ISLANDS, seed=1)) == whole

@@ -102,15 +102,16 @@ def test_every_member_keeps_the_rule(recipe, dimensionless):
     data = table("x/z + sin(x)", **MOTION, noise=0.1)
     model = fit(data, recipe, dimensionless_constants=dimensionless)
     problem = problem_for(data, dimensionless_constants=dimensionless)
-    assert problem.knowledge.constraints.permit(
-        problem.programs([formula.tree for formula in model.front])
-    ).all()
+    trees = [parse("x/z + sin(x)", "xz"), *(formula.tree for formula in model.front)]
+    is_the_law_permitted, *permitted = problem.knowledge.constraints.permit(problem.programs(trees))
+    assert all(permitted) and not is_the_law_permitted
 
 
 def test_units_as_an_option_and_a_name_with_a_dot():
     data = table("0.5*x*z^2", names=("body.mass", "v"))
     units = {"body.mass": "kg", "v": "m s-1", "y": "J"}
     assert agrees(fit(data, units=units, dimensionless_constants=True).formula, "0.5*x*z^2")
+    assert given("a*v^2", data, units=units | {"y": "m"}).constants[0].unit == "s^2/m"
 
 
 @pytest.mark.parametrize(

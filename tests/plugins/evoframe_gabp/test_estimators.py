@@ -9,8 +9,7 @@ from evoframe import DataError, RecipeError, load_model, save_model
 from evoframe.cli import main
 from evoframe_gabp import GeneticBPClassifier, GeneticBPRegressor
 
-RNG = np.random.default_rng(0)
-X, FRESH = RNG.uniform(-1, 1, (2, 80, 2))
+X, FRESH = np.random.default_rng(0).uniform(-1, 1, (2, 80, 2))
 
 
 def brief(estimator=GeneticBPRegressor, *arguments, iterations=10, **keywords):
@@ -33,8 +32,9 @@ def test_deep_networks_fit_several_outputs_of_any_scale(activation):
 
 
 def test_noise_and_idle_inputs_are_not_learnt():
-    rows, fresh = RNG.normal(size=(2, 150, 12))
-    model = brief(GeneticBPRegressor, 15).fit(rows, np.tanh(2 * rows[:, 0]) + RNG.normal(0, 0.3, 150))
+    rng = np.random.default_rng(1)
+    rows, fresh = rng.normal(size=(2, 150, 12))
+    model = brief(GeneticBPRegressor, 15).fit(rows, np.tanh(2 * rows[:, 0]) + rng.normal(0, 0.3, 150))
     assert np.std(model.predict(fresh) - np.tanh(2 * fresh[:, 0])) < 0.2
 
 
