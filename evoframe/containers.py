@@ -11,12 +11,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evoframe.arrays import Floats, Mask
-from evoframe.dates import holds_times, read_times
-from evoframe.encodings import Elapsed, Encoding, Encodings, Labels
+from evoframe.dates import holds_times
+from evoframe.encodings import Encoding, Encodings, Labels
 from evoframe.errors import DataError
 
 _NOT_REAL = {"c": "complex ones are not supported", "M": "it holds dates", "m": "it holds durations"}
-_SAMPLED_ROWS = 100
 
 
 def as_numbers(values: ArrayLike, what: str) -> Floats:
@@ -80,22 +79,13 @@ def input_rows(
         return table
     if labels and not _is_the_only_column(X, labels, names):
         return _matched(X, labels, names, names if needed is None else needed, encodings or {})
-    if (
-        encodings
-        and len(names) == 1
-        and names[0] in encodings
-        and (hasattr(X, "to_frame") or holds_times(np.ravel(X)))
-    ):
-        return encodings[names[0]].encode(X, _place(names[0]))[:, None]
-    if any(isinstance(encoding, Labels) for encoding in (encodings or {}).values()) and _has_words(
-        X, len(names)
-    ):
-        return input_rows(
-            dict(zip(names, np.array(X, object).reshape(-1, len(names)).T, strict=True)),
-            names,
-            needed,
-            encodings,
-        )
+    own = (encodings or {}).get(names[0]) if len(names) == 1 else None
+    if own and (hasattr(X, "to_frame") or holds_times(np.ravel(X))):
+        return own.encode(X, place_in(names[0]))[:, None]
+    has_labels = any(isinstance(encoding, Labels) for encoding in (encodings or {}).values())
+    if has_labels and has_words(X, len(names)):
+        columns = np.array(X, object).reshape(-1, len(names)).T
+        return input_rows(dict(zip(names, columns, strict=True)), names, needed, encodings)
     table = as_numbers(X, "X")
     if table.ndim < 2:
         table = table.reshape(-1, 1) if len(names) == 1 else table.reshape(1, -1)
@@ -104,35 +94,7 @@ def input_rows(
     return table
 
 
-def frame_encodings(frame: Any) -> dict[str, Encoding]:
-    """For the columns of a pandas or Polars frame that hold dates or times."""
-    return {
-        name: Elapsed.of(read_times(frame[label], _place(name)))
-        for name, label in _frame_columns(frame).items()
-        if holds_times(frame[label].head(_SAMPLED_ROWS).to_numpy())
-    }
-
-
-def frame_labels(frame: Any, groups: Collection[str]) -> dict[str, Encoding]:
-    """For the `groups` that hold no numbers and for a frame's categories: declared, or words that repeat."""
-    found: dict[str, Encoding] = {}
-    for (name, label), kind in zip(_frame_columns(frame).items(), getattr(frame, "dtypes", ()), strict=False):
-        is_declared = str(kind).lower().startswith(("categor", "enum"))
-        if not (is_declared or str(kind).lower().startswith(("str", "object", *["date"] * (name in groups)))):
-            continue
-        values = frame[label].to_list()
-        if name in groups or is_declared:
-            found[name] = Labels.of(values, blank=name not in groups)
-        elif (
-            _has_words([values[:_SAMPLED_ROWS]])
-            and not holds_times(np.array(values[:_SAMPLED_ROWS], object))
-            and (labels := Labels.of_category(values))
-        ):
-            found[name] = labels
-    return found
-
-
-def _has_words(rows: Any, width: int | None = None) -> bool:
+def has_words(rows: Any, width: int | None = None) -> bool:
     """Whether rows, of this width, hold text that is no number."""
     if isinstance(rows, np.ndarray) and rows.dtype.kind not in "OU":
         return False
@@ -142,25 +104,6 @@ def _has_words(rows: Any, width: int | None = None) -> bool:
     except ValueError:
         return width in (None, 1, cells.shape[-1] if cells.ndim else 1)
     return False
-
-
-def encoded_frame(frame: Any, encodings: Encodings) -> Any:
-    """A copy with numbers in those columns."""
-    for name, label in _frame_columns(frame).items() if encodings else ():
-        if name in encodings:
-            numbers = _column(frame[label], name, encodings[name])
-            if hasattr(frame, "with_columns"):
-                frame = frame.with_columns(**{label: numbers})
-            else:
-                frame = frame.copy(deep=False)
-                frame[label] = numbers
-    return frame
-
-
-def _frame_columns(frame: Any) -> dict[str, Any]:
-    """Its labels by the names that a model gives them. Empty for what is no frame."""
-    labels = list(frame.columns) if hasattr(frame, "columns") and hasattr(frame, "dtypes") else []
-    return {label if isinstance(label, str) else f"x{place}": label for place, label in enumerate(labels)}
 
 
 def require_columns(needed: Iterable[str], labels: Sequence[Any], holder: str) -> None:
@@ -190,7 +133,7 @@ def _matched(
 ) -> Floats:
     require_columns(needed, labels, "X")
     pick = partial(getattr, X) if isinstance(X, tuple) else X.__getitem__
-    columns = {name: _column(pick(name), name, encodings.get(name)) for name in needed}
+    columns = {name: column_numbers(pick(name), name, encodings.get(name)) for name in needed}
     shapes = {column.shape for column in columns.values()} - {()} or {np.shape(pick(labels[0]))[:1] or (1,)}
     if len(shapes) > 1 or len(shape := shapes.pop()) > 1:
         raise DataError("the columns of X must be flat, and equally long")
@@ -201,14 +144,14 @@ def _matched(
     return table
 
 
-def _column(values: Any, name: str, encoding: Encoding | None) -> Floats:
+def column_numbers(values: Any, name: str, encoding: Encoding | None) -> Floats:
     if encoding is None:
         return as_numbers(values, f"column {name!r}")
-    numbers = encoding.encode(values, _place(name))
+    numbers = encoding.encode(values, place_in(name))
     return numbers if np.ndim(values) else numbers.reshape(())
 
 
-def _place(name: str) -> Callable[[int], str]:
+def place_in(name: str) -> Callable[[int], str]:
     return lambda index: f"row {index}, column {name!r}"
 
 
@@ -231,9 +174,8 @@ def _first_row(X: Any) -> Any:
 
 def _mask(values: Any) -> Mask | None:
     """None if nothing is masked."""
-    if not any(
-        hasattr(type(part), "recordmask") for part in (values, _first_row(values))
-    ):  # spares an import
+    parts = values, _first_row(values)
+    if not any(hasattr(type(part), "recordmask") for part in parts):  # which spares importing np.ma
         return None
     mask = np.ma.getmaskarray(np.ma.asarray(values))
     return mask if mask.any() else None

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from evoframe.experiments.comparison import Comparison
     from evoframe.experiments.trial import Row, Run
 
+_FEWEST_SEEDS = 6
+"""That can give a two-sided signed-rank test a p below 0.05."""
+
 
 def _grid(ctx: click.Context, option: click.Parameter, axes: tuple[str, ...]) -> dict[str, list[Any]]:
     """Values are a TOML list, whose brackets may be left out."""
@@ -81,8 +84,8 @@ def compare(
         comparison = runner.compare(recipes, cases, executor=scheduler, out=out, callback=_report, **settings)
     try:
         _show(comparison, metric, as_json)
-        if comparison.tests(metric) and settings["seeds"] < 6:
-            note("With fewer than 6 seeds, no difference on one problem can be significant.")
+        if comparison.tests(metric) and settings["seeds"] < _FEWEST_SEEDS:
+            note(f"With fewer than {_FEWEST_SEEDS} seeds, no difference on one problem can be significant.")
     finally:
         if out:
             comparison.save(out, metric, overwrite)

@@ -82,7 +82,7 @@ def _foreign(file: Path) -> EvoframeError:
 
 def saved_targets(out: Path) -> list[Path]:
     """The folders from `target_folders` that hold a run."""
-    folders = (RunFolder(out / f"target-{number}") for number in itertools.count(1))
+    folders = (RunFolder(_target_folder(out, number)) for number in itertools.count(1))
     return [folder.path for folder in itertools.takewhile(RunFolder.holds_a_run, folders)]
 
 
@@ -93,7 +93,11 @@ def target_folders(out: Path, recipe: Recipe, data: Dataset) -> list[Path]:
 
 
 def numbered_folders(out: Path, runs: int) -> list[Path]:
-    return [out / f"target-{number + 1}" for number in range(runs)]
+    return [_target_folder(out, number + 1) for number in range(runs)]
+
+
+def _target_folder(out: Path, number: int) -> Path:
+    return out / f"target-{number}"
 
 
 def _run_folders(out: Path) -> list[Path]:

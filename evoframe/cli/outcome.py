@@ -12,12 +12,11 @@ from evoframe.cli.terminal import note, print_json, print_table, strict_json
 from evoframe.dataset import Dataset
 from evoframe.engine.checkpoints.paths import portable_table
 from evoframe.engine.checkpoints.replacing import destination
-from evoframe.engine.result import Result
+from evoframe.engine.result import Result, model_of
 from evoframe.engine.stopping import ENDINGS
-from evoframe.errors import EvoframeError, RecipeError
+from evoframe.errors import EvoframeError
 from evoframe.formula.results.log_odds import LogOddsModel
 from evoframe.formula.runs import joined
-from evoframe.parts.problem import Model
 from evoframe.recipe.resolve import plain
 from evoframe.report import write_report
 from evoframe.saving import save_model, write_atomically
@@ -27,7 +26,7 @@ def deliver(
     result: Result, data: Dataset, out: Path | None, as_json: bool, whole_front: bool, overwrite: bool
 ) -> None:
     """Print first, so that a full disk does not cost the answer; and save even if printing fails."""
-    model = _model(result)
+    model = model_of(result)
     try:
         if as_json:
             print_json(_summary(result, data))
@@ -52,7 +51,7 @@ def deliver_each(
     try:
         for result, part in runs:
             if not as_json:
-                print_answer(_model(result), result, part, whole_front)
+                print_answer(model_of(result), result, part, whole_front)
             note(f"{part.target_name}: {_ending(result)}")
             if not as_json:
                 print()
@@ -90,14 +89,8 @@ def deliver_optimum(result: Result, out: Path | None, as_json: bool) -> None:
             note(f"Saved in {destination(out)}")
 
 
-def _model(result: Result) -> Model:
-    if result.model is None:
-        raise RecipeError(f"recipe {result.recipe.name!r} does not fit a model to a table")
-    return result.model
-
-
 def _summary(result: Result, data: Dataset) -> dict[str, Any]:
-    model = _model(result)
+    model = model_of(result)
     columns: dict[str, Any] = {"target": model.target_name, "features": model.names, "rows": data.rows}
     columns["encodings"] = {name: encoding.meaning for name, encoding in data.encodings.items()}
     return model.summary() | columns | _run_record(result)
@@ -108,7 +101,7 @@ def _save(result: Result, data: Dataset, out: Path, overwrite: bool) -> None:
     settings = portable_table(result.recipe, home)
     record = {"rows": data.rows, **_run_record(result), "settings": settings}
     save_model(
-        joined([result]) if isinstance(result.model, LogOddsModel) else _model(result),
+        joined([result]) if isinstance(result.model, LogOddsModel) else model_of(result),
         out,
         overwrite=overwrite,
         run=record,

@@ -12,7 +12,7 @@ from evoframe.engine.population import Population
 from evoframe.engine.search import Record, Search
 from evoframe.engine.steps import Steps
 from evoframe.engine.stopping import Reason
-from evoframe.errors import InfeasibleWarning
+from evoframe.errors import InfeasibleWarning, RecipeError
 from evoframe.parts.problem import Model
 from evoframe.parts.traits import STANDARD_ERROR
 from evoframe.recipe.resolve import Recipe
@@ -154,3 +154,9 @@ class Result:
 def _with_solutions(search: Search, population: Population) -> Population:
     solutions = search.representation.to_solutions(population.genomes, population.costs * search.signs)
     return replace(population, genomes=solutions)
+
+
+def model_of(result: Result) -> Model:
+    if result.model is None:
+        raise RecipeError(f"recipe {result.recipe.name!r} does not fit a model to a table")
+    return result.model

@@ -16,8 +16,6 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 from evoframe.arrays import Array, Floats
 from evoframe.containers import (
     as_numbers,
-    encoded_frame,
-    frame_encodings,
     input_rows,
     is_labelled,
     take_rows,
@@ -26,16 +24,15 @@ from evoframe.containers import (
 from evoframe.dataset import Dataset
 from evoframe.encodings import Encodings
 from evoframe.engine.clock import Clock
+from evoframe.engine.result import model_of
 from evoframe.engine.run import run
-from evoframe.errors import DataError, RecipeError
+from evoframe.estimators.frames import as_table, frame_encodings, framed
 from evoframe.recipe.layers import DEFAULT, RecipeSource
 from evoframe.recipe.resolve import Recipe, load_recipe
 
 _MAX_MERGED_ROWS = 10_000
 _NEGLIGIBLE_SECONDS = 0.05
 _FLOAT = np.dtype(np.float64)
-_NOT_NUMBERS = ("str", "date", "time", "duration", "period", "categor", "enum")
-"""How the names of such types start, in pandas and in Polars."""
 
 
 class RecipeEstimator(BaseEstimator):  # type: ignore[misc]
@@ -76,8 +73,8 @@ class RecipeEstimator(BaseEstimator):  # type: ignore[misc]
         self._clock = Clock()
         self._unmasked = unmasked_rows(X, y)
         X, y = take_rows(X, self._unmasked), take_rows(y, self._unmasked)
-        self._encodings = self.encodings_of(_framed(X))
-        X, y = validate_data(self, _as_table(X, self._encodings), y, dtype=np.float64, **checks)
+        self._encodings = self.encodings_of(framed(X))
+        X, y = validate_data(self, as_table(X, self._encodings), y, dtype=np.float64, **checks)
         return X, y
 
     def encodings_of(self, frame: Any) -> Encodings:
@@ -102,9 +99,7 @@ class RecipeEstimator(BaseEstimator):  # type: ignore[misc]
     def run_recipe(self, X: Floats, y: Array, sample_weight: Any = None, target_name: str = "y") -> None:
         recipe = load_recipe(self.recipe, self.recipe_overrides(), self.max_time)
         result = run(recipe, self.dataset(X, y, sample_weight, target_name), **self.run_options(recipe))
-        if result.model is None:
-            raise RecipeError(f"recipe {result.recipe.name!r} does not fit a model to a table")
-        self.result_, self.model_ = result, result.model
+        self.result_, self.model_ = result, model_of(result)
 
     def check_rows(self, X: Any) -> Floats:
         """Rows to predict for, as an array. A frame's columns are matched by name."""
@@ -133,7 +128,7 @@ class RecipeEstimator(BaseEstimator):  # type: ignore[misc]
             return check_array(input_rows(X, names, encodings=self._encodings))  # type: ignore[no-any-return]
         has_names = bool(names) and set(names) <= set(getattr(X, "columns", ()))
         X = X[names] if has_names and list(X.columns) != names else X
-        X = _as_table(as_numbers(X, "X") if unmasked_rows(X) is not None else X, self._encodings)
+        X = as_table(as_numbers(X, "X") if unmasked_rows(X) is not None else X, self._encodings)
         if has_names:
             is_plain = {str(kind).lower() for kind in set(getattr(X, "dtypes", ()))} == {"float64"}
             if is_plain and (cells := np.asarray(X.to_numpy())).dtype == _FLOAT and _are_finite(cells):
@@ -147,31 +142,6 @@ def _are_finite(X: Array) -> bool:
     if len(X) == 1:
         return math.isfinite(sum(X.tolist()[0]))
     return len(X) > 0 and math.isfinite(np.vdot(cells := X.ravel("K"), cells))
-
-
-def _as_table(X: Any, encodings: Encodings) -> Any:
-    """A series or a flat list is one column. A flat array stays an error, as scikit-learn requires."""
-    if hasattr(X, "to_frame"):
-        frame = _numeric(encoded_frame(_framed(X), encodings))
-        return frame if X.name else frame.to_numpy()
-    if isinstance(X, list | tuple) and X and np.isscalar(X[0]):
-        return np.reshape(X, (-1, 1))
-    if isinstance(X, np.ndarray) and X.dtype.kind in "Mm":  # scikit-learn would take its ticks for numbers
-        raise DataError("X is an array of dates or durations; give them as a column of a frame")
-    return _numeric(encoded_frame(X, encodings))
-
-
-def _framed(X: Any) -> Any:
-    return X.rename(X.name or "x0").to_frame() if hasattr(X, "to_frame") else X
-
-
-def _numeric(X: Any) -> Any:
-    """Refuse by name a frame's text, and dates where the fit had none, which would be converted silently."""
-    if hasattr(X, "columns") and hasattr(X, "dtypes"):
-        kinds = zip(X.columns, map(str, X.dtypes), strict=True)
-        if names := [repr(name) for name, kind in kinds if kind.lower().startswith(_NOT_NUMBERS)]:
-            raise DataError(f"X has text or dates in {', '.join(names)}; drop or convert them")
-    return X
 
 
 def _seed(random_state: Any) -> int | None:

@@ -8,11 +8,12 @@ import numpy as np
 from sklearn.base import RegressorMixin
 
 from evoframe.arrays import Floats
-from evoframe.containers import frame_labels, take_rows, unmasked_rows
+from evoframe.containers import take_rows, unmasked_rows
 from evoframe.dataset import Dataset
 from evoframe.encodings import Encodings
 from evoframe.errors import DataError, RecipeError
 from evoframe.estimators.base import RecipeEstimator
+from evoframe.estimators.frames import frame_labels
 from evoframe.formula.evaluator.prediction import BLOCK
 from evoframe.formula.knowledge.shape import Range
 from evoframe.formula.recipe_choice import recipe_for
@@ -86,10 +87,7 @@ class FormulaEstimator(RecipeEstimator):
 
     def formula_recipe(self, X: Any) -> Recipe:
         known = {key: getattr(self, key) for key in _KNOWLEDGE} | {"group": self._group_name(X)}
-        recipe = recipe_for(self.recipe, known, self.recipe_overrides(), self.max_time)
-        if not fits_formulas(recipe):
-            raise RecipeError(f"recipe {recipe.name!r} does not fit a formula to a table")
-        return recipe
+        return for_formulas(recipe_for(self.recipe, known, self.recipe_overrides(), self.max_time))
 
     def search(self, recipe: Recipe, data: Dataset, checks: Dataset | None) -> None:
         earlier = getattr(self, "model_", None) if self.warm_start and not self.formula else None
@@ -212,6 +210,12 @@ class FormulaRegressor(RegressorMixin, FormulaEstimator):  # type: ignore[misc]
         for start in range(0, len(X), BLOCK):
             values[start : start + BLOCK] = self.predict(X[start : start + BLOCK])
         return values
+
+
+def for_formulas(recipe: Recipe) -> Recipe:
+    if not fits_formulas(recipe):
+        raise RecipeError(f"recipe {recipe.name!r} does not fit a formula to a table")
+    return recipe
 
 
 def target_names(y: Any) -> list[str]:

@@ -10,13 +10,14 @@ from sklearn.base import RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from evoframe.arrays import Array
-from evoframe.containers import input_rows
+from evoframe.containers import input_rows, place_in
 from evoframe.dataset import Dataset, tells_runs_apart
 from evoframe.dates import holds_times, read_times
 from evoframe.encodings import Elapsed, Encoding, Labels
 from evoframe.engine.clock import Clock
+from evoframe.engine.result import model_of
 from evoframe.engine.run import run
-from evoframe.errors import DataError, RecipeError, unknown
+from evoframe.errors import DataError, unknown
 from evoframe.estimators.base import RecipeEstimator
 from evoframe.formula.recipe_choice import recipe_for
 from evoframe.recipe.layers import DEFAULT, RecipeSource
@@ -103,9 +104,7 @@ class ODERegressor(RegressorMixin, RecipeEstimator):  # type: ignore[misc]
         known = {key: getattr(self, key) for key in _KNOWLEDGE} | {"time": times, "group": group}
         recipe = recipe_for(self.recipe, known, self.recipe_overrides(), self.max_time)
         self.result_ = run(recipe, data, **self.run_options(recipe))
-        if self.result_.model is None:
-            raise RecipeError(f"recipe {recipe.name!r} does not fit a model to a table")
-        self.model_, self._group = self.result_.model, group
+        self.model_, self._group = model_of(self.result_), group
         self.equations_ = self.model_.equations()
         if self.model_.doubt:
             warnings.warn(self.model_.doubt, stacklevel=2)
@@ -120,13 +119,10 @@ class ODERegressor(RegressorMixin, RecipeEstimator):  # type: ignore[misc]
         check_is_fitted(self, "model_")
         model: Any = self.model_
         columns = _columns(X, model.names[0], "u")
-        if not (hasattr(X, "columns") or isinstance(X, Mapping)) and len(columns) in (
-            1,
-            len(self._given_names),
-        ):
-            columns = dict(
-                zip(self._given_names if len(columns) > 1 else model.names, columns.values(), strict=False)
-            )
+        is_nameless = not (hasattr(X, "columns") or isinstance(X, Mapping))
+        if is_nameless and len(columns) in (1, len(self._given_names)):
+            names = self._given_names if len(columns) > 1 else model.names
+            columns = dict(zip(names, columns.values(), strict=False))
         if start is not None and not hasattr(start, "keys"):
             names, values = model.names[-len(self.equations_) :], np.ravel(start)
             if len(values) != len(names):
@@ -157,7 +153,7 @@ def _courses(columns: dict[str, Any], group: str | None, states: dict[str, Any],
         raise DataError("there is no state to find a rate for; give y, or more columns")
     time, encodings = next(iter(columns)), dict[str, Encoding]()
     if holds_times(np.asarray(columns[time])):
-        encodings[time] = Elapsed.of(read_times(columns[time], lambda row: f"row {row}, column {time!r}"))
+        encodings[time] = Elapsed.of(read_times(columns[time], place_in(time)))
     if group and np.asarray(columns[group]).dtype.kind not in "fiub":
         encodings[group] = Labels.of(columns[group])
     X, y = input_rows(columns, list(columns), None, encodings), input_rows(states, list(states))

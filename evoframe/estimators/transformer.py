@@ -13,11 +13,11 @@ from evoframe.arrays import Array, Floats
 from evoframe.classes import as_classes
 from evoframe.errors import DataError, RecipeError
 from evoframe.estimators.base import RecipeEstimator
-from evoframe.estimators.formula import target_names
+from evoframe.estimators.formula import for_formulas, target_names
 from evoframe.formula.recipe_choice import recipe_for
 from evoframe.formula.results.features import best_features
 from evoframe.formula.results.model import FormulaModel
-from evoframe.formula.runs import fits_formulas, joined, run_each
+from evoframe.formula.runs import joined, run_each
 from evoframe.recipe.layers import DEFAULT, RecipeSource
 
 FEW_INTEGERS = 10
@@ -67,9 +67,7 @@ class FormulaTransformer(TransformerMixin, RecipeEstimator):  # type: ignore[mis
         if self.target not in ("auto", "numbers", "classes"):
             raise RecipeError(f'target must be "auto", "numbers" or "classes", not {self.target!r}')
         known, names = {"hints": self.hints, "primitives": self.primitives}, target_names(y)
-        recipe = recipe_for(self.recipe, known, self.recipe_overrides(), self.max_time)
-        if not fits_formulas(recipe):
-            raise RecipeError(f"recipe {recipe.name!r} does not fit a formula to a table")
+        recipe = for_formulas(recipe_for(self.recipe, known, self.recipe_overrides(), self.max_time))
         X, y = self.check_training_data(X, y)
         has_classes = self.target == "classes" or (self.target == "auto" and _are_labels(y))
         data = self.dataset(

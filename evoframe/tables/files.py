@@ -21,21 +21,21 @@ _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 def read_table(path: str | os.PathLike[str], reading: Reading | None = None) -> Table:
     """Read delimited text, a workbook or Parquet. The path `-` is standard input."""
-    with _reading(path) as file:
+    with _naming_errors(path) as file:
         return replace(_read(file, reading or Reading()), date_order=reading.date_order if reading else None)
 
 
 def read_sheets(path: str | os.PathLike[str], reading: Reading) -> dict[str, Table]:
     """A workbook's sheets that have the same columns, by name. Any other file is one nameless sheet."""
-    with _reading(path) as file:
+    with _naming_errors(path) as file:
         is_workbook = _signature(file).startswith(_WORKBOOK_SIGNATURES)
         tables = read_alike_sheets(file.read(), reading) if is_workbook else {"": _read(file, reading)}
     return {name: replace(table, date_order=reading.date_order) for name, table in tables.items()}
 
 
 @contextmanager
-def _reading(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """Errors get the file's name."""
+def _naming_errors(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """The open file. Errors get its name."""
     try:
         with _opened(path) as file:
             yield file

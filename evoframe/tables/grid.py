@@ -2,7 +2,7 @@
 
 from collections import Counter, deque
 from collections.abc import Iterator
-from itertools import chain, groupby, islice, zip_longest
+from itertools import chain, islice, zip_longest
 
 import numpy as np
 
@@ -11,11 +11,11 @@ from evoframe.errors import DataError
 from evoframe.tables.advice import count_rows
 from evoframe.tables.cells import NumberFormat, is_missing, is_number
 from evoframe.tables.column import Column, plain_numbers
+from evoframe.tables.data_rows import DataRows
 from evoframe.tables.layout import Layout
 from evoframe.tables.names import column_names, tidy_name, with_units
 from evoframe.tables.reading import Reading, check_size
 from evoframe.tables.rows import (
-    EMPTY,
     NUMBER,
     WORD,
     Row,
@@ -25,14 +25,15 @@ from evoframe.tables.rows import (
     letters_at,
     patterns_of,
 )
+from evoframe.tables.side_boxes import table_positions
 from evoframe.tables.summaries import find_summaries, moments
 from evoframe.tables.table import Table
 
 _TAIL_ROWS = 200
 """Summaries and closing notes are looked for among this many rows."""
+_SUMMED_COLUMNS = 10
+"""And in so many columns, from the right."""
 _BLOCK_CELLS, _FEWEST_BLOCK_ROWS = 50_000, 100
-_NUMBER_STARTS = frozenset("0123456789-+")
-_COMMENT_STARTS = frozenset("#%/!@")
 
 
 def read_rows(rows: Iterator[Row], reading: Reading, delimiter: str = "") -> Table:
@@ -68,7 +69,7 @@ class _Grid:
         if not layout.names and reading.header_row is None:
             self._refuse_unfitting_names()
         self._header = cells_at(with_units(layout.names, layout.units), range(self._width))
-        self._positions = self._largest_part([layout.patterns[i] for i in body])
+        self._positions = table_positions(self._header, [layout.patterns[i] for i in body], self._notes)
         samples = list(zip(*(cells_at(layout.rows[i], self._positions) for i in body), strict=True))
         self._number_format = NumberFormat.of(samples, reading.decimal, layout.delimiter)
         names = column_names(cells_at(self._header, self._positions), self._positions)
@@ -77,7 +78,7 @@ class _Grid:
             Column(name, position, self._number_format, heading)
             for name, position, heading in zip(names, self._positions, headings, strict=True)
         ]
-        self._skipped: list[int] = []
+        self._data_rows = DataRows(layout, self._width, self._positions)
         self._tail: deque[tuple[int, Row]] = deque(maxlen=_TAIL_ROWS)
 
     def filled(self, rows: Iterator[Row]) -> Table:
@@ -95,7 +96,7 @@ class _Grid:
 
     def _blocks(self, rows: Iterator[Row]) -> Iterator[tuple[Indices, list[str]]]:
         """Some rows' numbers, and all their cells in one list, which spares the garbage collector."""
-        data, size = self._data_rows(rows), max(_BLOCK_CELLS // self._width + 1, _FEWEST_BLOCK_ROWS)
+        data, size = self._data_rows.among(rows), max(_BLOCK_CELLS // self._width + 1, _FEWEST_BLOCK_ROWS)
         while True:
             numbers, cells = [], []
             for entry in islice(data, size):
@@ -106,92 +107,6 @@ class _Grid:
                 return
             yield np.array(numbers), cells
 
-    def _data_rows(self, rows: Iterator[Row]) -> Iterator[tuple[int, Row]]:
-        """The table's rows at full width, without comments, notes, repeated headers and other tables."""
-        layout, width, key = self._layout, self._width, self._layout.numeric[0]
-        own = {layout.header, None if not layout.units or layout.header is None else layout.header + 1}
-        self._skipped += [
-            i + 1 for i, row in enumerate(islice(rows, layout.start)) if any(row) and i not in own
-        ]
-        header = None if layout.header is None else layout.rows[layout.header]
-        blanks: list[tuple[int, Row]] = []
-        is_apart = is_elsewhere = False
-        for number, row in enumerate(rows, layout.start + 1):
-            is_usual = len(row) == width and row[key][:1] in _NUMBER_STARTS and not (is_apart or is_elsewhere)
-            if is_usual and row[0][:1] not in _COMMENT_STARTS and row != header:
-                yield number, row
-                continue
-            written, row = row, [cell.strip() for cell in row]
-            if not any(cells_at(row, self._positions)):
-                is_apart = True
-                if width == 1 and written == [""]:  # how pandas writes a gap, which counts even at the end
-                    yield from [*blanks, (number, row)]
-                    blanks.clear()
-                elif len(row) > 1 or width == 1:  # in a lone column, a blank line is a gap
-                    blanks.append((number, [""] * width))
-                continue
-            (pattern,) = patterns_of([row])
-            is_remark = is_comment(row, layout.marked_labels)
-            if row == header:
-                is_elsewhere = False
-            elif is_apart and not is_remark and width > 1 and layout.could_be_names(row, pattern):
-                is_elsewhere = is_elsewhere or self._opens(row)
-            if row == header or is_remark or is_elsewhere or self._is_note(row, pattern, is_apart):
-                self._skipped.append(number)
-                is_apart = is_apart or not is_remark
-            else:
-                yield from [*blanks, (number, self._fitted(number, row, pattern))]
-                is_apart = False
-            blanks.clear()
-
-    def _opens(self, names: Row) -> bool:
-        """Whether these are another table's names, and not the units or titles of this one, once more."""
-        return names not in self._layout.rows[: self._layout.start][-20:] and len(set(names)) > 1
-
-    def _is_note(self, row: Row, pattern: str, is_apart: bool) -> bool:
-        """A line of words. Among the data, one that has the table's form is a faulty row instead."""
-        layout = self._layout
-        letters = letters_at(pattern, layout.numeric)
-        if self._width == 1 or WORD not in pattern:
-            return False
-        if layout.delimiter == " " and len(row) != self._width:
-            return letters[0] == WORD or NUMBER not in letters
-        is_lone = len(row) == 1 or (len(pattern.strip(EMPTY)) == 1 and letters[0] == WORD)
-        return is_lone or (is_apart and letters.lstrip(EMPTY).startswith(WORD))
-
-    def _fitted(self, number: int, row: Row, pattern: str) -> Row:
-        """Further cells may be remarks, or stand apart. A number in the next one may have been split off."""
-        ending = pattern[self._width - 1 :]
-        is_long = len(ending) > 1 and ending[1] != EMPTY and ending[:2] != NUMBER + WORD
-        if is_long or (self._layout.delimiter == " " and len(row) < self._width):
-            raise DataError(f"row {number} has {len(row)} cells, but the table has {self._width} columns")
-        return cells_at(row, range(self._width))
-
-    def _largest_part(self, patterns: list[str]) -> list[int]:
-        """The positions of the table's columns, without a box of a few cells that stands beside it."""
-        heights, numbers = [0] * self._width, [0] * self._width
-        for pattern, count in Counter(patterns).items():
-            for position, letter in enumerate(pattern[: self._width]):
-                heights[position] += count * (letter != EMPTY)
-                numbers[position] += count * (letter == NUMBER)
-        runs = groupby(range(self._width), key=lambda i: bool(heights[i] or self._header[i]))
-        parts = [list(run) for is_used, run in runs if is_used]
-        main = max(parts, key=lambda part: sum(numbers[i] for i in part))
-        full = max(heights[i] for i in main)
-        # With no empty column before it, a box shows by its short column of labels.
-        parts += [main[n:] for n, i in enumerate(main[:-1]) if n > 1 and heights[i] and not numbers[i]]
-        beside = set()
-        for part in parts:
-            height, has_labels = max(heights[i] for i in part), len(part) > 1 and not numbers[part[0]]
-            if 0 < height < full and (2 * height <= full or (has_labels and part[0] not in main)):
-                beside.update(part)
-        if beside:
-            listed = ", ".join(
-                repr(self._header[i]) if self._header[i] else str(i + 1) for i in sorted(beside)
-            )
-            self._notes.append(f"Left out the short columns that stand beside the table: {listed}.")
-        return [i for i in range(self._width) if i not in beside]
-
     def _table(self, numbers: Indices) -> Table:
         closing = set()
         while self._tail and self._is_closing_note(self._tail[-1][1]):
@@ -199,7 +114,7 @@ class _Grid:
         if not self._tail:
             raise DataError("there is no row of numbers")
         numbers = numbers[: len(numbers) - len(closing)]
-        if skipped := sorted(closing.union(self._skipped)):
+        if skipped := sorted(closing.union(self._data_rows.skipped)):
             self._notes.append(f"Skipped {count_rows(skipped)} of titles, notes or other tables.")
         summaries = self._summaries(len(numbers))
         for column in self._columns:
@@ -223,7 +138,7 @@ class _Grid:
             for label, (_, row) in zip(labels, self._tail, strict=True)
         ]
         last, earlier = [], []
-        for column in numeric[-10:]:
+        for column in numeric[-_SUMMED_COLUMNS:]:
             above, tail = np.split(column.values[:rows], [rows - len(labels)])
             last.append(tail.copy())
             earlier.append(moments(above))
@@ -257,9 +172,8 @@ class _Grid:
         """Too few names may mean that the cells below are split in the wrong places."""
         layout = self._layout
         above = layout.patterns[layout.start - 1] if layout.start and layout.delimiter != " " else ""
-        if 1 < len(above) == above.count(WORD) < self._width and not is_comment(
-            layout.rows[layout.start - 1]
-        ):
+        is_short = 1 < len(above) == above.count(WORD) < self._width
+        if is_short and not is_comment(layout.rows[layout.start - 1]):
             raise DataError(
                 f"row {layout.start} has {len(above)} names for {self._width} columns; "
                 "correct it, or pass --header-row 0 to read the table without names"

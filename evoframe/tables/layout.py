@@ -13,6 +13,8 @@ from evoframe.tables.names import are_units, uncommented
 from evoframe.tables.rows import EMPTY, NUMBER, WORD, Row, cells_at, is_comment, letters_at, patterns_of
 
 _MOST_HEADING_ROWS = 4
+_FAR = 3
+"""Numbers that lie so many of a column's ranges from it may be its name."""
 _SETTINGS, _SETTING_WEIGHT = (WORD + NUMBER, WORD + NUMBER + WORD), 0.1
 """What a row such as `Gain,5` or `Gain,5,dB` counts for, beside a row of any other pattern."""
 
@@ -192,7 +194,7 @@ class Layout:
         (names,), data = (np.array(list(self._numbers(rows, positions))) for rows in ([index], below))
         steps = np.diff(names)
         is_even = _is_even(steps) and (len(steps) > 1 or steps[0] == 1) and not _is_even(np.diff(data[0]))
-        is_far = (np.abs(names - np.median(data, axis=0)) > 3 * np.ptp(data, axis=0)).all()
+        is_far = (np.abs(names - np.median(data, axis=0)) > _FAR * np.ptp(data, axis=0)).all()
         is_labelled = bool(self.patterns[index].strip(NUMBER)) and (len(steps) > 1 or is_even)
         return bool(abs(np.sign(steps).sum()) == len(steps) and sum([is_even, is_far, is_labelled]) >= 2)
 
@@ -209,9 +211,9 @@ def _is_even(steps: np.ndarray) -> bool:
 
 def _usual_row(patterns: Sequence[str]) -> tuple[tuple[int, ...], int]:
     """Where most rows have their numbers, and how long those rows are. Later rows win a tie."""
-    shapes = defaultdict[tuple[tuple[int, ...], int], float](float)
+    weights = defaultdict[tuple[tuple[int, ...], int], float](float)
     for pattern, count in Counter(reversed(patterns)).items():
         if NUMBER in pattern:
             numeric = tuple(i for i, letter in enumerate(pattern) if letter == NUMBER)
-            shapes[numeric, len(pattern)] += count * (_SETTING_WEIGHT if pattern in _SETTINGS else 1)
-    return max(shapes, key=shapes.__getitem__, default=((), 0))
+            weights[numeric, len(pattern)] += count * (_SETTING_WEIGHT if pattern in _SETTINGS else 1)
+    return max(weights, key=weights.__getitem__, default=((), 0))

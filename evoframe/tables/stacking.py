@@ -20,9 +20,8 @@ def file_labels(paths: Sequence[str]) -> list[str]:
     """Their bare names or, where those are alike, as much of their paths as differs."""
     whole = [Path(path).resolve() for path in paths]
     if len(set(whole)) < len(whole):
-        raise DataError(
-            f"{next(p for p, w in zip(paths, whole, strict=True) if whole.count(w) > 1)} is given twice"
-        )
+        repeated = next(path for path, own in zip(paths, whole, strict=True) if whole.count(own) > 1)
+        raise DataError(f"{repeated} is given twice")
     stems = [Path(path).stem for path in paths]
     if len(Labels.of(stems).names) == len(stems):
         return list(Labels.of(stems).names)

@@ -20,6 +20,10 @@ _MOST_STATISTICS = 10
 _UNLIKELY, _VERY_UNLIKELY = 0.05, 0.001
 """How often a row of data may agree as well by chance: where its form is odd too, and where it is not."""
 _PROPORTIONAL = 0.02
+_ROWS_ABOVE = 20
+"""They show to how many digits a column is written."""
+_NEAR, _FLOAT_ERROR = 0.1, 1e-9
+"""A row may be a statistic only within this share of the deviation; and the share that adding up may lose."""
 
 
 def moments(values: Floats) -> Floats:
@@ -41,7 +45,7 @@ def find_summaries(values: Floats, labels: Sequence[str], odd: Sequence[bool], e
     for index, row in enumerate(values):
         if index in named or np.isnan(row).all():
             continue
-        above = values[max(index - 20, 0) : index]
+        above = values[max(index - _ROWS_ABOVE, 0) : index]
         chance, is_sum = min(_agreement(row, part, above) for part in (whole, group))
         if chance < _UNLIKELY and (odd[index] or (is_sum and not _are_proportional(above))):
             certain.add(index)
@@ -75,11 +79,13 @@ def _agreement(row: Floats, sums: Floats, above: Floats) -> tuple[float, bool]:
     deviation = np.sqrt(scatter / (count - 1))
     statistics = np.array([total, mean, deviation, np.sqrt(scatter / count)])
     misses, scale = np.abs(statistics - row), np.maximum(deviation, np.abs(row - mean))
-    if not (misses <= 0.1 * scale + 1e-9 * np.abs(row)).any(axis=0).all():  # spares most rows the rest
+    if (
+        not (misses <= _NEAR * scale + _FLOAT_ERROR * np.abs(row)).any(axis=0).all()
+    ):  # spares most rows the rest
         return 1.0, False
     step = np.array([min(map(_last_place, column)) for column in above.T[known].tolist()])
     hidden = np.sqrt(count) * np.where(step < 1, step, 0)  # a spreadsheet adds digits that it does not show
-    rounding = np.array(list(map(_last_place, row.tolist()))) / 2 + 1e-9 * np.abs(row)
+    rounding = np.array(list(map(_last_place, row.tolist()))) / 2 + _FLOAT_ERROR * np.abs(row)
     agrees = misses <= rounding + np.array([hidden, *[hidden / count] * 3])
     chances = np.fmin(np.maximum(misses, np.minimum(step, 2 * rounding)) / scale, 1)
     # A line of totals may give the mean of some columns, but a deviation stands among its like.

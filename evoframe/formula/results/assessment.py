@@ -9,7 +9,9 @@ import numpy as np
 
 from evoframe.arrays import Floats, Mask
 from evoframe.dataset import Dataset
+from evoframe.formula.evidence.noise import COUNTING
 from evoframe.formula.loss import Huber, Loss
+from evoframe.formula.loss.robust import ORDINARY_SHARE
 from evoframe.formula.results.breaks import break_errors
 from evoframe.formula.results.formula import Formula
 from evoframe.formula.results.uncertainty import Uncertainty, parameter_jacobian
@@ -17,6 +19,10 @@ from evoframe.formula.tree import fitted_values
 
 _RANK = 1e-11
 """A direction that is this much weaker than the strongest is not fixed by the data."""
+_FULL_LEVERAGE, _WHOLLY_FIXED = 1 - 1e-9, 1 - 1e-8
+"""Each is 1 but for rounding: a row that alone fixes a constant, and a parameter that the data fix."""
+_ORDINARY_SCALES = 2.7
+"""Times the Huber scale, that is 3.5 standard deviations of normal noise."""
 
 
 @np.errstate(all="ignore")
@@ -51,12 +57,12 @@ def assessed(
     if noise.is_robust(sample.target):
         pulls, variance = _robust_pulls(errors, root_weights, noise)
     shifts = pulls * leverages / (1 - leverages)
-    is_count = loss.noise_power == 1  # whose predictions must stay positive
+    is_count = loss.noise_power == COUNTING  # whose predictions must stay positive
     left_out = (
         predictions * np.exp(-np.nan_to_num(shifts / predictions)) if is_count else predictions - shifts
     )
     before, after = (loss.mean(sample.target, p, sample.weights) for p in (predictions, left_out))
-    held_out = float((formula.loss or 0.0) + after - before) if leverages.max() < 1 - 1e-9 else math.inf
+    held_out = float((formula.loss or 0.0) + after - before) if leverages.max() < _FULL_LEVERAGE else math.inf
 
     correction = rows / max(freedom, 1)
     dispersion = (
@@ -93,7 +99,7 @@ def decomposed(derivatives: Floats) -> tuple[Floats, Floats, Mask]:
     by_row, strengths, by_parameter = np.linalg.svd((derivatives / sizes).T, full_matrices=False)
     seen = strengths > _RANK * strengths.max(initial=0)
     directions = by_parameter[seen].T
-    is_fixed = (directions**2).sum(axis=1) > 1 - 1e-8
+    is_fixed = (directions**2).sum(axis=1) > _WHOLLY_FIXED
     return (by_row[:, seen] ** 2).sum(axis=1), directions / strengths[seen] / sizes, is_fixed
 
 
@@ -103,11 +109,15 @@ def _robust_pulls(errors: Floats, root_weights: Floats, loss: Loss) -> tuple[Flo
     Other robust losses count as a Huber loss of small scale, which is close to the absolute loss.
     """
     sizes = np.abs(errors)
-    narrow = min(0.8, 1.5 * len(sizes) ** -0.25)
-    scale = (loss.scale or np.quantile(sizes, 0.8)) if isinstance(loss, Huber) else np.quantile(sizes, narrow)
+    narrow = min(ORDINARY_SHARE, 1.5 * len(sizes) ** -0.25)  # a share of the rows that shrinks as they grow
+    scale = (
+        (loss.scale or np.quantile(sizes, ORDINARY_SHARE))
+        if isinstance(loss, Huber)
+        else np.quantile(sizes, narrow)
+    )
     pulls = errors.clip(-scale, scale) / max(np.mean(sizes <= scale), 1 / len(sizes))
     weighted = sizes * root_weights
-    ordinary = weighted <= 2.7 * np.quantile(weighted, 0.8, method="higher")  # 3.5 standard deviations
+    ordinary = weighted <= _ORDINARY_SCALES * np.quantile(weighted, ORDINARY_SHARE, method="higher")
     return pulls, float(np.mean(weighted[ordinary] ** 2))
 
 
