@@ -6,6 +6,7 @@ its rows say about it.
 
 import math
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,10 +14,12 @@ import numpy as np
 from evoframe.engine.clock import out_of_time
 from evoframe.formula.evidence.likelihood import NOISE_PARAMETER_NATS
 from evoframe.formula.evidence.noise import Noise
+from evoframe.formula.evidence.prior import Prior
 from evoframe.formula.groups.linearised import Linearised
 from evoframe.formula.groups.mixed import Effect, MixedFit, MixedModel
 from evoframe.formula.groups.skeletons import Skeleton
-from evoframe.formula.tree import Tree
+from evoframe.formula.programs import Programs
+from evoframe.formula.tree import Tree, columns_in
 
 
 class Effort(NamedTuple):
@@ -80,7 +83,22 @@ class MixedFitter(MixedModel):
         program = objective.programs([fit.tree])
         score = objective.scores(program, errors + state.deviation_nats)[0]
         prices = sum(self.price(fit.skeleton, effect) for effect in fit.effects)
-        return float(np.nan_to_num(score, nan=np.inf, posinf=np.inf)) + prices
+        return float(np.nan_to_num(score + self._unearned(fit, program), nan=np.inf, posinf=np.inf)) + prices
+
+    def _unearned(self, fit: MixedFit, program: Programs) -> float:
+        """The prior knows a textbook curve by its build, and so favours one with the wrong signs too.
+
+        Here each curve is fitted under its own name, so a look-alike is priced as any other formula.
+        """
+        if fit.skeleton.hint or len(columns_in(fit.tree)) != 1 or fit.curve_on(self.data.columns):
+            return 0.0
+        return float(self._prior_without_curves.nats(program)[0] - self.objective.prior.nats(program)[0])
+
+    @cached_property
+    def _prior_without_curves(self) -> Prior:
+        prior, knowledge = self.objective.prior, replace(self.objective.knowledge, curves=())
+        known = knowledge.known_shapes(len(self.data.names), prior.weights.curve)
+        return Prior(self.data, self.objective.primitives, prior.weights, known)
 
     def price(self, skeleton: Skeleton, effect: Effect) -> float:
         """For choosing the factor and any dormant parameter, and for a spread that more groups fix better."""

@@ -16,9 +16,10 @@ from evoframe.formula.evaluator.evaluation import evaluate, jacobian
 from evoframe.formula.evidence.noise import Noise
 from evoframe.formula.groups.panel import GroupingFactor, Panel
 from evoframe.formula.groups.skeletons import Skeleton
+from evoframe.formula.knowledge.curves import Curve
 from evoframe.formula.programs import CONSTANT, VARIABLE, Programs
 from evoframe.formula.search.objective import Objective
-from evoframe.formula.tree import Tree
+from evoframe.formula.tree import Tree, columns_in
 
 
 class Effect(NamedTuple):
@@ -71,6 +72,11 @@ class MixedFit:
     def ties(self) -> list[int]:
         """The parameter of each of that formula's constants."""
         return self.skeleton.closed(self.typical, self.varying)[1]
+
+    def curve_on(self, columns: Floats) -> Curve | None:
+        """The textbook curve that a typical group follows, if its constants deserve the name."""
+        curve, own = self.skeleton.curve, self.typical[None, : self.skeleton.fitted]
+        return curve if curve and curve.allows(columns[columns_in(self.skeleton.model)[0]], own)[0] else None
 
     def without(self, effect: Effect) -> "MixedFit":
         typical, effects = self.typical.copy(), {e: own for e, own in self.effects.items() if e != effect}

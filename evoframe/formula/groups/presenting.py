@@ -26,7 +26,6 @@ from evoframe.formula.search.whole_table import Choice
 from evoframe.formula.tree import (
     Tree,
     Variable,
-    columns_in,
     with_variables,
 )
 
@@ -90,13 +89,8 @@ class GroupedPresentation(Presentation):
         return with_variables(tree, [*map(Variable, self._inputs)])
 
     def _law_of(self, fit: MixedFit) -> str:
-        skeleton, columns = fit.skeleton, self._fitter.data.columns
-        if not (curve := skeleton.curve) or max(fit.varying, default=0) >= skeleton.fitted:
-            return ""
-        is_allowed = curve.allows(
-            columns[columns_in(skeleton.model)[0]], fit.typical[None, : skeleton.fitted]
-        )[0]
-        return curve.name if is_allowed else ""
+        curve = fit.curve_on(self._fitter.data.columns)
+        return curve.name if curve and max(fit.varying, default=0) < fit.skeleton.fitted else ""
 
 
 class _Errors:

@@ -239,3 +239,8 @@ def test_a_template_is_filled_for_all_groups_and_its_constants_vary():
     )
     assert [name for name, *_ in model.formula_.parameters if "[" in name] == ["Vm[batch]"]
     assert np.std(model.predict(X) - y) < 0.06
+
+
+def test_a_look_alike_of_a_textbook_curve_does_not_win_in_its_place():
+    model = fitted(*plates(halfway=[0.35, 0.2, 0.25], seed=2), group="plate", overrides=SHORT)
+    assert model.formula_.template == "plateau + span/(1 + (dose/EC50[plate])^n)"
