@@ -92,6 +92,16 @@ def test_a_search_finds_curved_log_odds_of_successes():
     assert ((lower > 0) & (lower < truth) & (truth < upper) & (upper < 1)).all()
 
 
+def test_counts_are_pointed_out_and_their_intervals_stop_at_zero():
+    for factor in 1, 7:
+        noise = fitted("--formula", "exp(a + b*x)", "--loss", "auto", x=X[:, 0], y=factor * COUNTS)["noise"]
+        assert ("'poisson'" in noise) == (factor == 1)
+    model = FormulaRegressor(formula="exp(a + b*x0)", loss="poisson", random_state=0).fit(X[:, :1], COUNTS)
+    lower, upper = model.predict_interval(X[:, :1])
+    assert lower.min() == 0
+    assert np.mean((lower <= COUNTS) & (upper >= COUNTS)) > 0.93
+
+
 def test_counts_that_scatter_widely_are_said_to():
     summary = fitted("--formula", "exp(a + b*x)", "--loss", "poisson", x=X[:, 0], y=4 * COUNTS)
     assert re.search(r"is (1.9|2|2.1) times that of chance", summary["noise"])

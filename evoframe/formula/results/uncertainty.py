@@ -9,7 +9,7 @@ import numpy as np
 from evoframe.arrays import Floats
 from evoframe.errors import EvoframeError
 from evoframe.formula.evaluator.evaluation import jacobian
-from evoframe.formula.evidence.noise import Growing
+from evoframe.formula.evidence.noise import COUNTING, Growing
 from evoframe.formula.loss import Relative
 from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.programs import Programs
@@ -83,7 +83,8 @@ class Uncertainty:
         below, above = (
             np.hypot(noise.measurements(values, way * residuals) - values, reach * errors) for way in (-1, 1)
         )
-        return values - below, values + above
+        are_counts = self.noise_power == COUNTING and not self.noise_floor
+        return values - (np.minimum(below, np.abs(values)) if are_counts else below), values + above
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

@@ -17,7 +17,9 @@ WIDE_SCATTER = 0.3
 
 def noise_in_words(formula: Formula, data: Dataset, noise: Noise) -> str:
     """Its standard deviation, and the rows that were set aside."""
-    return " ".join(filter(None, [_size(formula, data, noise), _outliers(data, noise)]))
+    return " ".join(
+        filter(None, [_size(formula, data, noise), _if_counts(formula, data, noise), _outliers(data, noise)])
+    )
 
 
 def _size(formula: Formula, data: Dataset, noise: Noise) -> str:
@@ -48,13 +50,28 @@ def _dispersion(known: Uncertainty, data: Dataset) -> str:
     """Pearson's statistic against its own scatter. Single trials cannot show any."""
     if np.isin(data.target, (0, 1)).all():
         return ""
-    if abs(math.log(known.noise or 1)) < NOTABLE_DEVIATIONS * math.sqrt(2 / known.freedom):
+    if _is_chance(known.noise or 1, known.freedom):
         return f"The scatter of {data.target_name} is that of chance alone."
     factor = _rough(math.sqrt(known.noise))
     return (
         f"The scatter of {data.target_name} is {factor} times that of chance alone. "
         f"The standard errors are those of chance; multiply them by {factor}."
     )
+
+
+def _if_counts(formula: Formula, data: Dataset, noise: Noise) -> str:
+    """Under uneven noise a formula is the median, which for small counts lies well below the mean."""
+    y = data.target[noise.ordinary]
+    if noise.is_exact or not noise.loss.noise_floor or (y != np.abs(y).round()).any():
+        return ""
+    means, freedom = formula.predict(data.columns.T)[noise.ordinary], max(len(y) - len(formula.constants), 1)
+    if means.min() <= 0 or not _is_chance(float(np.sum((y - means) ** 2 / means)) / freedom or 1, freedom):
+        return ""
+    return "It is that of counts; if they are, the loss 'poisson' fits their mean, and not their median."
+
+
+def _is_chance(dispersion: float, freedom: int) -> bool:
+    return abs(math.log(dispersion)) < NOTABLE_DEVIATIONS * math.sqrt(2 / freedom)
 
 
 def _outliers(data: Dataset, noise: Noise) -> str:

@@ -63,7 +63,8 @@ function forecast({ nodes, noise, probability }, row) {
   const [below, above] = [-1, 1].map((side) =>
     Math.hypot(measurement(value, side * residual, noise) - value, ofConstants),
   );
-  return { value, below, above, probability };
+  const areCounts = noise.power === 1 && !noise.floor;
+  return { value, below: areCounts ? Math.min(below, Math.abs(value)) : below, above, probability };
 }
 
 function normalBelow(z) {
