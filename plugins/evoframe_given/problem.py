@@ -29,6 +29,9 @@ from evoframe_given.bounds import Bounds
 from evoframe_given.noise import has_even_errors, preferred, with_misfit_noted
 
 STARTS_COMPARED, STARTS_DRAWN = 16, 256
+LINEAR_ONLY, ROUGHLY, ON_MORE_ROWS = (0, 0.0), (40, 1e-4), (10, 1e-8)
+CLOSELY, WITH_ITS_NOISE, TO_EVERY_DIGIT = (200, 1e-9), (100, 1e-12), (1000, 0.0)
+"""The iterations and the tolerance of each kind of fit."""
 NOISE_ROUNDS, NEARLY_BEST, EQUAL_NATS = 3, 1.01, 0.5
 
 
@@ -85,10 +88,8 @@ class GivenFormula(FormulaProblem):
         self.family = Family(self.tree, len(self.parameters), self.data, self.primitives)
         self.bounds = Bounds(self.parameters, bounds, starts)
 
-        constraints, ones = (
-            self.knowledge.constraints,
-            self.family.programs(np.ones((1, len(self.parameters)))),
-        )
+        constraints = self.knowledge.constraints
+        ones = self.family.programs(np.ones((1, len(self.parameters))))
         if constraints.units and not constraints.units.permits(ones)[0]:
             if isinstance(units, Mapping):
                 raise FormulaError(f"no units of its parameters make {formula!r} agree with the given ones")
@@ -139,7 +140,7 @@ class GivenFormula(FormulaProblem):
         equals = self._equally_best(fits, self.data.take(noise.ordinary), noise.loss)
         best, rows = equals[:1], self.table.final_rows(noise.loss)
         if rows.rows > self.data.rows and self.objective.named_loss:
-            best, _ = self.fitted(best, rows, iterations=10, tolerance=1e-8)
+            best, _ = self.fitted(best, rows, *ON_MORE_ROWS)
         elif rows.rows > self.data.rows:
             best, _ = self._with_its_noise(best, rows)
         if (shape := self.knowledge.constraints.shape) and not shape.permits(family.programs(best))[0]:
@@ -156,8 +157,8 @@ class GivenFormula(FormulaProblem):
         """Least squares may have ended far from the right values, so other noise models start afresh too."""
         drawn, starts = self.drawn(np.random.default_rng(0), STARTS_DRAWN), [plain[-1:]]
         for loss in LOSSES["huber"], *self.objective.likelihood.extremes[1:]:
-            promising = self.fitted(drawn, self.data, 0, 0, loss)[1].argsort()[:STARTS_COMPARED]
-            values, _ = self.fitted(np.vstack([plain, drawn[promising]]), self.data, 40, 1e-4, loss)
+            promising = self.fitted(drawn, self.data, *LINEAR_ONLY, loss)[1].argsort()[:STARTS_COMPARED]
+            values, _ = self.fitted(np.vstack([plain, drawn[promising]]), self.data, *ROUGHLY, loss)
             starts.append(values[[self._best_row(values)]])
         fits = [self._with_its_noise(start, self.data) for start in starts]
         return fits[self._best_row(np.vstack([values for values, _ in fits]))]
@@ -172,7 +173,7 @@ class GivenFormula(FormulaProblem):
         objective = self.objective.on(rows)
         noise = objective.noise(self.family.programs(values))
         for _ in range(NOISE_ROUNDS):
-            values, _ = self.fitted(values, rows.take(noise.ordinary), 100, 1e-12, noise.loss)
+            values, _ = self.fitted(values, rows.take(noise.ordinary), *WITH_ITS_NOISE, noise.loss)
             before, noise = noise, objective.noise(self.family.programs(values))
             if noise.loss == before.loss and np.array_equal(noise.ordinary, before.ordinary):
                 break
@@ -186,9 +187,9 @@ class GivenFormula(FormulaProblem):
             starts = np.vstack([starts, self.bounds.started(np.vstack([fits, drawn]))])
         y, exact = rows.target, self.objective.on(rows).likelihood.tolerances
         floor = 0 if loss.has_link else loss.mean(y, y + exact, rows.weights)
-        values, losses = self.fitted(np.vstack([fits, starts]), rows, 200, 1e-9, loss)
+        values, losses = self.fitted(np.vstack([fits, starts]), rows, *CLOSELY, loss)
         values = self._parameters(self.family.programs(values[losses <= NEARLY_BEST * losses.min() + floor]))
-        return self.bounds.equally_best(*self.fitted(values, rows, 1000, 0, loss), floor)
+        return self.bounds.equally_best(*self.fitted(values, rows, *TO_EVERY_DIGIT, loss), floor)
 
     def _parameters(self, programs: Programs) -> Floats:
         """With each phase between -pi and pi, unless its bounds lie elsewhere."""

@@ -6,12 +6,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from evoframe import Clock, Count, Floats, Memory, Representation, operator
-from evoframe_given.problem import GivenFormula
+from evoframe_given.problem import LINEAR_ONLY, GivenFormula
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
 
 CELLS_AT_ONCE = 10_000
+REDRAWN_SHARES = 0.2, 1.5
+"""The range of the share of a genome's values that are drawn afresh. From 1 up, that is all."""
+TOLERANCE = 1e-7
 
 
 class Parameters(Representation):
@@ -56,13 +59,17 @@ def restart(
     """Draw some or all of the values afresh, take the best of `draws` tries, and fit from there."""
     problem, children = representation.problem, genomes.copy()
     tries = np.repeat(genomes, draws, axis=0)
-    redrawn = rng.random(tries.shape) < np.repeat(rng.uniform(0.2, 1.5, (len(genomes), 1)), draws, axis=0)
+    redrawn = rng.random(tries.shape) < np.repeat(
+        rng.uniform(*REDRAWN_SHARES, (len(genomes), 1)), draws, axis=0
+    )
     tries = np.where(redrawn, representation.sample(rng, len(tries), memory), tries)
     step = max(CELLS_AT_ONCE // problem.data.rows, problem.n_jobs)
     for start in range(0, len(genomes), step):
-        starts, losses = problem.fitted(tries[start * draws : (start + step) * draws], problem.data, 0, 0)
+        starts, losses = problem.fitted(
+            tries[start * draws : (start + step) * draws], problem.data, *LINEAR_ONLY
+        )
         best = losses.reshape(-1, draws).argmin(axis=1) + np.arange(0, len(starts), draws)
-        children[start : start + step], _ = problem.fitted(starts[best], problem.data, iterations, 1e-7)
+        children[start : start + step], _ = problem.fitted(starts[best], problem.data, iterations, TOLERANCE)
         if clock.expired:
             break
     return children

@@ -28,7 +28,7 @@ def objectives(draw, activations=("tanh", "logistic", "relu")):
     return problem.whole, problem.architecture.small_weights(rng, 3)
 
 
-def slopes_of(function, weights, step=1e-6):
+def derivatives_of(function, weights, step=1e-6):
     moves = step * np.eye(weights.shape[1])
     return np.stack([(function(weights + m) - function(weights - m)) / (2 * step) for m in moves], axis=-1)
 
@@ -36,8 +36,11 @@ def slopes_of(function, weights, step=1e-6):
 @given(objectives())
 def test_gradients_match_finite_differences(case):
     objective, weights = replace(case[0], decay=0.01), case[1]
-    expected = slopes_of(lambda w: objective.with_gradients(w)[0], weights)
-    assert objective.with_gradients(weights)[1] == pytest.approx(expected, abs=1e-6)
+    # Now and then the longer step crosses a ReLU's kink.
+    expected = [
+        derivatives_of(lambda w: objective.with_gradients(w)[0], weights, step) for step in (1e-6, 1e-8)
+    ]
+    assert np.abs(objective.with_gradients(weights)[1] - expected).min(axis=0).max() < 1e-6
 
 
 @given(objectives(activations=("tanh", "logistic")))
@@ -47,7 +50,7 @@ def test_the_curvature_is_exact_at_a_perfect_fit(case):
     objective = replace(
         objective, targets=np.exp(outputs) / np.exp(outputs).sum(axis=0) if objective.classifies else outputs
     )
-    expected = slopes_of(lambda w: objective.with_gradients(w)[1], weights)
+    expected = derivatives_of(lambda w: objective.with_gradients(w)[1], weights)
     assert objective.with_curvatures(weights)[2] == pytest.approx(expected, abs=1e-6)
 
 
@@ -70,7 +73,7 @@ def test_training_stays_in_bounds_and_loses_nothing(case, method):
     start = train(None, objective, weights, 1.0, method, 1)
     trained = train(None, objective, weights, 1.0, method, 10)
     assert np.abs(trained).max() <= 1
-    assert (objective.errors(trained) <= objective.errors(start)).all()
+    assert (objective.errors(trained) <= objective.errors(start) + 1e-20).all()  # rounding, at a perfect fit
 
 
 @pytest.mark.parametrize(
