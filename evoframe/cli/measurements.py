@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import click
 
-from evoframe.cli.table_options import Roles
+from evoframe.cli.table_options import Roles, reported
 from evoframe.cli.terminal import note
 from evoframe.dataset import Dataset
 from evoframe.encodings import Encodings, Labels
@@ -15,8 +15,8 @@ from evoframe.formula.text.parsing import without_indices
 from evoframe.recipe.resolve import Recipe
 from evoframe.tables import Reading, Table, read_table
 from evoframe.tables.files import read_sheets
-from evoframe.tables.stacking import file_column, file_labels, stacked, with_file_column
-from evoframe.tables.wide import COLUMN, advice_if_wide, by_column, measured_columns
+from evoframe.tables.stacking import FILE, file_column, file_labels, stacked, with_file_column
+from evoframe.tables.wide import COLUMN, advice_if_wide, by_column, common_name, measured_columns
 from evoframe.tables.workbook import SHEET
 
 
@@ -26,46 +26,52 @@ def dataset_of(files: Sequence[str], reading: Reading, roles: Roles, recipe: Rec
         raise click.UsageError("several files are for formulas; join them in one, with a column for the run")
     formula = recipe.table["problem"].get("formula", "") if fits_formulas(recipe) else None
     indexed = without_indices(formula or "")[1].values()
-    asked = () if formula is None else (roles.group, *indexed)
-    tables, column, sources = _tables(files, reading, SHEET in asked)
-    leading = next(iter(tables.values()))
-    if COLUMN in asked and not column and not leading.has(COLUMN):
-        tables, roles = _by_column(leading, roles)
-        column, sources = COLUMN, Labels.of(list(tables))
-    if column:
-        tables = {source: replace(table, source=source) for source, table in tables.items()}
-        leading = next(iter(tables.values()))
-    if column in (SHEET, COLUMN) and column == roles.group:
+    in_group = set((roles.group or "").split(","))
+    asked = set() if formula is None else {*in_group, *indexed}
+    tables, sources = _tables(files, reading, SHEET in asked)
+    if COLUMN in asked and not tables[0].has(COLUMN):
+        tables, sources[COLUMN], roles = _by_column(tables, roles)
+    if in_group <= sources.keys() - {FILE}:
         roles = replace(roles, group=None)
-    in_table = [name for name in indexed if name != column or name in leading.names]
-    first = roles.dataset(leading, indexed=in_table, categories=formula == "")
-    if not column:
-        if formula is not None and not (roles.features or roles.target) and (advice := advice_if_wide(first)):
-            note(advice)
-        return first
+    in_table = [name for name in indexed if name not in sources or name in tables[0].names]
+    first = roles.dataset(tables[0], indexed=in_table, categories=formula == "")
+    if (
+        formula is not None
+        and not (roles.features or roles.target)
+        and (advice := advice_if_wide(first, SHEET in sources))
+    ):
+        note(advice)
 
     def read(table: Table, encodings: Encodings) -> Dataset:
-        return first if table is leading else roles.like(first).dataset(table, encodings)
+        return first if table is tables[0] else roles.like(first).dataset(table, encodings)
 
-    return stacked(tables, column, sources, first, read)
+    return stacked(tables, sources, first, read) if sources else first
 
 
-def _tables(files: Sequence[str], reading: Reading, by_sheet: bool) -> tuple[dict[str, Table], str, Labels]:
-    """By their sources. If there are several, also the new column that tells them apart, and its labels."""
+def _tables(files: Sequence[str], reading: Reading, by_sheet: bool) -> tuple[list[Table], dict[str, Labels]]:
+    """If there are several, also the new column that tells them apart, with its labels."""
     if files[1:]:
         labels = Labels(file_labels(files), of_files=True)
-        return {file: read_table(file, reading) for file in files}, "file", labels
+        return [replace(read_table(file, reading), source=file) for file in files], {FILE: labels}
     sheets = read_sheets(files[0], reading) if by_sheet else {"": read_table(files[0], reading)}
-    return sheets, SHEET if len(sheets) > 1 else "", Labels.of(list(sheets))
+    if len(sheets) == 1:
+        return [*sheets.values()], {}
+    return [replace(table, source=name) for name, table in sheets.items()], {SHEET: Labels.of([*sheets])}
 
 
-def _by_column(table: Table, roles: Roles) -> tuple[dict[str, Table], Roles]:
-    """A table for each column of measurements, and the roles that leave the other such columns out."""
-    target, features, ignore = roles.lists(table)
+def _by_column(tables: list[Table], roles: Roles) -> tuple[list[Table], Labels, Roles]:
+    """A table for each column of measurements, their names, and roles that leave the others out."""
+    first, copies = tables[0], list[Table]()
+    target, features, ignore = roles.lists(first)
     weighting = filter(None, [roles.weights, roles.sigma, roles.trials])
-    measured = target or measured_columns(table, features, [*ignore, *weighting])
-    tables, name = by_column(table, measured)
-    return tables, replace(roles, target=[name], ignore=[*ignore, *measured])
+    measured = [first.column(name).name for name in target] or measured_columns(
+        first, features, [*ignore, *weighting]
+    )
+    common = common_name(first, measured)
+    for table in tables:
+        with reported(table):
+            copies += by_column(table, measured, common)
+    return copies, Labels.of(measured), replace(roles, target=[common], ignore=[*ignore, *measured])
 
 
 def dataset_like(data: Dataset, file: str, reading: Reading, roles: Roles) -> Dataset:
@@ -80,6 +86,7 @@ def dataset_like(data: Dataset, file: str, reading: Reading, roles: Roles) -> Da
 def named_groups(data: Dataset, roles: Roles) -> list[str]:
     """The columns by which the user has asked constants to vary."""
     names = {name.casefold(): name for name in data.names} | {name: name for name in data.names}
-    asked = roles.group and (names.get(roles.group) or names.get(roles.group.casefold()) or roles.group)
-    named = [data.names[find_column(asked, data.names, "--group")]] if asked else []
+    words = [SHEET, COLUMN] if {*(roles.group or "").split(",")} == {SHEET, COLUMN} else [roles.group]
+    asked = (names.get(word) or names.get(word.casefold()) or word for word in words if word)
+    named = [data.names[find_column(name, data.names, "--group")] for name in asked]
     return [*named, *filter(None, [file_column(data.encodings)])]

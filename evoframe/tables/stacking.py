@@ -1,8 +1,9 @@
-"""Several files or sheets as one table, in which each is a group."""
+"""Several files, sheets or columns as one table, in which each is a group."""
 
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,8 @@ from evoframe.tables.cells import NumberFormat
 from evoframe.tables.column import Column
 from evoframe.tables.table import Table
 from evoframe.tables.writing import cell_name
+
+FILE = "file"
 
 
 def file_labels(paths: Sequence[str]) -> list[str]:
@@ -46,19 +49,18 @@ def with_file_column(table: Table, path: str, encodings: Encodings) -> Table:
 
 
 def stacked(
-    tables: Mapping[str, Table],
-    column: str,
-    sources: Labels,
+    tables: Sequence[Table],
+    sources: Mapping[str, Labels],
     first: Dataset,
     read: Callable[[Table, Encodings], Dataset],
 ) -> Dataset:
-    """A new `column` holds the `sources`.
+    """The `sources` are new columns, and there is a table for each combination of their labels, in order.
 
     `first` is the first table's dataset, and `read` takes the same columns from any.
     """
     encodings: dict[str, Encoding] = dict(first.encodings)
     parts = []
-    for source, table in tables.items():
+    for table in tables:
         try:
             table.require([*first.names, *(first.target_names or [first.target_name])])
             for name, labels in encodings.items():
@@ -66,19 +68,23 @@ def stacked(
                     encodings[name] = Labels.of([*labels.names, *table.labels(name)], "" in labels.names)
             parts.append(read(table, encodings))
         except DataError as error:
-            raise DataError(f"{source}: {error}") from None
-    name = next(
-        name for count in range(len(first.cells) + 1) if (name := column + "_" * count) not in first.cells
-    )
-    codes = np.repeat(list(sources.codes.values()), [part.rows for part in parts])
-    row = "".join(filter(str.isdigit, first.cells[first.names[0]]))
+            raise DataError(f"{table.source}: {error}") from None
+    codes = np.array([*product(*(labels.codes.values() for labels in sources.values()))]).T
+    names, cells = [*first.names], dict(first.cells)
+    row = "".join(filter(str.isdigit, cells[names[0]]))
+    for name, labels in sources.items():
+        while name in cells:
+            name += "_"
+        names.append(name)
+        cells[name], encodings[name] = cell_name(len(cells), int(row)), labels
+    columns = np.hstack([part.columns for part in parts]), codes.repeat([part.rows for part in parts], axis=1)
     return replace(
         first,
-        columns=np.vstack([np.hstack([part.columns for part in parts]), codes]),
+        columns=np.vstack(columns),
         target=np.concatenate([part.target for part in parts]),
         weights=np.concatenate([part.weights for part in parts]),
-        names=(*first.names, name),
+        names=tuple(names),
         row_numbers=np.concatenate([part.row_numbers for part in parts]),
-        cells=first.cells | {name: cell_name(len(first.cells), int(row))},
-        encodings=encodings | {name: sources},
+        cells=cells,
+        encodings=encodings,
     )

@@ -1,15 +1,16 @@
 """A wide table, which has a column of measurements for each plate, subject or repeat."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from evoframe.dataset import Dataset
 from evoframe.errors import DataError
-from evoframe.tables.names import bare_name
+from evoframe.tables.names import bare_name, split_header
 from evoframe.tables.table import Table
+from evoframe.tables.workbook import SHEET
 
 COLUMN = "column"
 """What a user calls the groups of such a table."""
@@ -24,23 +25,27 @@ def measured_columns(table: Table, inputs: Sequence[str], others: Sequence[str])
     return [column.name for column in (free if inputs else free[1:]) if column.is_numeric]
 
 
-def by_column(table: Table, measured: Sequence[str]) -> tuple[dict[str, Table], str]:
-    """For each measured column, the table with a copy of it under one common name; and that name."""
+def common_name(table: Table, measured: Sequence[str]) -> str:
+    """For all the measurements together, with the unit that they share."""
     if len(measured) < 2:
         raise DataError(f"--group {COLUMN} needs two or more columns of measurements, beside the inputs")
-    measured = [table.column(name).name for name in measured]
-    units = {name.removeprefix(bare_name(name)) for name in measured}
-    name = "value" + (units.pop() if len(units) == 1 else "")
-    while table.has(name):
+    units = {split_header(name)[1] for name in measured}
+    name = f"value [{unit}]" if len(units) == 1 and (unit := units.pop()) else "value"
+    while name in table.names:
         name = f"_{name}"
-    tables: dict[str, Table] = {}
-    for own, values in zip(measured, table.matrix(measured).T, strict=True):
-        tables[own] = replace(table, columns=[*table.columns], notes=[] if tables else table.notes)
-        tables[own].add_column(name, values)
-    return tables, name
+    return name
 
 
-def advice_if_wide(data: Dataset) -> str | None:
+def by_column(table: Table, measured: Sequence[str], common: str) -> Iterator[Table]:
+    """For each measured column, the table with a copy of it under the common name."""
+    for name, values in zip(measured, table.matrix(measured).T, strict=True):
+        source = ", ".join(filter(None, [table.source, name]))
+        copy = replace(table, columns=[*table.columns], notes=[], source=source)
+        copy.add_column(common, values)
+        yield copy
+
+
+def advice_if_wide(data: Dataset, has_sheets: bool) -> str | None:
     """Where every column after the first runs as the target does."""
     if len(data.names) < 2 or data.target.ndim > 1 or data.classes or data.rows < 3:
         return None
@@ -55,5 +60,5 @@ def advice_if_wide(data: Dataset) -> str | None:
             return None
     return (
         f"The columns from {names[0]!r} to {names[-1]!r} look alike. If each is a plate or a repeat, "
-        f"--group {COLUMN} fits one formula in {data.names[0]!r} to them all."
+        f"--group {f'{SHEET},' * has_sheets}{COLUMN} fits one formula in {data.names[0]!r} to them all."
     )

@@ -160,7 +160,7 @@ def test_a_wide_table_has_a_group_in_each_column(options):
     options = "--formula", "a + b*x", *options, "--seed", 0, "--json"
     summary = json.loads(evoframe("fit", "-", *options, stdin=wide.to_csv()).stdout)
     values = {constant["name"]: constant["value"] for constant in summary["constants"]}
-    assert summary["target"] == "value (mV)"
+    assert summary["target"] == "value [mV]"
     assert values == pytest.approx({"a": 1, "b[A (mV)]": 2, "b[B (mV)]": 3, "b[C (mV)]": 7}, abs=0.02)
 
 
@@ -169,3 +169,15 @@ def test_a_wide_table_is_pointed_out_and_other_tables_are_not():
     for table, is_wide in (wide, True), (wide.assign(**{"Plate 1": [3, 1, 4, 1, 5, 9]}), False):
         told = evoframe("fit", "-", "--formula", "a + b*x", stdin=table.to_csv()).stderr
         assert ("--group column" in told) == is_wide
+
+
+def test_sheets_of_repeats_are_fitted_together(tmp_path):
+    with pd.ExcelWriter(file := tmp_path / "plates.xlsx") as book:
+        for plate, rows in lines(["P", "Q", "R"]).groupby("lot no"):
+            repeats = pd.DataFrame({"x": rows.x, "Rep 1": rows.y, "Rep 2": rows.y + 0.01 * (-1) ** rows.x})
+            repeats.to_excel(book, sheet_name=plate, index=False)
+    options = "--formula", "a + b*x", "--seed", 0, "--json", "--group"
+    assert "--group sheet,column" in evoframe("fit", file, *options, "sheet").stderr
+    summary = json.loads(evoframe("fit", file, *options, "sheet,column").stdout)
+    assert summary["template"] == "a + b[sheet]*x"
+    assert [constant["value"] for constant in summary["constants"]] == pytest.approx([1, *SLOPES], abs=0.02)
