@@ -28,14 +28,14 @@ def print_answer(model: Model, result: Result, data: Dataset, whole_front: bool)
     for paragraph in filter(None, dict.fromkeys(paragraphs)):
         is_laid_out = "\n" in paragraph
         click.echo(paragraph if is_laid_out else textwrap.fill(paragraph, width, break_on_hyphens=False))
-    if rows := model.overview():
+    if (rows := model.overview()) and (whole_front or len(rows) > 1):
         whole = [list(row.values()) for row in rows]
         headings = list(rows[0])
         shown = whole if whole_front else _cut_to(width, headings, [whole[row] for row in model.neighbours()])
         click.echo()
         print_table(headings, shown)
         if shown != whole:
-            click.echo(f"--front prints {f'all {len(whole)}' if whole[1:] else 'it'} in full.")
+            click.echo(f"--front prints all {len(whole)} in full.")
 
 
 def _side_by_side(items: list[str], width: int) -> str:

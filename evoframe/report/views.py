@@ -1,6 +1,5 @@
 """What the page says of one model, or of one formula of a front."""
 
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -21,7 +20,7 @@ from evoframe.parts.chart import Chart
 from evoframe.parts.problem import Model
 from evoframe.report import charts, equation, findings
 from evoframe.report.fit import ModelOnData
-from evoframe.tables.names import split_header
+from evoframe.tables.names import split_header, without_units
 
 MAX_POINTS, FEW_POINTS = 800, 300
 MAX_INPUT_CHARTS, FEW_INPUT_CHARTS = 9, 3
@@ -47,14 +46,7 @@ class Export(NamedTuple):
 
 
 def plainly(formula: Formula) -> str:
-    return str(formula.renamed(_without_units(formula.names)))
-
-
-def _without_units(headers: Sequence[str]) -> list[str]:
-    """Names that only their units tell apart keep them."""
-    bare = [split_header(header)[0] for header in headers]
-    uses = Counter(bare)
-    return [name if uses[name] == 1 else header for name, header in zip(bare, headers, strict=True)]
+    return str(formula.renamed(without_units(formula.names)))
 
 
 @dataclass(frozen=True)
@@ -67,7 +59,7 @@ class Equation:
 
     @cached_property
     def _bare(self) -> list[str]:
-        return _without_units([self.left, *self.formula.names])
+        return without_units([self.left, *self.formula.names])
 
     @property
     def units(self) -> list[tuple[str, str]]:

@@ -79,6 +79,13 @@ def split_header(header: str) -> tuple[str, str | None]:
     return header, None
 
 
+def without_units(headers: Sequence[str]) -> list[str]:
+    """Names that only their units tell apart keep them."""
+    bare = [split_header(header)[0] for header in headers]
+    uses = Counter(bare)
+    return [name if uses[name] == 1 else header for name, header in zip(bare, headers, strict=True)]
+
+
 def uncommented(header: Row) -> Row:
     """A header may be written as a comment, as `numpy.savetxt` does. `# of moons` is a name."""
     return [_HEADER_MARK.sub("", cell) for cell in header[:1]] + header[1:]

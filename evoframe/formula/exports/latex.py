@@ -9,6 +9,7 @@ from evoframe.formula.primitives import OPCODES, PrimitiveSet
 from evoframe.formula.text.notation import CaseForms, Notation
 from evoframe.formula.text.printing import write
 from evoframe.formula.tree import Constant, Tree, Variable, columns_in
+from evoframe.tables.names import split_header, without_units
 
 _ESCAPES = {special: f"\\{special}" for special in " #$%&_{}"}
 _ESCAPES |= {letter: f"\\{name}{{}}" for name, letter in GREEK.items()}
@@ -67,14 +68,21 @@ def export(
     encoded: Mapping[int, Encoding],
     lookups: Sequence[Lookup],
 ) -> str:
-    names = [*names, *(lookup.name for lookup in lookups)]
-    notation = suited(_LATEX, tree, names)
+    """Columns stand without their units, which follow the formula."""
+    symbols = [*without_units(names), *(lookup.name for lookup in lookups)]
+    notation = suited(_LATEX, tree, symbols)
+    meanings = {
+        i: rf"\text{{ in }} {_words(unit)}"
+        for i, name in enumerate(names)
+        if symbols[i] != name and (unit := split_header(name)[1])
+    }
+    meanings |= {i: rf"\text{{ {encoding.meaning}}}" for i, encoding in encoded.items()}
     legend = [
-        rf"\quad ({write(Variable(i), names, primitives, notation)} \text{{ {encoded[i].meaning}}})"
+        rf"\quad ({write(Variable(i), symbols, primitives, notation)} {meanings[i]})"
         for i in columns_in(tree)
-        if i in encoded
+        if i in meanings
     ]
-    return " ".join([write(tree, names, primitives, notation), *legend, *map(_cases, lookups)])
+    return " ".join([write(tree, symbols, primitives, notation), *legend, *map(_cases, lookups)])
 
 
 def _cases(lookup: Lookup) -> str:

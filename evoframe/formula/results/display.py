@@ -56,7 +56,7 @@ class FormulaList(list[Formula]):
         return f"<table><thead><tr>{headings}</tr></thead><tbody>{rows}</tbody></table>"
 
 
-def overview(front: Sequence[Formula], chosen: int) -> list[dict[str, str]]:
+def overview(front: Sequence[Formula], chosen: int, has_outliers: bool) -> list[dict[str, str]]:
     """A row of cells for each formula."""
     is_validated = any(formula.validation is not None for formula in front)
     is_scored = len(front) > 1 and any(formula.score is not None for formula in front)
@@ -67,7 +67,7 @@ def overview(front: Sequence[Formula], chosen: int) -> list[dict[str, str]]:
             "loss": shown(formula.loss),
             "held out": shown(formula.held_out),
             **({"validation": shown(formula.validation)} if is_validated else {}),
-            "R2": shown_r2(formula.r2),
+            **({} if has_outliers else {"R2": shown_r2(formula.r2)}),  # they would drown it
             **({"score": shown_score(formula.score)} if is_scored else {}),
             "formula": str(formula),
         }

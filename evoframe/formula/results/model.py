@@ -192,7 +192,7 @@ class FormulaModel(Model):
         return figures if formula.r2 is None else figures | {"R²": formula.r2}
 
     def overview(self) -> list[dict[str, str]]:
-        return display.overview(self.front, self.chosen)
+        return display.overview(self.front, self.chosen, bool(self.set_aside))
 
     def neighbours(self) -> list[int]:
         """By score, since the closest fit of the next size may be a wild imitation."""

@@ -162,6 +162,11 @@ assert not {"sympy", "matplotlib"} & {*sys.modules}
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
+def test_latex_states_units_after_the_formula():
+    formula = Formula.parse("2*`t (s)`", ["t (s)", "m [kg]"])
+    assert formula.to_latex() == r"2 \, t \quad (t \text{ in } \mathrm{s})"
+
+
 def test_latex_has_the_digits_that_are_shown():
     formula = replace(line(0.123456789, 1.25), digits=4)
     assert formula.to_latex() == formula.export("latex") == r"0.1235 \, t + 1.25"
