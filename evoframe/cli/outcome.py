@@ -40,19 +40,19 @@ def deliver(
 
 def deliver_each(
     results: list[Result],
-    parts: list[Dataset],
+    datasets: list[Dataset],
     out: Path | None,
     as_json: bool,
     whole_front: bool,
     overwrite: bool,
 ) -> None:
     """For several targets or classes. The model in `out` itself predicts them all."""
-    runs = list(zip(results, parts, strict=True))
+    runs = list(zip(results, datasets, strict=True))
     try:
-        for result, part in runs:
+        for result, dataset in runs:
             if not as_json:
-                print_answer(model_of(result), result, part, whole_front)
-            note(f"{part.target_name}: {_ending(result)}")
+                print_answer(model_of(result), result, dataset, whole_front)
+            note(f"{dataset.target_name}: {_ending(result)}")
             if not as_json:
                 print()
         if as_json:

@@ -51,19 +51,19 @@ def _resume(
     from evoframe.formula.runs import resume_each
 
     folders = [RunFolder(path) for path in saved_targets(folder) or [folder]]
-    parts: list[Dataset] = []
+    datasets: list[Dataset] = []
     for saved in folders:
         with saved.reopened() as checkpoint:
-            parts += filter(None, [saved.data()])
+            datasets += filter(None, [saved.data()])
         if not overwrite:
             refuse_foreign_results(saved.path, checkpoint.origin.seed, checkpoint.origin.data is not None)
     if len(folders) > 1 and not overwrite:
         refuse_a_foreign_joint_model(folder)
     with users_code(*map(Path, checkpoint.origin.modules)), live_progress() as callback:
         results = resume_each(folders, callback=callback, executor=scheduler, **settings)
-    if not parts:
+    if not datasets:
         deliver_optimum(results[0], folder, as_json)
-    elif len(parts) == 1:
-        deliver(results[0], parts[0], folder, as_json, whole_front, overwrite=True)
+    elif len(datasets) == 1:
+        deliver(results[0], datasets[0], folder, as_json, whole_front, overwrite=True)
     else:
-        deliver_each(results, parts, folder, as_json, whole_front, overwrite=True)
+        deliver_each(results, datasets, folder, as_json, whole_front, overwrite=True)

@@ -48,23 +48,25 @@ def run_each(
     `earlier` is a model to start from, and `validation` a table on which to score the formulas.
     """
     recipe = load_recipe(recipe, options.pop("overrides", None), options.pop("max_time", None))
-    parts, results, clock = runs_data(recipe, data), list[Result](), Clock()
+    datasets, results, clock = runs_data(recipe, data), list[Result](), Clock()
     if (earlier or validation) and not fits_formulas(recipe):
         raise RecipeError(f"a warm start and a validation table are for formulas, not recipe {recipe.name!r}")
     if validation and data.classes:
         validation = with_classes_of(validation, data.classes)
     checks = [] if validation is None else validation.by_target()
-    if checks and (len(checks) != len(parts) or checks[0].names != data.names):
+    if checks and (len(checks) != len(datasets) or checks[0].names != data.names):
         raise DataError("the validation table needs the same columns and targets as the table to fit")
     for folder, check in zip(folders, checks, strict=False):
         folder.validation = check
-    for folder, part in zip(folders[1:], parts[1:], strict=False):
-        own = _own_recipe(recipe, part, data, earlier, recipe.stop.time and recipe.stop.time / len(parts))
-        folder.reserve(build_toolbox(own, part, seed=options.get("seed")).search)
-    for index, part in enumerate(parts):
-        seconds = recipe.stop.time and (recipe.stop.time - clock.elapsed) / (len(parts) - index)
-        own, out = _own_recipe(recipe, part, data, earlier, seconds), folders[index] if folders else None
-        result = run(own, part, callback=_unless_interrupted(callback, results), out=out, **options)
+    for folder, dataset in zip(folders[1:], datasets[1:], strict=False):
+        own = _own_recipe(
+            recipe, dataset, data, earlier, recipe.stop.time and recipe.stop.time / len(datasets)
+        )
+        folder.reserve(build_toolbox(own, dataset, seed=options.get("seed")).search)
+    for index, dataset in enumerate(datasets):
+        seconds = recipe.stop.time and (recipe.stop.time - clock.elapsed) / (len(datasets) - index)
+        own, out = _own_recipe(recipe, dataset, data, earlier, seconds), folders[index] if folders else None
+        result = run(own, dataset, callback=_unless_interrupted(callback, results), out=out, **options)
         results.append(_validated(result, checks[index] if checks else None))
     return results
 
@@ -105,34 +107,36 @@ def _validated(result: Result, validation: Dataset | None) -> Result:
 
 
 def _own_recipe(
-    recipe: Recipe, part: Dataset, data: Dataset, earlier: Model | None, seconds: float | None
+    recipe: Recipe, dataset: Dataset, data: Dataset, earlier: Model | None, seconds: float | None
 ) -> Recipe:
     """The recipe for one target, with its share of the time."""
-    changes, targets = _own_units(recipe, part, data), len(data.target_names) or 1
+    changes, targets = _own_units(recipe, dataset, data), len(data.target_names) or 1
     if earlier is not None:
-        changes["problem.warm_start"] = [f.typical.text for f in _earlier_model(earlier, part, targets).front]
-    if seconds is not None and part is not data:
+        changes["problem.warm_start"] = [
+            f.typical.text for f in _earlier_model(earlier, dataset, targets).front
+        ]
+    if seconds is not None and dataset is not data:
         changes["stop.time"] = max(seconds, LEAST_SECONDS)
     return load_recipe(recipe, changes) if changes else recipe
 
 
-def _own_units(recipe: Recipe, part: Dataset, data: Dataset) -> dict[str, Any]:
+def _own_units(recipe: Recipe, dataset: Dataset, data: Dataset) -> dict[str, Any]:
     """Overrides that take away the units of the other targets."""
-    others = [name for name in data.target_names if name != part.target_name]
+    others = [name for name in data.target_names if name != dataset.target_name]
     names = {*others, *(bare_name(name) for name in others)}
     given = recipe.problem.parameters.get("units")
     return {f"problem.units.{name}": None for name in names} if isinstance(given, Mapping) and others else {}
 
 
-def _earlier_model(earlier: Model, part: Dataset, targets: int) -> FormulaModel:
+def _earlier_model(earlier: Model, dataset: Dataset, targets: int) -> FormulaModel:
     for step in earlier.models if isinstance(earlier, ClassModel) else ():
-        if step.classes[1:] == part.classes[1:]:
+        if step.classes[1:] == dataset.classes[1:]:
             return step
-    if isinstance(earlier, ClassModel) and part.classes:  # the classes are told apart in another order now
+    if isinstance(earlier, ClassModel) and dataset.classes:  # the classes are told apart in another order now
         return earlier.models[0]
     if isinstance(earlier, FormulaModel) and targets == 1:
         return earlier
     for model in earlier.models if isinstance(earlier, FormulaModels) else [earlier]:
-        if isinstance(model, FormulaModel) and model.target_name == part.target_name:
+        if isinstance(model, FormulaModel) and model.target_name == dataset.target_name:
             return model
-    raise RecipeError(f"the model to start from has no formula for {part.target_name!r}")
+    raise RecipeError(f"the model to start from has no formula for {dataset.target_name!r}")

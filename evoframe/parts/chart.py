@@ -12,6 +12,8 @@ Kind = Literal[
 ]
 
 _LOGARITHMIC_SPAN = 100
+_CROWD, _LOW_END = 0.3, 20
+"""Values crowd if this share of them is so many times smaller than the largest."""
 
 
 class Axis(NamedTuple):
@@ -27,7 +29,7 @@ class Axis(NamedTuple):
         if not len(finite) or finite.min() <= 0:
             return cls(label)
         is_wide = finite.max() / _LOGARITHMIC_SPAN > finite.min()
-        is_crowded = len(finite) < 4 or np.quantile(finite, 0.3) < finite.max() / 20
+        is_crowded = len(finite) < 4 or np.quantile(finite, _CROWD) < finite.max() / _LOW_END
         return cls(label, log=bool(is_wide and is_crowded))
 
 

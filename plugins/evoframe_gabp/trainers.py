@@ -13,7 +13,11 @@ from evoframe_gabp.objective import RIDGE, Objective, OutOfTime, diagonals
 Steps = Iterator[Floats]
 
 HISTORY = 8
-BATCH_ROWS = 256
+TOLERATED_RISE, GROWTH, SHRINKAGE = 1.04, 1.05, 0.7
+"""BP+'s factors: of the error, and of its step."""
+FIRST_DAMPING, DAMPINGS = 0.1, (1e-30, 1e9)
+BATCH_ROWS, MEAN_RATE, SQUARE_RATE, PEAK_DECADES = 256, 0.1, 0.01, (-1.5, -0.5)
+"""Adam's: its rates are 1 - beta, and its largest step is drawn between those powers of ten."""
 
 
 def after(iterations: int, steps: Steps, start: Floats) -> Floats:
@@ -36,8 +40,8 @@ def bp_plus(
         velocities = momentum * velocities - (sizes * (1 - momentum))[:, None] * gradients
         trial = within(weights + velocities, bound)
         new_costs, new_gradients = objective.with_gradients(trial)
-        kept = new_costs <= 1.04 * costs
-        sizes *= np.where(new_costs < costs, 1.05, np.where(kept, 1, 0.7))
+        kept = new_costs <= TOLERATED_RISE * costs
+        sizes *= np.where(new_costs < costs, GROWTH, np.where(kept, 1, SHRINKAGE))
         velocities[~kept] = 0
         weights, costs, gradients = _either(
             kept, (trial, new_costs, new_gradients), (weights, costs, gradients)
@@ -58,7 +62,7 @@ def levenberg_marquardt(objective: Objective, weights: Floats, bound: float) -> 
         return trial, *objective.with_curvatures(trial)
 
     weights, costs, gradients, matrices = assessed(weights)
-    damping = 0.1 * costs[:, None] + 1e-12
+    damping = FIRST_DAMPING * costs[:, None] + 1e-12
     while True:
         systems = matrices.copy()
         diagonals(systems)[...] += damping * damped + RIDGE * matrices.trace(axis1=1, axis2=2)[:, None]
@@ -67,7 +71,7 @@ def levenberg_marquardt(objective: Objective, weights: Floats, bound: float) -> 
         gain = (costs - new[1]) / (0.5 * np.vecdot(moves, damping * damped * moves - gradients))
         kept = new[1] < costs
         factors = np.where(kept, np.fmax(1 / 3, 1 - (2 * gain.clip(0) - 1) ** 3), 4)
-        damping = (damping * factors[:, None]).clip(1e-30, 1e9)
+        damping = (damping * factors[:, None]).clip(*DAMPINGS)
         weights, costs, gradients, matrices = _either(kept, new, (weights, costs, gradients, matrices))
         yield weights
 
@@ -95,12 +99,12 @@ def l_bfgs(objective: Objective, weights: Floats, bound: float) -> Steps:
 def adam(objective: Objective, weights: Floats, bound: float, rng: np.random.Generator, length: int) -> Steps:
     """Steps on a few random rows each. Their size rises and then falls to nothing over `length` steps."""
     errors = objective.sample(rng, BATCH_ROWS).errors(weights)[:, None].clip(max=1)
-    peak = objective.architecture.start_scales * errors**0.25 * 10 ** rng.uniform(-1.5, -0.5)
+    peak = objective.architecture.start_scales * errors**0.25 * 10 ** rng.uniform(*PEAK_DECADES)
     means, squares = np.zeros((2, *weights.shape))
     for step in count(1):
         _, gradients = objective.sample(rng, BATCH_ROWS).with_gradients(weights)
-        means += 0.1 * (gradients - means)
-        squares += max(0.01, 1 / step) * (gradients * gradients - squares)
+        means += MEAN_RATE * (gradients - means)
+        squares += max(SQUARE_RATE, 1 / step) * (gradients * gradients - squares)
         sizes = peak * min(10 * step / length, 1 - step / (length + 1))
         weights = within(weights - sizes * means / (np.sqrt(squares) + 1e-12), bound)
         yield weights

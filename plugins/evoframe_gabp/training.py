@@ -18,6 +18,12 @@ from evoframe_gabp.weights import Weights
 
 Method: TypeAlias = Literal["auto", "bp+", "levenberg-marquardt", "l-bfgs", "adam"]
 
+DECAY_DECADES, LAST_DECAY = (-1.25, 0.25), 0.5
+"""The range of the powers of ten by which each network's decay is scaled; and its scale on all rows."""
+BATCHED_ROWS, BATCHED_WORK = 2000, 5_000_000
+"""Past so many rows, and rows times weights, steps on a few rows each are quickest."""
+FEW_WEIGHTS, SOME_WEIGHTS, NEARLY_EXACT = 60, 200, 0.01
+ADAM_STEPS, L_BFGS_STEPS = 50, 10
 MAX_CURVED_WEIGHTS = 2000
 """Levenberg-Marquardt keeps a square matrix of this size for each network."""
 AFFORDABLE = 2_000_000
@@ -72,7 +78,9 @@ def train_network(
     start = weights[chosen]
     noise = np.clip(problem.checking.errors(start).min() - NEGLIGIBLE_NOISE, 0, 1)
     # Each network tries another strength, and selection keeps what generalises.
-    strengths = decay * noise * (0.5 if all_rows else 10 ** rng.uniform(-1.25, 0.25, (len(start), 1)))
+    strengths = (
+        decay * noise * (LAST_DECAY if all_rows else 10 ** rng.uniform(*DECAY_DECADES, (len(start), 1)))
+    )
     decays = strengths / (objective.rows * _typical_squares(problem.architecture, start))
     objective = replace(objective, decay=decays, expired=lambda: clock.expired)
     weights[chosen] = train(rng, objective, start, representation.limit(memory), method, iterations)
@@ -103,12 +111,13 @@ def train(
 def _quickest(objective: Objective, weights: Floats) -> tuple[Method, int]:
     """A method, and how many of its steps stand for one iteration."""
     size = weights.shape[1]
-    if objective.rows > 2000 and objective.rows * size > 5_000_000:
-        return "adam", 50
+    if objective.rows > BATCHED_ROWS and objective.rows * size > BATCHED_WORK:
+        return "adam", ADAM_STEPS
     # Second derivatives pay in a small network, and in a larger one when the fit is nearly exact.
-    if size <= 60 or (size <= 200 and replace(objective, expired=bool).errors(weights).min() < 0.01):
+    unhurried = replace(objective, expired=bool)
+    if size <= FEW_WEIGHTS or (size <= SOME_WEIGHTS and unhurried.errors(weights).min() < NEARLY_EXACT):
         return "levenberg-marquardt", 1
-    return "l-bfgs", 10
+    return "l-bfgs", L_BFGS_STEPS
 
 
 def _typical_squares(architecture: Architecture, weights: Floats) -> Floats:

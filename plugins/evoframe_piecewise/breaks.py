@@ -9,7 +9,9 @@ from evoframe_piecewise.pieces import Split
 FEWEST_ROWS = 5
 BINS = 24
 OTHER_COLUMNS = 8
-ROUNDS = 3
+ROUNDS, ITERATIONS, TOLERANCE = 3, 20, 1e-8
+JITTER = 0.2
+"""Of the logarithm of each guess's error, so that close seconds get their turns."""
 SLACK = 6.0
 """Variances of loss that a break may cost, to lie where the two formulas meet."""
 
@@ -34,7 +36,9 @@ def guessed_break(rng: np.random.Generator, data: Dataset, clock: Clock) -> tupl
             design = np.array([np.ones(data.rows), own, own**2, *map(_standard, inputs[others]), target])
             errors = _two_fits((design * np.sqrt(weights))[:, order], cuts)
             cut = cuts[errors.argmin()]
-            guesses.append((errors.min() * rng.lognormal(0, 0.2), column, x[order[cut - 1 : cut + 1]].mean()))
+            guesses.append(
+                (errors.min() * rng.lognormal(0, JITTER), column, x[order[cut - 1 : cut + 1]].mean())
+            )
     return min(guesses)[1:] if guesses else None
 
 
@@ -42,7 +46,7 @@ def settled(tree: Tree, data: Dataset, problem: FormulaProblem) -> Tree:
     """With each break moved to its best place, and each piece's constants fitted to its own rows."""
     if not (split := Split.of(tree)):
         fitted, _ = fit_constants(
-            problem.programs([tree]), data, problem.primitives, problem.objective.loss, 20, 1e-8
+            problem.programs([tree]), data, problem.primitives, problem.objective.loss, ITERATIONS, TOLERANCE
         )
         return fitted.tree(0, problem.primitives)
     for _ in range(ROUNDS):

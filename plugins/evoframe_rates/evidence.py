@@ -74,7 +74,7 @@ class Evidence:
         if self.has_constraints and not all(self.permits(row, [rate])[0] for row, rate in enumerate(written)):
             return math.inf
         terms = [term for rate in rates for term in terms_of(rate)]
-        counts = Counter(shape for rate in rates for shape in {*map(term_skeleton, terms_of(rate))})
+        counts = Counter(term for rate in rates for term in {*map(term_skeleton, terms_of(rate))})
         nats = self._prior.nats(self.as_written([*written, *counts]))
         # No rate at all is the plainest; even a constant one is a regression on time.
         nats[: len(rates)] += self._prior.weights.regression

@@ -50,7 +50,7 @@ from evoframe_rates.variables import Variables
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
 
-DRAWS = 24
+DRAWS, ITERATIONS, TOLERANCE = 24, 30, 1e-4
 BLIND_CHANCE = 0.5
 """That a rate's parameters are merely drawn, since a hidden state's guessed level can mislead their fit."""
 HIDDEN_SPREAD = 1.0
@@ -164,7 +164,7 @@ class GivenRates(RatesProblem):
             if own := sorted(column - first for column in columns_of([template]) if column >= first):
                 starts = Family(template, len(values), data, self.primitives).starts(rng, DRAWS)
                 found, losses = fit_parameters(
-                    template, starts, data, self.primitives, iterations=30, tolerance=1e-4
+                    template, starts, data, self.primitives, iterations=ITERATIONS, tolerance=TOLERANCE
                 )
                 is_blind = row in hidden or (hidden and rng.random() < BLIND_CHANCE)
                 values[own] = np.abs(starts[0, own]) if is_blind else found[losses.argmin(), own]

@@ -74,7 +74,7 @@ class Linearisation:
         changes[mesh.starts, :, :, self._own] = 0
 
         transitions, kicks = changes[:, -1, :, self._own].copy(), changes[:, -1, :, -count:].copy()
-        self.shapes = self._variance_shapes()
+        self.multipliers = self._variance_multipliers()
         self.noise_variances, self._kick_variances = self._variances()
         self.filter = Filter(transitions, kicks, self._kick_variances, self.noise_variances)
 
@@ -162,20 +162,20 @@ class Linearisation:
         visible: Floats = noise + drift + (RESOLUTION * self.mesh.sizes) ** 2
         return visible
 
-    def _variance_shapes(self) -> Floats:
+    def _variance_multipliers(self) -> Floats:
         """Shape `(2, 2, intervals, states)`: what each of the variances is multiplied by."""
         mesh, squares = self.mesh, self.states[:, -1] ** 2
-        shapes = np.ones((2, 2, *squares.shape))
+        multipliers = np.ones((2, 2, *squares.shape))
         # A course that passes through zero beside a measurement must not make that an exact one.
-        shapes[NOISE, 1] = np.fmax(squares, mesh.values**2 / 4)
-        shapes[DRIFT, 1] = (squares + self._beginnings**2) / 2
-        shapes[NOISE] /= mesh.weights[:, None]
-        shapes[DRIFT] *= mesh.widths[:, None]
-        return shapes
+        multipliers[NOISE, 1] = np.fmax(squares, mesh.values**2 / 4)
+        multipliers[DRIFT, 1] = (squares + self._beginnings**2) / 2
+        multipliers[NOISE] /= mesh.weights[:, None]
+        multipliers[DRIFT] *= mesh.widths[:, None]
+        return multipliers
 
     def _variances(self) -> tuple[Floats, Floats]:
         mesh = self.mesh
-        noise, drift = (self.variances[:, :, None] * self.shapes).sum(axis=1)
+        noise, drift = (self.variances[:, :, None] * self.multipliers).sum(axis=1)
         vague = VAGUE_START**2 * np.minimum(mesh.sizes**2 + noise / SMALL_SHARE**2, mesh.courses.scales**2)
         noise = np.where(np.isnan(mesh.values), np.nan, noise + (RESOLUTION * mesh.sizes) ** 2)
         self.inflations = _inflations(mesh, self.states[:, -1], noise)

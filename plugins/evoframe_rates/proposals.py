@@ -28,6 +28,7 @@ MOST_TERMS, ROWS_FOR_A_TERM = 7, 2
 BEAM_WIDTH = 12
 TUNED_SUMS, TUNED_TERMS, TUNING_ROWS = 10, 4, 120
 """So many sums of each size have their inner constants tuned, up to so many terms, on so many rows."""
+TUNING_STEPS, TUNING_TOLERANCE = 15, 1e-3
 
 
 class Regression:
@@ -115,7 +116,11 @@ class Regression:
             for s in subsets
         ]
         fitted, _ = fit_constants(
-            evidence.programs(sums), data, evidence.primitives, iterations=15, tolerance=1e-3
+            evidence.programs(sums),
+            data,
+            evidence.primitives,
+            iterations=TUNING_STEPS,
+            tolerance=TUNING_TOLERANCE,
         )
         return [
             (
@@ -151,7 +156,7 @@ class Regression:
 
 
 def _worth_tuning(selection: Selection, ranked: list[Subset], drawn: Terms) -> list[Subset]:
-    """The best short sums with inner constants, and some plain sums with each likely shape added."""
+    """The best short sums with inner constants, and some plain sums with each likely nonlinearity added."""
     curved = [subset for subset in ranked if drawn.are_curved[list(subset)].any()]
     plain = {len(subset): subset for subset in reversed(ranked) if subset not in curved}
     bases = [plain.get(1, ()), plain.get(2, ()), tuple(np.flatnonzero(drawn.kinds == 0)[:1].tolist())]

@@ -75,5 +75,7 @@ def _totals(linear: Linearisation, smoothed: Smoothed) -> tuple[Floats, Floats]:
     """For each variance, the squared pulls on it and their expectation."""
     pulls = np.stack([smoothed.noise_pulls, smoothed.kick_pulls])
     precisions = np.stack([smoothed.noise_precisions, smoothed.kick_precisions])
-    squares, expected = (np.einsum("vpka,vka->vpa", linear.shapes, part) for part in (pulls**2, precisions))
+    squares, expected = (
+        np.einsum("vpka,vka->vpa", linear.multipliers, part) for part in (pulls**2, precisions)
+    )
     return squares, expected

@@ -1,4 +1,4 @@
-"""Textbook curves: the one-input shapes that a field already knows, by name and in their usual parameters."""
+"""Textbook curves: the one-input formulas that a field knows, by name and in their usual parameters."""
 
 import tomllib
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ from evoframe.formula.tree import (
 
 @dataclass(frozen=True)
 class Curve:
-    """A shape in `x`. Every other name in its formula is a parameter, and appears once."""
+    """A formula in `x`. Every other name in its formula is a parameter, and appears once."""
 
     name: str
     formula: str

@@ -19,7 +19,7 @@ from evoframe.formula.tree import Tree, primitives_in
 from evoframe.registry import registry
 
 MOST_CURVE_COLUMNS = 100
-"""On a wider table, no shape in a single column is likely."""
+"""On a wider table, no curve in a single column is likely."""
 
 
 @dataclass(frozen=True)
