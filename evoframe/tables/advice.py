@@ -1,7 +1,7 @@
 """Words that several notes and errors about a table share."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from evoframe.arrays import Indices
 
@@ -20,4 +20,13 @@ def remedy(cell: str) -> str | None:
     """How to turn a column of such cells into numbers; `None` for a label or a remark."""
     if _QUANTITY.match(cell[:60]):
         return "write bare numbers, such as -0.53, and put any unit or currency in the column's name"
+    return None
+
+
+def look_alikes(labels: Iterable[str]) -> str | None:
+    """Two that differ only in case, spaces or a full stop. They stay apart, as `Aa` and `AA` must."""
+    seen: dict[str, str] = {}
+    for label in labels:
+        if (first := seen.setdefault(label.casefold().replace(" ", "").rstrip("."), label)) != label:
+            return f"{first!r} and {label!r}"
     return None

@@ -70,9 +70,11 @@ class NumberFormat:
         """The stated format, or that of most cells that can be read in only one way."""
         if stated:
             return cls(stated, doubtful="")
-        numbers = (bare(cell)[0] if "%" in cell else cell for column in columns for cell in column)
+        numbers = [bare(cell)[0] if "%" in cell else cell for column in columns for cell in column]
         votes = [bool(_NUMBER[","].fullmatch(c)) - bool(_NUMBER["."].fullmatch(c)) for c in numbers]
         commas, points = votes.count(1), votes.count(-1)
+        if not (commas and points) and any("," in c and "." in c and is_number(c) for c in numbers):
+            return cls("," if commas else ".", doubtful="")  # `1,234.5` shows what both marks are for
         if commas > points:
             return cls(",", doubtful=".")
         # Semicolons mostly come from countries where a point groups thousands.

@@ -21,6 +21,7 @@ from evoframe.tables.cells import (
     is_limit,
     is_missing,
 )
+from evoframe.tables.names import tidy_name
 
 _CERTAINLY_TEXT = 1000
 """After this many words and no number, the rest of a column is not looked at."""
@@ -117,8 +118,10 @@ class Column:
         if len(self._labels) > MOST_LABELS:
             raise DataError(f"{self.name!r} has more than the limit of {MOST_LABELS:,} labels; number them")
         cells = zip_longest(self.values.tolist(), self.texts, fillvalue="")
-        absent = {text for text in self._labels if is_missing(text) and text.casefold() not in _ALSO_LABELS}
-        return [repr(value) if value == value else "" if text in absent else text for value, text in cells]
+        first_spelling: dict[str, str] = {}  # of those that differ only in what cannot be seen
+        meant = {text: first_spelling.setdefault(tidy_name(text), text) for text in self._labels}
+        meant |= {text: "" for text in meant if is_missing(text) and text.casefold() not in _ALSO_LABELS}
+        return [repr(value) if value == value else meant.get(text, text) for value, text in cells]
 
     @property
     def may_be_category(self) -> bool:

@@ -44,7 +44,9 @@ def with_units(names: Row, units: Row) -> Row:
         unit[1:-1] if unit[:1] + unit[-1:] in ("()", "[]") else unit.removeprefix("in ") for unit in units
     ]
     return [
-        f"{name} [{unit}]" if name and unit.strip("-#") and unit != name and "[" not in name else name
+        f"{name} [{unit}]"
+        if name and unit.strip("-#") and unit not in (name, split_header(name)[1]) and "[" not in name
+        else name
         for name, unit in zip(names, bare + [""] * len(names), strict=False)
     ]
 

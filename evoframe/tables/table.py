@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from evoframe.dataset import Dataset, tells_runs_apart
 from evoframe.encodings import Elapsed, Encoding, Encodings, Labels
 from evoframe.errors import DataError
 from evoframe.tables import outcomes
-from evoframe.tables.advice import count_rows, remedy
+from evoframe.tables.advice import count_rows, look_alikes, remedy
 from evoframe.tables.column import Column
 from evoframe.tables.default_roles import default_features, default_target, without
 from evoframe.tables.named_columns import NamedColumns
@@ -139,15 +140,20 @@ class Table(NamedColumns):
 
     def _labels_of(self, groups: Sequence[str], others: list[Column]) -> dict[str, Labels]:
         """For the groups that are no numbers, and for the other columns that are categories."""
-        found = {}
-        for column in others:
-            if column.may_be_category and (labels := Labels.of_category(self.labels(column.name))):
+        found, are_data = {}, ~np.isin(self.row_numbers, self.summary_rows)
+        for column in (column for column in others if column.may_be_category):
+            if labels := Labels.of_category([*compress(self.labels(column.name), are_data)]):
                 found[column.name] = labels
                 if not column.forms and (way_out := remedy(labels.names[0])):
                     self.notes.append(f"Took {column.name!r} as labels. If it is a quantity, {way_out}.")
         for column in map(self.column, groups):
             if column.words:
                 found[column.name] = Labels.of(self.labels(column.name))
+        for name, labels in found.items():
+            if pair := look_alikes(labels.names):
+                self.notes.append(
+                    f"In {name!r}, {pair} count as two groups; if they are one, spell them alike."
+                )
         return found
 
     def _complete_rows(

@@ -284,3 +284,20 @@ def test_the_default_target_shifts_only_past_words_alone(read):
     assert read("a,b,id\n1,2,S1\n3,4,see run 3\n").dataset().target_name == "b"
     with pytest.raises(DataError, match="target 'y' has numbers, but mostly words such as 'ND' in row 2"):
         read("a,b,y\n1,2,ND\n3,4,ND\n5,6,0.5\n").dataset()
+
+
+@pytest.mark.parametrize("content", ['x,y\n1,"1,234.5"\n2,"1,688"\n', "x;y\n1;1.234,5\n2;1.688\n"])
+def test_a_cell_with_both_marks_settles_the_others(read, content):
+    assert numbers(read(content)) == [[1, 1234.5], [2, 1688]]
+
+
+def test_labels_that_look_the_same_are_one_and_near_misses_are_noted(read):
+    labels = ["Zürich", "Zu\u0308rich", "New  York", "New York", "Zürich", "New York", "Zürich", "new york"]
+    rows = [f"{label},{x},{x**2}" for x, label in enumerate(labels)]
+    table = read("\n".join(["site,x,y", *rows, "Total,28,140"]))
+    assert table.dataset(categories=True).encodings["site"].names == ("Zürich", "New  York", "new york")
+    assert any("'New  York' and 'new york' count as two groups" in note for note in table.notes)
+
+
+def test_a_unit_is_not_repeated_from_the_row_below(read):
+    assert read("t (s),v\ns,m/s\n1,2\n3,4\n").names == ["t (s)", "v [m/s]"]
