@@ -1,14 +1,14 @@
 """Names for the array types that signatures use."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
-Floats: TypeAlias = NDArray[np.float64]
-Indices: TypeAlias = NDArray[np.intp]
-Mask: TypeAlias = NDArray[np.bool_]
+type Array = NDArray[Any]
+type Floats = NDArray[np.float64]
+type Indices = NDArray[np.intp]
+type Mask = NDArray[np.bool_]
 
-Memory: TypeAlias = dict[str, Array]
+type Memory = dict[str, Array]
 """What a run remembers besides its population. Plain arrays only, so a checkpoint can hold it."""

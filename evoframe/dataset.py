@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,7 +14,7 @@ from evoframe.errors import DataError
 
 _BLOCK = 1024
 
-Label: TypeAlias = str | int | float
+type Label = str | int | float
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +50,7 @@ class Dataset:
         target_name: str | Sequence[str] = "y",
         row_numbers: Indices | None = None,
         gaps: bool = False,
-    ) -> "Dataset":
+    ) -> Dataset:
         """Check a table of shape `(rows, features)`. Rows of weight 0 or with a masked value are left out.
 
         With `gaps`, NaN stays in X and y for a missing value, as in a time course. Few problems take that.
@@ -99,11 +98,11 @@ class Dataset:
             "fit them; check the result on other rows."
         )
 
-    def numbered(self) -> "Dataset":
+    def numbered(self) -> Dataset:
         """With `row_numbers`: rows that come from no file count from 0."""
         return self if self.row_numbers is not None else replace(self, row_numbers=np.arange(self.rows))
 
-    def by_target(self) -> list["Dataset"]:
+    def by_target(self) -> list[Dataset]:
         """A dataset for each target; or for each class from the last, against those before it."""
         if len(self.classes) > 2:
             return [self._against_earlier(code) for code in range(len(self.classes) - 1, 0, -1)]
@@ -112,18 +111,18 @@ class Dataset:
             for i, name in enumerate(self.target_names)
         ] or [self]
 
-    def _against_earlier(self, code: int) -> "Dataset":
+    def _against_earlier(self, code: int) -> Dataset:
         rows = self.take(self.target <= code)
         others = " or ".join(map(str, self.classes[:code])) if code > 1 else self.classes[0]
         return replace(rows, target=1.0 * (rows.target == code), classes=(others, self.classes[code]))
 
-    def sample(self, rows: int) -> "Dataset":
+    def sample(self, rows: int) -> Dataset:
         """At most so many rows, drawn at random, and the same ones each time."""
         if self.rows <= rows:
             return self
         return self.take(np.random.default_rng(0).choice(self.rows, rows, replace=False))
 
-    def spanning_sample(self, rows: int) -> "Dataset":
+    def spanning_sample(self, rows: int) -> Dataset:
         """Like `sample`, but with each column's least, greatest and nearest to zero: where formulas fail."""
         if self.rows <= rows:
             return self
@@ -135,7 +134,7 @@ class Dataset:
     def _edge_rows(self) -> Array:
         return np.unique([(c.argmin(), c.argmax(), np.abs(c).argmin()) for c in self.columns])
 
-    def take(self, rows: Array) -> "Dataset":
+    def take(self, rows: Array) -> Dataset:
         """A copy with the given rows, as indices or as a mask."""
         columns = self.columns.take(np.arange(self.rows)[rows], axis=1)
         numbers = None if self.row_numbers is None else self.row_numbers[rows]
@@ -148,7 +147,7 @@ def tells_runs_apart(times: Floats, labels: ArrayLike) -> bool:
     """Whether the times repeat, and a column of a few labels is what makes each row's time its own."""
     codes, known = np.unique(np.asarray(labels), return_inverse=True)[1], ~np.isnan(times)
     repeats = np.unique(times[known], return_counts=True)[1].max(initial=0)
-    is_few = 1 < codes.max() + 1 <= min(2 * repeats, len(times) // 3)
+    is_few = 1 < codes.max() + 1 <= min(2 * int(repeats), len(times) // 3)
     return bool(repeats > 1 and is_few and len(np.unique(np.c_[times, codes][known], axis=0)) == known.sum())
 
 

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from datetime import UTC, datetime, timedelta, timezone
 from functools import cached_property
 from itertools import count
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -45,7 +45,7 @@ class Encoding(ABC):
         """The same for a cell."""
 
 
-Encodings: TypeAlias = Mapping[str, Encoding]
+type Encodings = Mapping[str, Encoding]
 """By the columns' names."""
 
 

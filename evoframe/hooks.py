@@ -6,7 +6,7 @@ are read only when they are used, so a plugin can put off a slow import.
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import pluggy
 
@@ -18,24 +18,23 @@ if TYPE_CHECKING:
 hookspec = pluggy.HookspecMarker("evoframe")
 hookimpl = pluggy.HookimplMarker("evoframe")
 
-T = TypeVar("T")
-Named: TypeAlias = Iterable[T] | Mapping[str, T]
+type Named[T] = Iterable[T] | Mapping[str, T]
 
 
 @hookspec
-def evoframe_representations() -> "Named[type[Representation]]":
+def evoframe_representations() -> Named[type[Representation]]:
     """Subclasses of `Representation`."""
     return ()
 
 
 @hookspec
-def evoframe_operators() -> "Named[Operator]":
+def evoframe_operators() -> Named[Operator]:
     """Functions labelled with `@operator`."""
     return ()
 
 
 @hookspec
-def evoframe_fitnesses() -> "Named[Fitness]":
+def evoframe_fitnesses() -> Named[Fitness]:
     """Functions labelled with `@fitness`."""
     return ()
 
@@ -59,7 +58,7 @@ def evoframe_recipes() -> Mapping[str, Path | Mapping[str, Any]]:
 
 
 @hookspec
-def evoframe_models() -> "Named[type[Model]]":
+def evoframe_models() -> Named[type[Model]]:
     """Subclasses of `Model`, so that their saved files can be opened."""
     return ()
 

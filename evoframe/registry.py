@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import pluggy
 
@@ -15,14 +15,12 @@ from evoframe.parts.operator import Fitness, Operator
 from evoframe.parts.problem import Model
 from evoframe.parts.representation import Representation
 
-T = TypeVar("T")
-
 
 class PluginWarning(UserWarning):
     """A plugin, or one of its parts, was left out."""
 
 
-class Catalogue(Mapping[str, T]):
+class Catalogue[T](Mapping[str, T]):
     """The parts of one kind, by name."""
 
     def __init__(self, kind: str, expected: type | tuple[type, ...], faults: list[str]) -> None:

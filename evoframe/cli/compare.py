@@ -96,7 +96,7 @@ def compare(
         raise EvoframeError(f"{failed} of {len(comparison.runs)} runs failed")
 
 
-def _report(run: "Run", left: int) -> None:
+def _report(run: Run, left: int) -> None:
     row = run.row
     if run.outcome.failed:
         news = f"failed: {row['error']}"
@@ -105,7 +105,7 @@ def _report(run: "Run", left: int) -> None:
     note(f"{row['variant']} on {row['problem']}, seed {run.seed}: {news} ({left} to go)")
 
 
-def _show(comparison: "Comparison", metric: str | None, as_json: bool) -> None:
+def _show(comparison: Comparison, metric: str | None, as_json: bool) -> None:
     summary, tests = comparison.summary(metric), comparison.tests(metric)
     if as_json:
         print_json({"runs": comparison.rows, "summary": summary, "tests": tests})
@@ -114,7 +114,7 @@ def _show(comparison: "Comparison", metric: str | None, as_json: bool) -> None:
     _print(tests, "\nPaired tests: the first is significantly lower (<) or higher (>), or neither (~)")
 
 
-def _print(rows: "list[Row]", title: str) -> None:
+def _print(rows: list[Row], title: str) -> None:
     if rows:
         click.echo(title)
         cells = [[f"{v:.4g}" if isinstance(v, float) else str(v) for v in row.values()] for row in rows]

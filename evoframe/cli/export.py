@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 import click
 
@@ -13,8 +12,6 @@ from evoframe.formula.results.classes import ClassModel
 from evoframe.formula.results.model import FormulaModel
 from evoframe.formula.results.targets import FormulaModels
 from evoframe.saving import load_model
-
-_Model = TypeVar("_Model", bound=FormulaModel)
 
 
 @click.command()
@@ -60,7 +57,7 @@ def export(saved: Path, format: str, size: int | None, digits: int | None, label
         note(legend)
 
 
-def _at_size(model: _Model, size: int | None) -> _Model:
+def _at_size[M: FormulaModel](model: M, size: int | None) -> M:
     if size is None:
         return model
     by_size = {formula.size: place for place, formula in enumerate(model.front)}

@@ -142,6 +142,6 @@ def _record(file: Path) -> dict[str, Any]:
 def _saved_json(file: Path) -> dict[str, Any]:
     try:
         saved = json.loads(file.read_bytes())
-    except (OSError, ValueError, RecursionError):
+    except OSError, ValueError, RecursionError:
         return {}
     return saved if isinstance(saved, dict) else {}

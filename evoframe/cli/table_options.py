@@ -66,7 +66,7 @@ class Roles:
         """The names of the targets, of the features and of the columns to ignore."""
         return [_names(given, table) for given in (self.target, self.features, self.ignore)]
 
-    def like(self, data: Dataset) -> "Roles":
+    def like(self, data: Dataset) -> Roles:
         """For the same columns of another table."""
         return replace(self, target=data.target_names or [data.target_name], features=data.names, ignore=())
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import Any, TypeVar, cast, overload
+from typing import Any, cast, overload
 
 import numba
 from numba.core.compiler_lock import global_compiler_lock
@@ -21,8 +21,6 @@ from numba.extending import is_jitted
 from evoframe.compiling.cache_entry import CacheEntry
 from evoframe.compiling.fingerprint import digest, fingerprint
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 _OPTIONS = {
     "nogil": True,
     "error_model": "numpy",
@@ -32,15 +30,15 @@ _OPTIONS = {
 
 
 @overload
-def kernel(function: Function, /) -> Function: ...
+def kernel[Function: Callable[..., Any]](function: Function, /) -> Function: ...
 @overload
-def kernel(**options: Any) -> Callable[[Function], Function]: ...
+def kernel[Function: Callable[..., Any]](**options: Any) -> Callable[[Function], Function]: ...
 def kernel(function: Any = None, /, **options: Any) -> Any:
     """Compile a function when it is first called, and keep the result on disk. Options go to `numba.njit`."""
     return partial(kernel, **options) if function is None else Kernel.of(function, **options)
 
 
-def inner(function: Function) -> Function:
+def inner[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel that only other kernels call, and that allocates nothing. It compiles and is called faster."""
     return cast(Function, Fingerprinted.of(function, no_cpython_wrapper=True, _nrt=False))
 

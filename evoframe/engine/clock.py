@@ -19,7 +19,7 @@ INTERRUPTED_GRACE = 0.4
 LEAST_SECONDS = 1e-3
 """The limit of a run that starts when its share of the time is spent."""
 
-_running: ContextVar[tuple["Clock", ...]] = ContextVar("running clocks", default=())
+_running: ContextVar[tuple[Clock, ...]] = ContextVar("running clocks", default=())
 
 
 class Clock:

@@ -19,11 +19,11 @@ class Population:
     """Whatever else travels with an individual, by name."""
 
     @classmethod
-    def unscored(cls, genomes: Array, traits: Memory | None = None) -> "Population":
+    def unscored(cls, genomes: Array, traits: Memory | None = None) -> Population:
         return cls(genomes, np.full((len(genomes), 1), np.nan), traits or {})
 
     @classmethod
-    def join(cls, *groups: "Population") -> "Population":
+    def join(cls, *groups: Population) -> Population:
         """All the groups' rows. If only one has any, it is that group and no copy."""
         filled = [group for group in groups if len(group.genomes)] or groups[:1]
         if len(filled) == 1:
@@ -34,23 +34,23 @@ class Population:
     def __len__(self) -> int:
         return len(self.genomes)
 
-    def __getitem__(self, rows: Indices) -> "Population":
+    def __getitem__(self, rows: Indices) -> Population:
         """A copy of the given rows."""
         traits = (
             {name: values.take(rows, axis=0) for name, values in self.traits.items()} if self.traits else {}
         )
         return Population(self.genomes.take(rows, axis=0), self.costs.take(rows, axis=0), traits)
 
-    def copy(self) -> "Population":
+    def copy(self) -> Population:
         return Population(self.genomes.copy(), self.costs.copy(), self._copied_traits())
 
-    def nobody(self) -> "Population":
+    def nobody(self) -> Population:
         return Population(self.genomes[:0], self.costs[:0])
 
-    def without(self, rows: Indices) -> "Population":
+    def without(self, rows: Indices) -> Population:
         return self[np.delete(np.arange(len(self)), rows)] if len(rows) else self
 
-    def put(self, rows: Indices | slice, other: "Population") -> None:
+    def put(self, rows: Indices | slice, other: Population) -> None:
         """Overwrite rows in place. Of the declared traits, those that `other` lacks stay as they are."""
         self.genomes[rows], self.costs[rows] = other.genomes, other.costs
         for name in MEASURED.intersection(self.traits):
@@ -59,21 +59,21 @@ class Population:
             self.traits[name] = self._trait(name, like=values)
             self.traits[name][rows] = values
 
-    def best(self, count: int) -> "Population":
+    def best(self, count: int) -> Population:
         return self[ranking(self.costs)[:count]] if count else self.nobody()
 
-    def split(self, count: int) -> tuple["Population", "Population"]:
+    def split(self, count: int) -> tuple[Population, Population]:
         """The best, and the others in their order."""
         if not count:
             return self.nobody(), self
         order = ranking(self.costs)
         return self[order[:count]], self[np.sort(order[count:])]
 
-    def champions(self) -> "Population":
+    def champions(self) -> Population:
         """The best in each objective."""
         return self[self.costs.argmin(axis=0)]
 
-    def non_dominated(self) -> "Population":
+    def non_dominated(self) -> Population:
         """Those that no other beats in every objective, each set of costs once, in order of the first."""
         ordered = self[ranking(self.costs)]
         kept: list[int] = []

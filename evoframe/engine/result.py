@@ -80,7 +80,7 @@ class Result:
     _signs: Floats
 
     @classmethod
-    def of(cls, steps: Steps, population: Population, reason: Reason) -> "Result":
+    def of(cls, steps: Steps, population: Population, reason: Reason) -> Result:
         search, state = steps.search, steps.search.state
         lifted = [task.name for task in steps.schedule.operators if task.form.lifted]
         search.clock.begin_modelling()
@@ -140,7 +140,7 @@ class Result:
         return front.genomes, front.costs * self._signs
 
     @cached_property
-    def logbook(self) -> "Logbook":
+    def logbook(self) -> Logbook:
         """The history as DEAP keeps it. It leaves out times, so one seed gives one logbook."""
         from deap.tools import Logbook
 

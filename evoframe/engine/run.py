@@ -36,7 +36,7 @@ def run(
     seed: int | None = None,
     callback: Callback | None = None,
     out: str | os.PathLike[str] | RunFolder | None = None,
-    executor: "Workers | None" = None,
+    executor: Workers | None = None,
 ) -> Result:
     """Run a recipe (a name, a TOML file or a dict), or DEAP's `Toolbox` or `PrimitiveSet`.
 
@@ -75,7 +75,7 @@ def resume(
     max_time: float | None = None,
     n_jobs: int | None = None,
     callback: Callback | None = None,
-    executor: "Workers | None" = None,
+    executor: Workers | None = None,
 ) -> Result:
     """Continue the run that has `folder` as its `out`, to the result that an unbroken run gives.
 
@@ -114,7 +114,7 @@ def restored(
 def run_toolbox(
     toolbox: Toolbox,
     callback: Callback | None = None,
-    executor: "Workers | None" = None,
+    executor: Workers | None = None,
     folder: RunFolder | None = None,
 ) -> Result:
     search, on_islands = toolbox.search, toolbox.search.recipe.islands.count > 1

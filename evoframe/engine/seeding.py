@@ -26,7 +26,7 @@ class GlobalStates:
     """
 
     def __init__(self) -> None:
-        self._numpy = np.random.get_bit_generator()  # type: ignore[attr-defined]
+        self._numpy = np.random.get_bit_generator()
         self._states = _states_in_place(self._numpy)
         self._first = self._read()
 
@@ -39,7 +39,7 @@ class GlobalStates:
 
 
 @lru_cache(maxsize=1)
-def _states_in_place(numpy: np.random.BitGenerator) -> list["ctypes.Array[ctypes.c_char]"]:
+def _states_in_place(numpy: np.random.BitGenerator) -> list[ctypes.Array[ctypes.c_char]]:
     python, header = random.seed.__self__, object.__basicsize__  # type: ignore[attr-defined]
     places = [(id(python) + header, _random.Random.__basicsize__ - header)]
     if isinstance(numpy, np.random.MT19937):

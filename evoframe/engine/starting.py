@@ -23,7 +23,7 @@ def starting_genomes(
             genomes = _genomes(solutions, representation, memory, like)
         except RecipeError as error:
             complaints.append(str(error))
-        except (TypeError, ValueError, AttributeError, KeyError):
+        except TypeError, ValueError, AttributeError, KeyError:
             continue  # it is not of this form
         else:
             if len(genomes) > settings.size:

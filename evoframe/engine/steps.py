@@ -3,7 +3,7 @@
 Operators only ever get copies, so one that edits its input in place harms nothing.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from deap.base import Toolbox
@@ -19,7 +19,7 @@ from evoframe.errors import PluginError
 from evoframe.parts.traits import ERRORS, SLOT
 from evoframe.recipe.schema import Stage
 
-Rows: TypeAlias = Indices | slice
+type Rows = Indices | slice
 
 
 class Steps:

@@ -76,13 +76,13 @@ class Comparison:
         across = [((OVERALL, overall, *pair), np.array(s)) for pair, s in sides.items() if len(s) > 1]
         return _tested(within, signed_rank_test) + _tested(across, sign_test)
 
-    def plot_convergence(self, against: str = "seconds") -> "Figure":
+    def plot_convergence(self, against: str = "seconds") -> Figure:
         """The median best fitness and its quartiles, against "seconds" or "evaluations"."""
         from evoframe.experiments.plots import plot_convergence
 
         return plot_convergence(self.runs, against)
 
-    def plot_time_to_target(self, against: str = "seconds") -> "Figure":
+    def plot_time_to_target(self, against: str = "seconds") -> Figure:
         """The share of runs that have reached each problem's target, or else its median final fitness."""
         from evoframe.experiments.plots import plot_time_to_target
 

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -51,7 +51,7 @@ class Case:
         return self.data.take(~held_out), self.data.take(held_out)
 
 
-ProblemSource: TypeAlias = Case | Dataset | Callable[..., Any] | str | os.PathLike[str]
+type ProblemSource = Case | Dataset | Callable[..., Any] | str | os.PathLike[str]
 """Text is a table's file, or `module:function`."""
 
 

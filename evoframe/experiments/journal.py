@@ -48,7 +48,7 @@ class Journal:
         """A run that failed, or whose file is damaged, is done again."""
         try:
             outcome = Outcome(**json.loads(self._path(key, seed).read_bytes()))
-        except (FileNotFoundError, ValueError, TypeError):
+        except FileNotFoundError, ValueError, TypeError:
             return None
         return None if outcome.failed else outcome
 
@@ -62,5 +62,5 @@ class Journal:
 def _source(function: Callable[..., Any]) -> str:
     try:
         return inspect.getsource(function)
-    except (OSError, TypeError):
+    except OSError, TypeError:
         return str(plain(function))

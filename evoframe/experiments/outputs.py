@@ -43,5 +43,5 @@ def _own_digests(folder: Path) -> dict[str, str]:
         has_journal = any((folder / JOURNAL).glob(f"{'[0-9a-f]' * 20}-*.json"))
         files = [folder / name for name in (*TABLES, *PLOTS) if has_journal]
         return {file.name: file_digest(file) for file in files if file.is_file()}
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return {}

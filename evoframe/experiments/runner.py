@@ -32,7 +32,7 @@ def compare(
     max_time: float | None = None,
     measure: Measure | None = None,
     n_jobs: int | None = None,
-    executor: "Workers | None" = None,
+    executor: Workers | None = None,
     out: str | os.PathLike[str] | None = None,
     callback: Callable[[Run, int], object] | None = None,
 ) -> Comparison:

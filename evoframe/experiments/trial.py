@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,8 +14,8 @@ from evoframe.experiments.design import Case, Pairing
 from evoframe.parts.problem import Model
 from evoframe.recipe.resolve import plain
 
-Row: TypeAlias = dict[str, Any]
-Measure: TypeAlias = Callable[[Result, str], Mapping[str, Any]]
+type Row = dict[str, Any]
+type Measure = Callable[[Result, str], Mapping[str, Any]]
 """From a run's result and its problem's name to further columns."""
 
 MAX_CURVE = 200

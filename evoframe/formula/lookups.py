@@ -17,6 +17,6 @@ class Lookup(NamedTuple):
     typical: float
     """For any other label."""
 
-    def rounded(self, digits: int) -> "Lookup":
+    def rounded(self, digits: int) -> Lookup:
         *values, typical = (float(f"{value:.{digits}g}") for value in (*self.values, self.typical))
         return self._replace(values=values, typical=typical)

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
 from evoframe.errors import FormulaError, PluginError, unknown
 
-UnitRule: TypeAlias = Literal["same", "product", "quotient", "power", "choice", "dimensionless"] | float
+type UnitRule = Literal["same", "product", "quotient", "power", "choice", "dimensionless"] | float
 """How the result's unit follows from the arguments'. A number is the exponent of the first argument's unit.
 Under "choice" the first argument has any unit, and the others share the result's."""
 

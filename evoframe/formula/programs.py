@@ -39,7 +39,7 @@ class Programs:
             raise FormulaError("programs need codes and values of one shape (n, width), and n lengths")
 
     @classmethod
-    def from_trees(cls, trees: Iterable[Tree], primitives: PrimitiveSet) -> "Programs":
+    def from_trees(cls, trees: Iterable[Tree], primitives: PrimitiveSet) -> Programs:
         rows = [[_encode(node, primitives) for node in walk(tree)] for tree in trees]
         programs = cls._blank(np.array([len(row) for row in rows], np.intp))
         used = programs.used
@@ -48,14 +48,14 @@ class Programs:
         return programs
 
     @classmethod
-    def unpack(cls, arrays: Memory) -> "Programs":
+    def unpack(cls, arrays: Memory) -> Programs:
         return cls(arrays["codes"], arrays["values"], arrays["lengths"])
 
     def pack(self) -> Memory:
         return {"codes": self.codes, "values": self.values, "lengths": self.lengths}
 
     @classmethod
-    def concatenate(cls, parts: Sequence["Programs"]) -> "Programs":
+    def concatenate(cls, parts: Sequence[Programs]) -> Programs:
         programs = cls._blank(np.concatenate([part.lengths for part in parts]))
         used = programs.used
         programs.codes[used] = np.concatenate([part.codes[part.used] for part in parts])
@@ -63,7 +63,7 @@ class Programs:
         return programs
 
     @classmethod
-    def _blank(cls, lengths: Indices) -> "Programs":
+    def _blank(cls, lengths: Indices) -> Programs:
         shape = len(lengths), lengths.max(initial=1)
         return cls(np.full(shape, LITERAL, np.int16), np.zeros(shape), lengths)
 
@@ -101,7 +101,7 @@ class Programs:
     def __len__(self) -> int:
         return len(self.lengths)
 
-    def __getitem__(self, rows: slice | Sequence[int] | Array) -> "Programs":
+    def __getitem__(self, rows: slice | Sequence[int] | Array) -> Programs:
         return Programs(self.codes[rows], self.values[rows], self.lengths[rows])
 
 

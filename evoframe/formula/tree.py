@@ -2,9 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial, reduce
-from typing import NamedTuple, TypeAlias, TypeVar
-
-T = TypeVar("T")
+from typing import NamedTuple
 
 
 class Constant(NamedTuple):
@@ -19,10 +17,10 @@ class Variable(NamedTuple):
 
 class Call(NamedTuple):
     primitive: str
-    arguments: tuple["Tree", ...]
+    arguments: tuple[Tree, ...]
 
 
-Tree: TypeAlias = Constant | Variable | Call
+type Tree = Constant | Variable | Call
 
 
 def call(primitive: str, *arguments: Tree) -> Call:
@@ -38,7 +36,7 @@ def walk(tree: Tree) -> Iterator[Tree]:
             pending.extend(reversed(node.arguments))
 
 
-def fold(tree: Tree, combine: Callable[[Tree, list[T]], T]) -> T:
+def fold[T](tree: Tree, combine: Callable[[Tree, list[T]], T]) -> T:
     """Work from the leaves up, without recursion: `combine` gets a node and its arguments' results."""
     results: list[T] = []
     for node in reversed(list(walk(tree))):

@@ -1,9 +1,10 @@
 """A part's signature is its schema: read it, describe it and check settings against it."""
 
 import inspect
+from annotationlib import Format
 from collections.abc import Mapping
 from functools import partial
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
@@ -12,11 +13,11 @@ from evoframe.parts.operator import FIXED_FACTS, ROW_FACTS, RUN_FACTS, Fitness, 
 from evoframe.parts.problem import Problem
 from evoframe.parts.representation import Representation
 
-Probability: TypeAlias = Annotated[float, Field(ge=0, le=1)]
-Count: TypeAlias = Annotated[int, Field(ge=1)]
-Positive: TypeAlias = Annotated[float, Field(gt=0)]
+type Probability = Annotated[float, Field(ge=0, le=1)]
+type Count = Annotated[int, Field(ge=1)]
+type Positive = Annotated[float, Field(gt=0)]
 
-Part: TypeAlias = Operator | Fitness | type[Representation] | type[Problem]
+type Part = Operator | Fitness | type[Representation] | type[Problem]
 
 
 def parameters(part: Part) -> dict[str, inspect.Parameter]:
@@ -109,7 +110,7 @@ def _keywords(part: Part) -> dict[str, inspect.Parameter]:
     try:
         signature = inspect.signature(_callable(part), eval_str=True)
     except NameError:  # an annotation that only a type checker can resolve
-        signature = inspect.signature(_callable(part))
+        signature = inspect.signature(_callable(part), annotation_format=Format.STRING)
         untyped = [p.replace(annotation=p.empty) for p in signature.parameters.values()]
         signature = signature.replace(parameters=untyped)
     except ValueError:  # a built-in without a signature, such as `max`

@@ -87,7 +87,7 @@ class Representation(ABC):
         return str(genome)
 
     @classmethod
-    def strategy(cls) -> "SearchStrategy[dict[str, Any]]":
+    def strategy(cls) -> SearchStrategy[dict[str, Any]]:
         """Draws recipes' `representation` and `problem` tables, as `{"representation": {...}, ...}`."""
         from hypothesis.strategies import just
 

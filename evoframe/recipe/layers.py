@@ -5,14 +5,14 @@ import tomllib
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from evoframe.errors import EvoframeError, RecipeError, unknown
 from evoframe.recipe.schema import Sections, StepSettings
 from evoframe.registry import registry
 
-Table: TypeAlias = dict[str, Any]
-RecipeSource: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
+type Table = dict[str, Any]
+type RecipeSource = str | os.PathLike[str] | Mapping[str, Any]
 """A registered name, a TOML file or a dict."""
 
 DEFAULT = "default"
@@ -85,7 +85,7 @@ def parse_overrides(assignments: Iterable[str]) -> Table:
             raise RecipeError(f"{assignment!r} is not KEY=VALUE, such as population.size=100")
         try:
             overrides[key] = tomllib.loads(f"value = {text}")["value"]
-        except (tomllib.TOMLDecodeError, RecursionError):
+        except tomllib.TOMLDecodeError, RecursionError:
             overrides[key] = text
     return overrides
 

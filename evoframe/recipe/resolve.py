@@ -5,7 +5,7 @@ import pkgutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 import tomli_w
@@ -28,7 +28,6 @@ from evoframe.recipe.schema import (
 )
 from evoframe.registry import Catalogue, registry
 
-P = TypeVar("P", bound=Part)
 _SELECTIONS = {"select", "survive"}
 _ROLES_AT: dict[Stage, set[Role]] = {
     "start": {"immigrate", "mate", "mutate", "breed", "improve", "adapt"},
@@ -39,7 +38,7 @@ _TOOLBOX_SLOTS = {"evaluate", "individual", "population", "map", "clone", "regis
 
 
 @dataclass(frozen=True)
-class Configured(Generic[P]):
+class Configured[P: Part]:
     """A part with its checked parameters."""
 
     part: P

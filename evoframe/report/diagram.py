@@ -26,7 +26,7 @@ class Diagram(Chart):
 class _Branch(NamedTuple):
     label: str
     rows: int
-    children: list["_Branch"]
+    children: list[_Branch]
 
 
 def tree_diagram(formula: Formula) -> Diagram:

@@ -26,39 +26,39 @@ if TYPE_CHECKING:
 _INCHES, _INCHES_A_CHARACTER = (5, 3.75), 0.085
 
 
-def plot_fit(model: Formula | Model, X: Any, y: ArrayLike, ax: "Axes | None" = None) -> "Figure":
+def plot_fit(model: Formula | Model, X: Any, y: ArrayLike, ax: Axes | None = None) -> Figure:
     """The curve through the data for one input; predicted against measured for several."""
     return plot(charts.fit_chart(_fit(model, X, y)), ax)
 
 
-def plot_residuals(model: Formula | Model, X: Any, y: ArrayLike, ax: "Axes | None" = None) -> "Figure":
+def plot_residuals(model: Formula | Model, X: Any, y: ArrayLike, ax: Axes | None = None) -> Figure:
     return plot(charts.residual_chart(_fit(model, X, y)), ax)
 
 
-def plot_input(model: Formula | Model, X: Any, y: ArrayLike, name: str, ax: "Axes | None" = None) -> "Figure":
+def plot_input(model: Formula | Model, X: Any, y: ArrayLike, name: str, ax: Axes | None = None) -> Figure:
     """The prediction against one input, with the others at their medians."""
     if name not in model.names:
         raise DataError(unknown("input", name, model.names))
     return plot(charts.input_chart(_fit(model, X, y), model.names.index(name)), ax)
 
 
-def plot_rivals(model: FormulaModel, X: Any, y: ArrayLike, ax: "Axes | None" = None) -> "Figure":
+def plot_rivals(model: FormulaModel, X: Any, y: ArrayLike, ax: Axes | None = None) -> Figure:
     return plot(rival_charts(_fit(model, X, y), model)[0], ax)
 
 
-def plot_front(front: Sequence[Formula], ax: "Axes | None" = None) -> "Figure":
+def plot_front(front: Sequence[Formula], ax: Axes | None = None) -> Figure:
     return plot(charts.front_chart(front), ax)
 
 
-def plot_convergence(result: Result, ax: "Axes | None" = None) -> "Figure":
+def plot_convergence(result: Result, ax: Axes | None = None) -> Figure:
     return plot(charts.convergence_chart(result.history), ax)
 
 
-def plot_tree(formula: Formula, ax: "Axes | None" = None) -> "Figure":
+def plot_tree(formula: Formula, ax: Axes | None = None) -> Figure:
     return plot(tree_diagram(formula), ax)
 
 
-def plot(chart: Chart, ax: "Axes | None" = None) -> "Figure":
+def plot(chart: Chart, ax: Axes | None = None) -> Figure:
     from matplotlib import pyplot
 
     inches = (
@@ -77,7 +77,7 @@ def plot(chart: Chart, ax: "Axes | None" = None) -> "Figure":
     return cast("Figure", ax.figure)
 
 
-def _draw(series: Series, style: Style, ax: "Axes") -> Any:
+def _draw(series: Series, style: Style, ax: Axes) -> Any:
     x, y = series.x, series.y
     paint: dict[str, Any] = {"color": COLOURS[style.colour][0], "alpha": style.opacity}
     stroke: dict[str, Any] = {
@@ -101,7 +101,7 @@ def _draw(series: Series, style: Style, ax: "Axes") -> Any:
             return ax.text(x[0], y[0], series.label, bbox=box, parse_math=False, **centred)
 
 
-def _label(chart: Chart, ax: "Axes") -> None:
+def _label(chart: Chart, ax: Axes) -> None:
     ax.set(xscale="log" if chart.x.log else "linear", yscale="log" if chart.y.log else "linear")
     ax.set_title(chart.title, parse_math=False)
     ax.set_xlabel(chart.x.label, parse_math=False)

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Final, Literal, TypeAlias
+from typing import Final, Literal
 
 _MISSING = frozenset(
     ["", "-", "--", "–", "—", ".", "?", "na", "n/a", "n.a.", "<na>", "nan", "-nan", "null", "none", "missing"]
@@ -29,7 +29,7 @@ _LIMIT = re.compile(r"[<>≤≥]=? ?[-+−]?[.,]?\d[-+.,eE\d]* ?%?")
 UNCALCULATED = "#UNCALCULATED"
 """Stands for a workbook's formula whose value was not saved."""
 
-Form: TypeAlias = Literal["a plain number", "a percentage", "true or false"]
+type Form = Literal["a plain number", "a percentage", "true or false"]
 """The ways to write a value, of which a column keeps to one. An Enum would slow the reading of each cell."""
 PLAIN: Final = "a plain number"
 PERCENT: Final = "a percentage"
@@ -66,7 +66,7 @@ class NumberFormat:
     """The marks that could be decimal or group thousands, in a cell such as `1,234`."""
 
     @classmethod
-    def of(cls, columns: Sequence[Sequence[str]], stated: str | None, delimiter: str = "") -> "NumberFormat":
+    def of(cls, columns: Sequence[Sequence[str]], stated: str | None, delimiter: str = "") -> NumberFormat:
         """The stated format, or that of most cells that can be read in only one way."""
         if stated:
             return cls(stated, doubtful="")

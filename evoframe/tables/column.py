@@ -169,7 +169,7 @@ class Column:
         if self.forms or self.words < _CERTAINLY_TEXT:
             others = np.flatnonzero(~are_read)
             texts = [str(cells[index]).strip() for index in others.tolist()]
-            values[others] = list(map(self._read, rows[others].tolist(), texts))
+            values[others] = list(map(self._read, rows[others].tolist(), texts, strict=True))
         if self._is_time is None and self.words:
             sample = [parse_time(cell.text) for cell in self.unread[:_SAMPLED_WORDS]]
             self._is_time = 2 * sample.count(None) <= len(sample)

@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterable, Sequence
 from itertools import islice, zip_longest
-from typing import TypeAlias
 
 from evoframe.dates import parse_time
 from evoframe.tables.cells import PLAIN, UNCALCULATED, bare, is_limit, is_missing, is_number
 
-Row: TypeAlias = list[str]
+type Row = list[str]
 
 NUMBER, WORD, GAP, EMPTY, _MARKED = "nw-_m"
 COMMENT_MARK = re.compile(r"(#+|%+|//|[!@])\s*")

@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, TypeAlias
+from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
@@ -15,7 +15,7 @@ from evoframe.tables.rows import NUMBER, WORD, Row, head_of, patterns_of
 from evoframe.tables.table import Table
 from evoframe.tables.xlsx import check_extent, sheet_xml, uncalculated_cells
 
-Cells: TypeAlias = list[list[Any]]
+type Cells = list[list[Any]]
 
 SHEET = "sheet"
 """The column that says which sheet a row came from."""

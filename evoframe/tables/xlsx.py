@@ -30,7 +30,7 @@ def sheet_xml(content: bytes, name: str) -> bytes:
         member = archive.getinfo("xl/" + link.get("Target", "").removeprefix("/").removeprefix("xl/"))
         check_bytes(member.file_size)
         return archive.read(member)
-    except (BadZipFile, KeyError, ElementTree.ParseError, zlib.error):
+    except BadZipFile, KeyError, ElementTree.ParseError, zlib.error:
         return b""
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from textwrap import indent
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple
 
 from hypothesis.strategies import tuples
 
@@ -27,8 +27,7 @@ from evoframe.testing.representations import try_representation
 
 EXAMPLES = 50
 
-Checkable: TypeAlias = Operator | Fitness | type[Representation] | Primitive
-L = TypeVar("L", bound=Labelled)
+type Checkable = Operator | Fitness | type[Representation] | Primitive
 
 
 class ContractError(PluginError):
@@ -189,7 +188,7 @@ def _supplied_by(plugin: str, catalogue: Catalogue[Any]) -> list[str]:
     return [name for name in catalogue if catalogue.plugin_of[name] == plugin]
 
 
-def _ready(catalogue: Mapping[str, L], host: type[Representation]) -> dict[str, L]:
+def _ready[L: Labelled](catalogue: Mapping[str, L], host: type[Representation]) -> dict[str, L]:
     """The installed parts that suit a representation, and run with no parameters given."""
     ready = {}
     for name in catalogue:

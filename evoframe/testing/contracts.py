@@ -27,7 +27,7 @@ class Breach(Exception):
         """In a chain, the operator that was running."""
 
     @classmethod
-    def of(cls, error: Exception) -> "Breach":
+    def of(cls, error: Exception) -> Breach:
         if isinstance(error, Breach):
             return error
         frames = traceback.extract_tb(error.__traceback__)

@@ -3,7 +3,6 @@
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
 
 import hypothesis
 from hypothesis.errors import Flaky, Unsatisfiable
@@ -12,10 +11,10 @@ from hypothesis.strategies import SearchStrategy
 from evoframe.errors import DataError, RecipeError
 from evoframe.testing.contracts import Breach
 
-T = TypeVar("T")
 
-
-def falsify(trial: Callable[[T], None], examples: SearchStrategy[T], count: int, label: str) -> Breach | None:
+def falsify[T](
+    trial: Callable[[T], None], examples: SearchStrategy[T], count: int, label: str
+) -> Breach | None:
     """The label fixes the examples, so a check always gives the same verdict."""
     breaches: list[Breach] = []
     refusals: list[Exception] = []

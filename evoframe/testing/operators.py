@@ -98,7 +98,7 @@ class OperatorTest:
                     outcomes.append(witness.outcomes)
                 detail = "a second call gave another result; draw from `rng`, and keep state in `memory`"
                 require(outcomes[0] == outcomes[-1], REPEATABLE, detail)
-            except (RecipeError, DataError):
+            except RecipeError, DataError:
                 raise
             except Exception as error:
                 search.state = start

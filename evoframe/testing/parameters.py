@@ -32,8 +32,11 @@ def _schema(parameter: Parameter) -> dict[str, Any]:
 
 def _values(schema: dict[str, Any], default: Any) -> st.SearchStrategy[Any]:
     match schema:
+        case {"$ref": address, "$defs": aliases}:
+            return _values({"$defs": aliases} | aliases[address.removeprefix("#/$defs/")], default)
         case {"anyOf": choices}:
-            return st.one_of([_values(choice, default) for choice in choices])
+            aliases = schema.get("$defs", {})
+            return st.one_of([_values({"$defs": aliases} | choice, default) for choice in choices])
         case {"enum": choices}:
             return st.sampled_from(choices)
         case {"type": "boolean"}:

@@ -1,7 +1,6 @@
 """Checks that a primitive's derivative, compiled form and printed forms all agree with its value."""
 
 import math
-from typing import TypeAlias
 from xml.etree import ElementTree
 
 import numpy as np
@@ -22,7 +21,7 @@ from evoframe.testing.readers import FORMS, Reader, readers
 DERIVATIVE = "derivative against finite differences"
 COMPILED = "compiled form against value"
 
-Point: TypeAlias = tuple[float, ...]
+type Point = tuple[float, ...]
 STEPS = (-2e-5, -1e-5, 1e-5, 2e-5)
 # Many domains end at 0 or 1, so small numbers come first.
 _NUMBER = st.one_of(st.integers(-100, 100), st.integers(-500, 500), st.integers(-3000, 3000)).map(
@@ -63,7 +62,7 @@ def falsify_primitive(primitive: Primitive, examples: int) -> Breach | None:
 def _value(primitive: Primitive, point: Point | Floats) -> float:
     try:
         return float(primitive.value(*map(float, point)))
-    except (ArithmeticError, ValueError, TypeError):  # outside its domain; a complex result is a TypeError
+    except ArithmeticError, ValueError, TypeError:  # outside its domain; a complex result is a TypeError
         return math.nan
 
 

@@ -7,7 +7,6 @@ import subprocess
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeAlias
 
 from evoframe.formula.primitives import OPCODES, Primitive
 from evoframe.formula.results.formula import Formula
@@ -15,7 +14,7 @@ from evoframe.testing.contracts import Breach
 
 FORMS = "printed form against value"
 
-Reader: TypeAlias = Callable[..., complex]
+type Reader = Callable[..., complex]
 
 
 def readers(formula: Formula, primitive: Primitive) -> dict[str, Reader]:

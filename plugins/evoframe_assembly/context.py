@@ -101,7 +101,7 @@ class Context:
         scales = (power * self.log_scale(base) for base, power, _ in term.factors)
         return math.log(abs(term.coefficient) or 1e-300) + sum(scales)
 
-    def under(self, noise: Noise, guide: Floats | None = None) -> "Context":
+    def under(self, noise: Noise, guide: Floats | None = None) -> Context:
         """For fitting under that noise: on its ordinary rows, weighted to suit formulas near the guide."""
         context = copy(self)
         context.data, context.loss = noise.loss.working(self.data, guide)
@@ -119,14 +119,14 @@ class Context:
         )
         return context
 
-    def under_best(self, memory: Memory, outliers: bool = False) -> "Context":
+    def under_best(self, memory: Memory, outliers: bool = False) -> Context:
         """Under the best formula's noise; with its `outliers` too, if asked."""
         problem, best = self.problem, Archive(memory).best
         noise = problem.noise(memory)
         guide = evaluate(best, problem.data.columns, self.primitives)[0] if len(best) else None
         return self.under(noise._replace(ordinary=noise.ordinary | outliers), guide)
 
-    def under_only(self, loss: Loss) -> "Context":
+    def under_only(self, loss: Loss) -> Context:
         """Under the noise that a loss suits, on all rows."""
         return self.under(Noise.throughout(self.data, loss))
 

@@ -1,11 +1,10 @@
 """Ways to look into a form, and to make a changed copy."""
 
 from collections.abc import Callable, Iterator
-from typing import TypeAlias
 
 from evoframe.formula import Block, Factor, Sum, Term, block
 
-Path: TypeAlias = tuple[tuple[int, int, int], ...]
+type Path = tuple[tuple[int, int, int], ...]
 """Leads to a sum inside another: at each level a term, a factor and an argument."""
 
 ONE = Term()

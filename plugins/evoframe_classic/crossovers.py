@@ -1,6 +1,6 @@
 """Crossovers for vectors. The loop brings children back within bounds."""
 
-from typing import Annotated, TypeAlias
+from typing import Annotated
 
 import numpy as np
 from numpy.random import Generator
@@ -10,7 +10,7 @@ from evoframe import Array, Count, Floats, Mask, Positive, Probability, inner, k
 from evoframe_classic.draws import random_runs
 from evoframe_classic.vectors import Vector
 
-Children: TypeAlias = tuple[Array, Array]
+type Children = tuple[Array, Array]
 
 
 @operator("mate", suits="vector")

@@ -32,7 +32,7 @@ class Gaussian(NamedTuple):
     updates: Array
 
     @classmethod
-    def around(cls, mean: Floats, sigma: float) -> "Gaussian":
+    def around(cls, mean: Floats, sigma: float) -> Gaussian:
         n = len(mean)
         return cls(mean, np.array([sigma]), np.eye(n), np.eye(n), np.zeros(n), np.zeros(n), np.zeros(1, int))
 

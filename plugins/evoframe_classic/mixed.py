@@ -103,7 +103,7 @@ class Mixed(Vector):
         return str(self.decode(genome[None], memory)[0])
 
     @classmethod
-    def strategy(cls) -> "SearchStrategy[dict[str, Any]]":
+    def strategy(cls) -> SearchStrategy[dict[str, Any]]:
         from hypothesis import strategies as st
 
         kinds = [{"real": [-1, 2]}, {"integer": [1, 9], "log": True}, {"choice": ["a", "b"]}, {"choice": [0]}]

@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import islice
-from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 from numpy.random import Generator
@@ -16,7 +16,7 @@ from evoframe.formula import Alphabet, FormulaProblem, Programs
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
 
-Genome: TypeAlias = tuple[int | float, ...]
+type Genome = tuple[int | float, ...]
 """A tree in prefix order: an int is a symbol of the alphabet, and a float is a constant."""
 
 
@@ -136,7 +136,7 @@ class Trees(Representation):
         return " ".join(repr(g) if isinstance(g, float) else self.alphabet.write([g]) for g in genome)
 
     @classmethod
-    def strategy(cls) -> "SearchStrategy[dict[str, Any]]":
+    def strategy(cls) -> SearchStrategy[dict[str, Any]]:
         from hypothesis import strategies as st
 
         limits = {

@@ -55,7 +55,7 @@ class Vector(Representation):
         return str(genome.tolist())
 
     @classmethod
-    def strategy(cls) -> "SearchStrategy[dict[str, Any]]":
+    def strategy(cls) -> SearchStrategy[dict[str, Any]]:
         from hypothesis import strategies as st
 
         value = st.integers(-9, 9) if cls.dtype is np.int64 else st.floats(-1e3, 1e3, width=32)
@@ -107,7 +107,7 @@ class Bits(Vector):
         self.set_bounds(size, 0, 1)
 
     @classmethod
-    def strategy(cls) -> "SearchStrategy[dict[str, Any]]":
+    def strategy(cls) -> SearchStrategy[dict[str, Any]]:
         return _sizes()
 
 
@@ -129,7 +129,7 @@ class Permutation(Representation):
             yield f"each number below {self.size} must occur once"
 
     @classmethod
-    def strategy(cls) -> "SearchStrategy[dict[str, Any]]":
+    def strategy(cls) -> SearchStrategy[dict[str, Any]]:
         return _sizes()
 
 
@@ -144,7 +144,7 @@ def _clip(genomes: Array, low: Array, high: Array) -> None:
             genomes[row, gene] = min(value, high[gene]) if value >= low[gene] else low[gene]
 
 
-def _sizes() -> "SearchStrategy[dict[str, Any]]":
+def _sizes() -> SearchStrategy[dict[str, Any]]:
     from hypothesis.strategies import integers
 
     return integers(1, 12).map(lambda size: {"representation": {"size": size}})

@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, pairwise
-from typing import Literal, TypeAlias
+from typing import Literal, get_args
 
 import numpy as np
 
 from evoframe import Floats
 
-Activation: TypeAlias = Literal["tanh", "logistic", "relu"]
+type Activation = Literal["tanh", "logistic", "relu"]
+ACTIVATIONS: tuple[Activation, ...] = get_args(Activation.__value__)
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,7 @@ def sample_division(
     """Train a network on each union of subsets. Give the best on all rows, then the best on each subset."""
     whole = problem.training.sample(rng, MAX_ROWS)
     labels = divide(rng, whole.inputs.T, subsets, split)
-    unions = family(rng, labels.max() + 1)[1:]
+    unions = family(rng, int(labels.max()) + 1)[1:]
     deadline = clock.elapsed + TIME_SHARE * clock.remaining
     objective = whole.weighted(whole.shares * unions[:, labels])
     objective = replace(objective, expired=lambda: clock.elapsed > deadline or clock.expired)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any, Self, get_args
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,7 +17,7 @@ from evoframe import (
     encodings_from_json,
     encodings_to_json,
 )
-from evoframe_gabp.architecture import Activation, Architecture, softmax
+from evoframe_gabp.architecture import ACTIVATIONS, Architecture, softmax
 
 _BLOCK_ROWS = 2048
 
@@ -155,7 +155,7 @@ class Network(Model):
         shapes = [*((units, before + 1) for before, units in pairwise(sizes)), (sizes[0], 2), (sizes[-1], 2)]
         if [table.shape for table in tables] != shapes or len(classes) not in (0, sizes[-1]) or not layers:
             raise DataError("the network's layers do not fit together")
-        if saved["activation"] not in get_args(Activation) or not all(np.isfinite(t).all() for t in tables):
+        if saved["activation"] not in ACTIVATIONS or not all(np.isfinite(t).all() for t in tables):
             raise DataError("the network has an unknown activation, or a weight that is not a number")
         return cls(
             Architecture(sizes, saved["activation"]),

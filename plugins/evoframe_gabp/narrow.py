@@ -1,12 +1,11 @@
 """Compiled back-propagation of the squared error, for networks too narrow to keep BLAS busy."""
 
 from math import copysign, factorial
-from typing import get_args
 
 import numpy as np
 
 from evoframe import Floats, Indices, inner, kernel
-from evoframe_gabp.architecture import Activation, Architecture
+from evoframe_gabp.architecture import ACTIVATIONS, Architecture
 
 BLOCK = 256
 _TANH, _LOGISTIC, _RELU = range(3)
@@ -19,7 +18,7 @@ def back_propagate(
     """Each network's error, and if `derive` half its gradient."""
     errors, halves = np.zeros(len(weights)), np.zeros(weights.shape)
     signals, deltas = np.empty((2, sum(architecture.sizes), BLOCK))
-    shape = np.array(architecture.sizes), get_args(Activation).index(architecture.activation)
+    shape = np.array(architecture.sizes), ACTIVATIONS.index(architecture.activation)
     weights = np.ascontiguousarray(weights)
     _passes(*shape, weights, inputs, targets, shares, derive, signals, deltas, errors, halves)
     return [errors, halves]

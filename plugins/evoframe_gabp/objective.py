@@ -47,15 +47,15 @@ class Objective:
     def rows(self) -> int:
         return len(self.inputs[0])
 
-    def on(self, rows: Array) -> "Objective":
+    def on(self, rows: Array) -> Objective:
         """The same on some of the rows."""
         inputs, targets = self.inputs.take(rows, axis=1), self.targets.take(rows, axis=1)
         return replace(self, inputs=inputs, targets=targets).weighted(self.shares[:, rows])
 
-    def sample(self, rng: np.random.Generator, most: int) -> "Objective":
+    def sample(self, rng: np.random.Generator, most: int) -> Objective:
         return self if self.rows <= most else self.on(rng.choice(self.rows, most, replace=False))
 
-    def weighted(self, weights: Floats) -> "Objective":
+    def weighted(self, weights: Floats) -> Objective:
         """The same with shares in proportion to these weights."""
         return replace(
             self, shares=np.divide(weights, weights.sum(axis=1, keepdims=True) + 1e-300, order="C")

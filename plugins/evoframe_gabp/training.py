@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal
 
 import numpy as np
 from numpy.random import Generator
@@ -16,7 +16,7 @@ from evoframe_gabp.objective import MAX_COMPILED_ROWS, Objective
 from evoframe_gabp.problem import NetworkProblem
 from evoframe_gabp.weights import Weights
 
-Method: TypeAlias = Literal["auto", "bp+", "levenberg-marquardt", "l-bfgs", "adam"]
+type Method = Literal["auto", "bp+", "levenberg-marquardt", "l-bfgs", "adam"]
 
 DECAY_DECADES, LAST_DECAY = (-1.25, 0.25), 0.5
 """The range of the powers of ten by which each network's decay is scaled; and its scale on all rows."""

@@ -1,14 +1,14 @@
 """A network's genome: all its weights and biases, as real numbers within bounds."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Any, get_args
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
 from evoframe import Floats, Memory, Representation
-from evoframe_gabp.architecture import Activation
+from evoframe_gabp.architecture import ACTIVATIONS
 from evoframe_gabp.cells import Grid
 from evoframe_gabp.problem import NetworkProblem
 from evoframe_gabp.trainers import within
@@ -76,7 +76,7 @@ class Weights(Representation):
             yield f"there must be {len(self.high)} genes within {self.bound} of zero"
 
     @classmethod
-    def strategy(cls) -> "SearchStrategy[dict[str, Any]]":
+    def strategy(cls) -> SearchStrategy[dict[str, Any]]:
         from hypothesis import strategies as st
 
         own = {
@@ -86,7 +86,7 @@ class Weights(Representation):
         }
         shape = {
             "hidden": st.lists(st.integers(1, 3), max_size=2),
-            "activation": st.sampled_from(get_args(Activation)),
+            "activation": st.sampled_from(ACTIVATIONS),
         }
         return st.fixed_dictionaries(
             {"representation": st.fixed_dictionaries(own), "problem": st.fixed_dictionaries(shape)}

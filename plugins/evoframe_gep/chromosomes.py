@@ -105,7 +105,7 @@ class Chromosomes(Representation):
         )
 
     @classmethod
-    def strategy(cls) -> "SearchStrategy[dict[str, Any]]":
+    def strategy(cls) -> SearchStrategy[dict[str, Any]]:
         from hypothesis.strategies import builds, integers, lists, sampled_from
 
         def tables(linker: str, others: list[str], **sizes: int) -> dict[str, Any]:

@@ -38,7 +38,7 @@ class Parameters(Representation):
             yield "each parameter has one finite value"
 
     @classmethod
-    def strategy(cls) -> "SearchStrategy[dict[str, Any]]":
+    def strategy(cls) -> SearchStrategy[dict[str, Any]]:
         from hypothesis.strategies import sampled_from
 
         formulas = ["a*x0/(b + x0)", "a*exp(-b*x0)/b + c", "2*x0"]

@@ -130,7 +130,7 @@ class Antibodies(Representation):
         return f"{self.alphabet.write(symbols)} | {' '.join(map(str, indices + 1))}"
 
     @classmethod
-    def strategy(cls) -> "SearchStrategy[dict[str, Any]]":
+    def strategy(cls) -> SearchStrategy[dict[str, Any]]:
         from hypothesis.strategies import booleans, fixed_dictionaries, integers, lists, sampled_from
 
         sizes = {"operators": integers(1, 12), "pool_size": integers(1, 12), "mhc_size": integers(0, 12)}

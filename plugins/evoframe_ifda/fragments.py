@@ -1,7 +1,6 @@
 """The MHC set as the run's memory keeps it, and the user's knowledge as fragments."""
 
 from collections.abc import Iterator, Mapping
-from typing import TypeAlias
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from evoframe import Memory, RecipeError
 from evoframe.formula import Alphabet, Call, Constant, Tree, Variable, call, fold
 from evoframe_ifda.layout import Layout
 
-Fragment: TypeAlias = tuple[int, ...]
+type Fragment = tuple[int, ...]
 
 FRAGMENTS, LENGTHS, STRENGTHS = "ifda.fragments", "ifda.fragment_lengths", "ifda.strengths"
 

@@ -36,7 +36,7 @@ class Split(NamedTuple):
     below: Tree
 
     @classmethod
-    def of(cls, tree: Tree) -> "Split | None":
+    def of(cls, tree: Tree) -> Split | None:
         match tree:
             case Call("where", (Call("sub", (Variable(column), Constant(threshold, _))), above, below)):
                 return cls(column, threshold, above, below)
@@ -136,7 +136,7 @@ class Pieces(ObjectRepresentation):
         return write(genome, self.problem.data.names, self.problem.primitives)
 
     @classmethod
-    def strategy(cls) -> "SearchStrategy[dict[str, Any]]":
+    def strategy(cls) -> SearchStrategy[dict[str, Any]]:
         from hypothesis.strategies import just
 
         return just({"representation": {"recipe": "ifda-1"}})  # the quickest to run again and again

@@ -74,7 +74,7 @@ class Courses:
         shares = self.steps / self.steps.sum()
         return np.array(np.ceil(shares * LEAST_INTERVALS - 1e-9).clip(min=1), np.intp)
 
-    def take(self, rows: Array) -> "Courses":
+    def take(self, rows: Array) -> Courses:
         parts = {
             name: getattr(self, name)[rows]
             for name in ("times", "runs", "values", "inputs", "weights", "rows")
@@ -100,13 +100,13 @@ class Courses:
                 found[state] = np.quantile(np.abs(distances), quantile)
         return found
 
-    def thinned(self, most: int) -> "Courses":
+    def thinned(self, most: int) -> Courses:
         """At most so many rows: fewer of each run while they still resolve it, then the first of them."""
         if len(self) <= most:
             return self
         places = np.arange(len(self)) - np.maximum.accumulate(np.arange(len(self)) * self.starts)
         bearable, stride = np.maximum(2 * self.roughness(), 1e-3 * self.scales), math.ceil(len(self) / most)
-        stride = min(stride, max(places.max() // (4 * _ROUGHNESS_ROWS), 1))
+        stride = min(stride, max(int(places.max()) // (4 * _ROUGHNESS_ROWS), 1))
         while stride > 1 and (self.take(places % stride == 0).roughness() > bearable).any():
             stride //= 2
         rows = np.flatnonzero(places % stride == 0)

@@ -209,7 +209,7 @@ class GivenSystems(Systems):
         return to_genomes([self.problem.first_guess] * count)
 
     @classmethod
-    def strategy(cls) -> "SearchStrategy[dict[str, Any]]":
+    def strategy(cls) -> SearchStrategy[dict[str, Any]]:
         return super().strategy().map(lambda tables: tables | {"problem": {"formula": "y' = -k*y"}})
 
 

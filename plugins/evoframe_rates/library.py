@@ -50,7 +50,7 @@ class Terms(NamedTuple):
         left, right = (self.factors[factor] for factor in self.pairs[term])
         return times(times(ONE, left), right)
 
-    def only(self, kept: Mask) -> "Terms":
+    def only(self, kept: Mask) -> Terms:
         arrays: list[Any] = [*self[1:]]
         return self if kept.all() else Terms(self.factors, *(array[kept] for array in arrays))
 

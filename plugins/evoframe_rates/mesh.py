@@ -37,7 +37,7 @@ class Mesh:
         self.weights = courses.weights[rows]
 
     @staticmethod
-    def of(courses: Courses, pieces: Indices) -> "Mesh":
+    def of(courses: Courses, pieces: Indices) -> Mesh:
         return _mesh(courses, pieces.astype(np.intp).tobytes())
 
     @cached_property
@@ -79,7 +79,7 @@ class Mesh:
                     states[intervals, :, state] = np.interp(self.times[intervals], times, values[known])
         return states
 
-    def adapted(self, errors: Floats) -> "Mesh":
+    def adapted(self, errors: Floats) -> Mesh:
         """A mesh for these errors in each interval, which are shares of the noise. Itself if it will do."""
         worst, least = np.maximum.reduceat(errors, self.ends - self.pieces + 1), self.courses.first_pieces
         wanted = self.pieces * (worst / LOCAL_ERROR) ** (1 / (ORDER + 1))
@@ -88,7 +88,7 @@ class Mesh:
         is_coarse = (wanted > TOO_COARSE * self.pieces)[pieces > self.pieces].any()
         return Mesh.of(self.courses, pieces) if is_coarse or pieces.sum() < TOO_FINE * len(errors) else self
 
-    def carried_over(self, other: "Mesh", states: Floats) -> Floats:
+    def carried_over(self, other: Mesh, states: Floats) -> Floats:
         """States on another mesh of the same rows, interpolated to this one."""
         old, new = (mesh._places() for mesh in (other, self))
         columns = [np.interp(new, old, column) for column in states.reshape(len(old), -1).T]

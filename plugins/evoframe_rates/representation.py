@@ -47,7 +47,7 @@ class Systems(ObjectRepresentation):
         return self.problem.written(genome.rates)
 
     @classmethod
-    def strategy(cls) -> "SearchStrategy[dict[str, Any]]":
+    def strategy(cls) -> SearchStrategy[dict[str, Any]]:
         from hypothesis.strategies import just
 
         times = np.linspace(0, 3, 12)

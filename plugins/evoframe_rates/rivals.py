@@ -32,7 +32,7 @@ def with_rivals(model: RatesModel, systems: Sequence[System], costs: Floats, col
         apart, sizes = (
             np.nansum(np.abs(part), axis=1) for part in (values[row] - values[likelier], values[likelier])
         )
-        extends = [*map(set.issubset, terms[likelier], terms[row])]
+        extends = [*map(set.issubset, terms[likelier], terms[row], strict=True)]
         return bool((extends | (apart <= SAME_SHARE * sizes)).all())
 
     kept: list[int] = []

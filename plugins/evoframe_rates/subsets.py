@@ -34,8 +34,8 @@ class Selection:
             subset = (*subset, int(squares.argmin())) if np.isfinite(squares.min(initial=np.inf)) else subset
         chosen = self._columns[list(subset)].T
         residuals = target - chosen @ np.linalg.lstsq(chosen, target)[0]
-        self._others = residuals[~own] @ residuals[~own]
-        self._least += max(residuals[own] @ residuals[own], 1e-3 * self._others) / 2
+        self._others = float(residuals[~own] @ residuals[~own])
+        self._least += max(float(residuals[own] @ residuals[own]), 1e-3 * self._others) / 2
 
     def best(
         self, starts: list[Subset], width: int, kinds: Indices, each: int, sweeps: int = 2

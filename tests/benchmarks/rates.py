@@ -111,7 +111,9 @@ def solved(texts, start):
 def recovers(found, texts, states):
     truths = [parse(text, []) for text in texts]
     problems = [SimpleNamespace(fresh_X=states, fresh_y=values(one, states), truth=one) for one in truths]
-    return len(found) == len(texts) and all(verdict.recovered for verdict in map(judge, found, problems))
+    return len(found) == len(texts) and all(
+        verdict.recovered for verdict in map(judge, found, problems, strict=True)
+    )
 
 
 def forecasts(found, texts, start):

@@ -19,7 +19,7 @@ TRAITS = "traits"
 class Individual(list[Any]):
     """An ordinary class: those from `deap.creator` come back from pickle as new classes."""
 
-    fitness: "Score"
+    fitness: Score
 
 
 class Score(base.Fitness):  # type: ignore[misc]
@@ -37,7 +37,7 @@ class Score(base.Fitness):  # type: ignore[misc]
 
     values = property(base.Fitness.getValues, setValues, base.Fitness.delValues)
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "Score":
+    def __deepcopy__(self, memo: dict[int, Any]) -> Score:
         copy = Score(self.weights)
         copy.wvalues = self.wvalues
         return copy

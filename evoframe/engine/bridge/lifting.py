@@ -110,7 +110,9 @@ def _vary(
 ) -> Any:
     """As in DEAP, an individual has its fitness until it is changed."""
     known_costs, traits = (known_costs, traits) if len(parents) == 2 else ([known_costs], [traits])
-    sides = [to_individuals(search, side) for side in map(Population, parents, known_costs, traits)]
+    sides = [
+        to_individuals(search, side) for side in map(Population, parents, known_costs, traits, strict=True)
+    ]
     keywords = {"population": to_individuals(search, search.supply("population"))} if sees_all else {}
     with seeded_globals(rng):
         broods = [slot(*family, **keywords) for family in zip(*sides, strict=True)]
@@ -119,7 +121,7 @@ def _vary(
             own.update(traits_of(side))
     try:
         children = [to_genomes(search, siblings) for siblings in zip(*broods, strict=True)]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         children = []
     if len(children) != len(parents) or any(
         a.shape != b.shape for a, b in zip(children, parents, strict=True)

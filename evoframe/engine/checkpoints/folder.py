@@ -243,7 +243,7 @@ def _load(path: Path) -> Checkpoint:
         states = [PackedState(values, within(str(i), arrays)) for i, values in enumerate(header["states"])]
         origin = Origin(**header["origin"]).seen_from(destination(path.parent))
         return Checkpoint(origin, header["seconds"], states)
-    except (KeyError, TypeError):
+    except KeyError, TypeError:
         raise DamagedFileError(f"{path} is not a checkpoint") from None
 
 

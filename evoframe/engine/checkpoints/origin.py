@@ -41,7 +41,7 @@ class Origin:
     @classmethod
     def of(
         cls, search: Search, folder: Path, files: Mapping[str, str], modules: Iterable[Path], validated: bool
-    ) -> "Origin":
+    ) -> Origin:
         """As it is saved in `folder`, to which all its paths are relative."""
         recipe, table = search.recipe, portable_table(search.recipe, folder)
         return cls(
@@ -58,7 +58,7 @@ class Origin:
             validated=validated,
         )
 
-    def seen_from(self, folder: Path) -> "Origin":
+    def seen_from(self, folder: Path) -> Origin:
         """With paths that can be opened."""
         table = plain(self.table)
         for key in self.paths:
@@ -152,5 +152,5 @@ def _survives_saving(value: Any) -> bool:
         return True
     try:
         return ":" in plain(value) and pkgutil.resolve_name(plain(value)) is value
-    except (ImportError, AttributeError, ValueError):
+    except ImportError, AttributeError, ValueError:
         return False

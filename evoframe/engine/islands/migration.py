@@ -35,7 +35,7 @@ def evolve_islands(
     search: Search,
     watch: Callable[[Search], bool | None],
     save: Callable[[Search], object],
-    workers: "Workers | None",
+    workers: Workers | None,
 ) -> Reason:
     """As `evolve`, an epoch at a time. `save` is also called within epochs, as they may be long."""
     local = IslandWorker(search)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from contextlib import ExitStack
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from evoframe.engine.parallel import worker
 from evoframe.engine.parallel.pickling import pickled
@@ -17,17 +17,15 @@ from evoframe.registry import registry
 if TYPE_CHECKING:
     from distributed import Client
 
-Workers: TypeAlias = "Executor | Client | str"
+type Workers = Executor | Client | str
 """An executor, a Dask client or the address of a Dask scheduler."""
 
-Task = TypeVar("Task")
-Outcome = TypeVar("Outcome")
 
 POLL_SECONDS = 0.02
 MAX_SUBMITTED = 512
 
 
-class WorkerPool(ExitStack, Generic[Task, Outcome]):
+class WorkerPool[Task, Outcome](ExitStack):
     """Each worker calls `setup` once, and does its tasks with the function that it returns.
 
     With `do_here`, this process does tasks with that function while local workers are still starting.
@@ -36,7 +34,7 @@ class WorkerPool(ExitStack, Generic[Task, Outcome]):
     def __init__(
         self,
         setup: Callable[[], Callable[[Task], Outcome]],
-        workers: "Workers | None",
+        workers: Workers | None,
         n_jobs: int,
         do_here: Callable[[Task], Outcome] | None = None,
     ) -> None:

@@ -23,7 +23,7 @@ class Chunk:
     def __len__(self) -> int:
         return len(self.phenotypes)
 
-    def __getitem__(self, rows: slice) -> "Chunk":
+    def __getitem__(self, rows: slice) -> Chunk:
         return Chunk(self.phenotypes[rows], self.seed + rows.start, self.seeds_globals)
 
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from evoframe.engine.population import Population
 from evoframe.engine.search import Search
 from evoframe.parts.traits import DRAWS, MEASURED, STANDARD_ERROR
 
-Score: TypeAlias = Callable[[Population], Population]
+type Score = Callable[[Population], Population]
 
 FINAL_DRAWS = 32
 """For `noisy = true`: the draws in each round of the final race, and behind the value that is reported."""

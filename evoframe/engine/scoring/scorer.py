@@ -1,7 +1,7 @@
 """Gives costs to the unscored, and keeps the best ever."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from evoframe.engine.search import Search
 from evoframe.errors import PluginError, RecipeError
 from evoframe.parts.traits import DRAWS, ERRORS, MEASURED
 
-Evaluate: TypeAlias = Callable[[Any, Array], Population]
+type Evaluate = Callable[[Any, Array], Population]
 """From phenotypes and their genomes to the scores of the first of them."""
 
 

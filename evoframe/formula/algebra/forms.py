@@ -1,13 +1,13 @@
 """A form is a formula as people write it: a sum of terms, each a coefficient times powers of factors."""
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 GROUP = ""
 """The function of a block that is only a pair of brackets."""
 
 
 class Factor(NamedTuple):
-    base: "int | Block"
+    base: int | Block
     """A column, or something in brackets."""
     power: float = 1.0
     free: bool = False
@@ -21,7 +21,7 @@ class Term(NamedTuple):
     factors: tuple[Factor, ...] = ()
 
 
-Sum: TypeAlias = tuple[Term, ...]
+type Sum = tuple[Term, ...]
 
 
 class Block(NamedTuple):

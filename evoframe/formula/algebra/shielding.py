@@ -35,7 +35,7 @@ class _Subtree(NamedTuple):
     factors: int = 1
     """Those that are not numbers."""
 
-    def shielded_if(self, is_at_risk: bool) -> "_Subtree":
+    def shielded_if(self, is_at_risk: bool) -> _Subtree:
         return (
             _Subtree(self.with_shield, coefficient=self.coefficient)
             if is_at_risk and self.with_shield

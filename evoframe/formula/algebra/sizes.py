@@ -29,11 +29,11 @@ class _Monomial(NamedTuple):
         parts += [1] * bool(self.coefficient != 1 or not parts)
         return sum(parts) + (len(parts) > 1)
 
-    def times(self, other: "_Monomial") -> "_Monomial":
+    def times(self, other: _Monomial) -> _Monomial:
         merged = {base: self.exponents.get(base, 0) + power for base, power in other.exponents.items()}
         return _Monomial(self.coefficient * other.coefficient, self.exponents | merged)
 
-    def raised(self, power: float, tree: Tree) -> "_Monomial":
+    def raised(self, power: float, tree: Tree) -> _Monomial:
         """`sqrt(a/b)` never counts for more than `sqrt(a)/sqrt(b)`."""
         spread = _Monomial(
             self.coefficient**power, {base: old * power for base, old in self.exponents.items()}

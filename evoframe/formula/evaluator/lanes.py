@@ -38,9 +38,9 @@ class Trace:
     """Where instructions go, at which precision, and how to write the functions that LLVM lacks."""
 
     builder: Any
-    precision: "np.finfo[Any]"
+    precision: np.finfo[Any]
     rules: Mapping[Any, Callable[..., Any]] = field(default_factory=dict)
-    known: dict[tuple[Any, ...], "Lanes"] = field(default_factory=dict)
+    known: dict[tuple[Any, ...], Lanes] = field(default_factory=dict)
     """Results that need no computing, by `key`."""
 
     def __post_init__(self) -> None:
@@ -52,20 +52,20 @@ class Trace:
     def raw(self, operand: Any) -> Any:
         return operand.raw if isinstance(operand, Lanes) else self.numbers([float(operand)] * self.width)
 
-    def load(self, pointer: Any) -> "Lanes":
+    def load(self, pointer: Any) -> Lanes:
         return Lanes(self, self.builder.load(pointer, align=1))
 
     def store(self, operand: Any, pointer: Any) -> None:
         self.builder.store(self.raw(operand), pointer, align=1)
 
-    def spread(self, number: Any) -> "Lanes":
+    def spread(self, number: Any) -> Lanes:
         first = self.builder.insert_element(self.numbers(None), number, _INT32(0))
         return Lanes(self, self.builder.shuffle_vector(first, first, ir.VectorType(_INT32, self.width)(None)))
 
-    def emit(self, instruction: str, *operands: Any) -> "Lanes":
+    def emit(self, instruction: str, *operands: Any) -> Lanes:
         return Lanes(self, getattr(self.builder, instruction)(*map(self.raw, operands)))
 
-    def call(self, name: str, *operands: Any) -> "Lanes":
+    def call(self, name: str, *operands: Any) -> Lanes:
         """One of LLVM's own functions."""
         signature = ir.FunctionType(self.numbers, [self.numbers] * len(operands))
         function = self.declare(f"llvm.{name}.v{self.width}f{self.precision.bits}", signature)
@@ -74,7 +74,7 @@ class Trace:
     def declare(self, name: str, signature: Any) -> Any:
         return get_or_insert_function(self.builder.module, signature, name)
 
-    def lane_by_lane(self, function: Any, *operands: Any, where: Any = None, otherwise: Any = 0) -> "Lanes":
+    def lane_by_lane(self, function: Any, *operands: Any, where: Any = None, otherwise: Any = 0) -> Lanes:
         """Call a C function of doubles on each lane, or only on some."""
         builder, bits = self.builder, ir.IntType(self.width)
         waiting = alloca_once_value(builder, bits(-1) if where is None else builder.bitcast(where.raw, bits))
@@ -95,7 +95,7 @@ class Trace:
         builder.position_at_end(end)
         return self.load(result)
 
-    def unless_any(self, rare: "Lanes", usual: "Lanes", general: Callable[[], Any]) -> "Lanes":
+    def unless_any(self, rare: Lanes, usual: Lanes, general: Callable[[], Any]) -> Lanes:
         """The usual result, or if any lane is rare the general one, which is computed only then."""
         builder, bits = self.builder, ir.IntType(self.width)
         result = alloca_once_value(builder, usual.raw)
@@ -129,11 +129,11 @@ class Lanes(NDArrayOperatorsMixin):
     def __array_function__(self, function: Any, types: Any, operands: Any, options: Any) -> Any:
         return self.trace.emit("select", *operands) if function is np.where else NotImplemented
 
-    def times_plus(self, factor: Any, term: Any) -> "Lanes":
+    def times_plus(self, factor: Any, term: Any) -> Lanes:
         """`self * factor + term`, rounded only once."""
         return self.trace.call("fma", self, factor, term)
 
-    def two_to_the(self) -> "Lanes":
+    def two_to_the(self) -> Lanes:
         """2 to the power of a whole number in the range of normal exponents."""
         trace, builder, digits = self.trace, self.trace.builder, self.trace.precision.nmant
         biased = trace.emit("fadd", self, 2.0**digits + trace.precision.maxexp - 1)  # now in the lowest bits
@@ -142,7 +142,7 @@ class Lanes(NDArrayOperatorsMixin):
         )
         return Lanes(trace, builder.bitcast(bits, trace.numbers))
 
-    def split(self) -> tuple["Lanes", "Lanes"]:
+    def split(self) -> tuple[Lanes, Lanes]:
         """`m` and `e` such that a positive normal number is `m * 2**e`, with `m` within a factor √2 of 1."""
         trace, builder = self.trace, self.trace.builder
         bits, pivot = (builder.bitcast(trace.raw(number), trace.integers) for number in (self, 0.5**0.5))

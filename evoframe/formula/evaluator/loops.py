@@ -102,7 +102,7 @@ def _bodies() -> Iterator[list[Callable[[_Operands], Any]]]:
     yield [_Operands.call_users_function, *(partial(_central_difference, argument) for argument in range(3))]
 
 
-def _write_loop(module: Any, precision: "np.finfo[Any]", body: Callable[[_Operands], Any]) -> Any:
+def _write_loop(module: Any, precision: np.finfo[Any], body: Callable[[_Operands], Any]) -> Any:
     loop = ir.Function(module, _LOOP, module.get_unique_name("loop"))
     loop.linkage = "internal"
     loop.attributes.add("optsize")  # unrolling gains nothing on blocks this short

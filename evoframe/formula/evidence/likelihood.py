@@ -60,7 +60,7 @@ class Likelihood:
         self._outlier_prices = np.r_[0, np.cumsum(places + OUTLIER_NATS)]
 
     @classmethod
-    def of(cls, data: Dataset, loss: Loss | None = None, digits: float = Weights().digits) -> "Likelihood":
+    def of(cls, data: Dataset, loss: Loss | None = None, digits: float = Weights().digits) -> Likelihood:
         """For the noise that a loss suits or, without one, for whichever the errors show."""
         if loss is None:
             return cls(data, _noise_models(data), True, digits)

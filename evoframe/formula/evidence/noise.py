@@ -88,6 +88,6 @@ class Noise(NamedTuple):
     """Whether the errors on those rows are only those of floating point."""
 
     @classmethod
-    def throughout(cls, data: Dataset, loss: Loss) -> "Noise":
+    def throughout(cls, data: Dataset, loss: Loss) -> Noise:
         """What a loss suits, with no outliers."""
         return cls(loss, np.ones(data.rows, np.bool_), is_exact=False)

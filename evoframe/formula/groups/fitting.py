@@ -115,6 +115,6 @@ class MixedFitter(MixedModel):
                 if not left or abs(before - nats) < tolerance or (before < math.inf and out_of_time()):
                     break
                 fit, before = state.improved(), nats
-            except (np.linalg.LinAlgError, ArithmeticError):
+            except np.linalg.LinAlgError, ArithmeticError:
                 break
         return state

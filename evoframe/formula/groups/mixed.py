@@ -78,7 +78,7 @@ class MixedFit:
         curve, own = self.skeleton.curve, self.typical[None, : self.skeleton.fitted]
         return curve if curve and curve.allows(columns[columns_in(self.skeleton.model)[0]], own)[0] else None
 
-    def without(self, effect: Effect) -> "MixedFit":
+    def without(self, effect: Effect) -> MixedFit:
         typical, effects = self.typical.copy(), {e: own for e, own in self.effects.items() if e != effect}
         if effect.parameter >= self.skeleton.fitted:
             typical[effect.parameter] = self.skeleton.start[effect.parameter]

@@ -50,7 +50,7 @@ class Panel:
     """The columns by which constants may vary."""
 
     @classmethod
-    def of(cls, data: Dataset, groups: Sequence[str], categories: bool) -> "Panel":
+    def of(cls, data: Dataset, groups: Sequence[str], categories: bool) -> Panel:
         """Constants may vary by the named columns and, with `categories`, by any other that held words."""
         named = [find_column(name, data.names, "problem.group") for name in groups]
         words = [i for i, name in enumerate(data.names) if isinstance(data.encodings.get(name), Labels)]
@@ -77,14 +77,14 @@ class Panel:
         cells = dict.fromkeys(data.names, "") | data.cells  # so that `other_names` has the labels' too
         return replace(data, columns=columns, names=names, encodings=encodings, cells=cells)
 
-    def sample(self, rows: int) -> "Panel":
+    def sample(self, rows: int) -> Panel:
         """About so many rows, from all groups."""
         if self.data.rows <= rows:
             return self
         drawn = np.random.default_rng(0).choice(self.data.rows, rows, replace=False)
         return self._take(np.unique(np.concatenate([drawn, *(factor.first_rows for factor in self.factors)])))
 
-    def few_groups(self, rows: int) -> "Panel":
+    def few_groups(self, rows: int) -> Panel:
         """About so many rows, in whole groups as far as that leaves enough of them."""
         if self.data.rows <= rows or not self.factors:
             return self.sample(rows)
@@ -93,5 +93,5 @@ class Panel:
         is_kept = np.random.default_rng(0).permutation(len(widest)) < wanted
         return self._take(np.flatnonzero(is_kept[widest.group_of])).sample(rows)
 
-    def _take(self, rows: Indices) -> "Panel":
+    def _take(self, rows: Indices) -> Panel:
         return replace(self, data=self.data.take(rows))

@@ -43,14 +43,14 @@ class GroupedPresentation(Presentation):
         self._fitter, self._fits, self._inputs = fitter, fits, whole.inputs
         trees = [self._on_all_columns(fit.tree) for fit in fits]
         scores = [fit.score if math.isfinite(fit.score) else None for fit in fits]
-        candidates = list(map(Candidate, trees, scores, (fit.skeleton.hint for fit in fits)))
+        candidates = list(map(Candidate, trees, scores, (fit.skeleton.hint for fit in fits), strict=True))
         choice = Choice(candidates, fitter.objective.on(fitter.panel.data), fits[0].noise)
         law = Law(self._law_of(fits[0]), trees[0])
         super().__init__(choice, whole.data, validation, law)
 
     def _measured(self, candidates: Sequence[Candidate]) -> list[Formula]:
-        formulas = super()._measured(candidates)
-        return [*map(self._by_group, formulas, self._fits), formulas[-1]]
+        *formulas, baseline = super()._measured(candidates)
+        return [*map(self._by_group, formulas, self._fits, strict=True), baseline]
 
     def _assessed(self, formula: Formula, sample: Dataset, law: Law | None = None) -> Formula:
         return formula.rounded_for(sample) if formula.uncertainty else super()._assessed(formula, sample)
@@ -130,7 +130,7 @@ class _Errors:
 
     def varying(self) -> tuple[Varying, ...]:
         effects = sorted(self._fit.effects, key=lambda effect: self._parameters.index(effect.parameter))
-        return tuple(map(self._varying, effects, range(len(effects))))
+        return tuple(self._varying(effect, place) for place, effect in enumerate(effects))
 
     def _varying(self, effect: Effect, place: int) -> Varying:
         from scipy.special import stdtrit

@@ -1,7 +1,6 @@
 """Interval arithmetic: bounds on a program's values, and on their slope, over a box of inputs."""
 
 import math
-from typing import TypeAlias
 
 import numpy as np
 
@@ -10,8 +9,8 @@ from evoframe.compiling import inner
 from evoframe.formula.primitives import OPCODES
 from evoframe.formula.programs import VARIABLE
 
-Interval: TypeAlias = tuple[float, float]
-Enclosure: TypeAlias = tuple[Interval, Interval]
+type Interval = tuple[float, float]
+type Enclosure = tuple[Interval, Interval]
 """Of the values and of the slope. Values that are not finite mean that some point may have none."""
 
 _ADD, _SUB, _MUL, _DIV, _POW, _SQUARE, _SQRT, _CBRT, _EXP, _LOG = (

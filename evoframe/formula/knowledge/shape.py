@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.programs import VARIABLE, Programs
 from evoframe.formula.tree import Call, Tree, call, chain, columns_in, exactly, fold
 
-Range: TypeAlias = tuple[float | None, float | None]
+type Range = tuple[float | None, float | None]
 
 MOST_BOXES, MOST_SPLITS = 2000, 120
 """For one claim about one formula: the parts to look at, and how deep. Past that it counts as false."""
@@ -141,7 +141,7 @@ def _judge_each(
         out[row] = _judge((codes[row, : lengths[row]], values[row], arities, stack), box, boxes, claim)
 
 
-_Program: TypeAlias = tuple[Array, Floats, Indices, Floats]
+type _Program = tuple[Array, Floats, Indices, Floats]
 """Its codes and values, each code's arity, and room for a stack."""
 
 

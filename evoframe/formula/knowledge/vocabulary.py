@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any
 
 from evoframe.errors import PluginError, RecipeError, unknown
 from evoframe.formula.evaluator.custom import check_primitive
@@ -11,7 +11,7 @@ from evoframe.formula.primitives import OPCODES, Primitive, PrimitiveSet
 from evoframe.recipe.resolve import imported
 from evoframe.registry import registry
 
-PrimitiveSource: TypeAlias = str | Primitive | Callable[..., Any]
+type PrimitiveSource = str | Primitive | Callable[..., Any]
 """A registered name, `module:name`, a `Primitive`, or a plain function of one to three numbers."""
 
 
@@ -42,7 +42,7 @@ def as_primitive(source: PrimitiveSource) -> Primitive:
         return found
     try:
         arity = sum(p.default is p.empty for p in inspect.signature(found).parameters.values())
-    except (TypeError, ValueError):  # NumPy's functions have no signature
+    except TypeError, ValueError:  # NumPy's functions have no signature
         arity = getattr(found, "nin", 0)
     if not arity or not getattr(found, "__name__", "").isidentifier():
         raise PluginError(f"{found!r} needs a name and an arity; pass it as Primitive(name, arity, function)")

@@ -45,7 +45,7 @@ class Loss:
         """Whether `spread` is the noise's own size for this target, and not merely in proportion to it."""
         return False
 
-    def for_search(self, weights: Floats) -> "Loss":
+    def for_search(self, weights: Floats) -> Loss:
         """With whatever prior keeps the constants of every formula finite, on rows of these weights."""
         return self
 
@@ -69,25 +69,25 @@ class Loss:
             unit = float(np.sum(nudges**2) / self.deviance(y, y + nudges).sum())
         return unit if 0 < unit < np.inf else 1.0
 
-    def folded(self, y: Floats, guide: Floats) -> tuple[Floats, "Loss"]:
+    def folded(self, y: Floats, guide: Floats) -> tuple[Floats, Loss]:
         """Rows' weights and a loss that together have the same optimum, for formulas close to the guide.
 
         Where that can be the squared loss, fitting is several times as quick.
         """
         return np.ones(len(y)), self
 
-    def working(self, data: Dataset, guide: Floats | None = None) -> tuple[Dataset, "Loss"]:
+    def working(self, data: Dataset, guide: Floats | None = None) -> tuple[Dataset, Loss]:
         """The table and the loss to fit in place of these: `folded`, on the scale of the formula."""
         weights, loss = self.never_negative(y := data.target).folded(y, y if guide is None else guide)
         return replace(data, weights=data.weights * weights), loss
 
     @np.errstate(all="ignore")
-    def never_negative(self, y: Floats) -> "Loss":
+    def never_negative(self, y: Floats) -> Loss:
         """The loss for a search to minimise: 0 for a perfect fit."""
         return Deviance(self) if self(y, y).any() else self
 
     @property
-    def named(self) -> "Loss":
+    def named(self) -> Loss:
         """The loss in which results are reported: the nearest one that a user could have asked for."""
         return self
 
@@ -112,7 +112,7 @@ class Loss:
     def check(self, y: Floats) -> None:
         """Refuse, before any search, a target that this loss cannot be used with."""
 
-    def impatient(self) -> "Loss":
+    def impatient(self) -> Loss:
         """The loss for fitting constants. One that may be slow turns infinite once the run is out of time."""
         return self
 

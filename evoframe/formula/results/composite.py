@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,11 +13,9 @@ from evoframe.formula.knowledge.vocabulary import PrimitiveSource
 from evoframe.formula.results.model import FormulaModel
 from evoframe.parts.problem import Model
 
-M = TypeVar("M", bound=FormulaModel)
-
 
 @dataclass
-class CompositeModel(Model, Generic[M]):
+class CompositeModel[M: FormulaModel](Model):
     member_type: ClassVar[type[Any]]
 
     models: list[M]

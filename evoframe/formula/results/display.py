@@ -136,7 +136,7 @@ def group_paragraphs(formula: Formula) -> Iterator[str]:
     for table in group_tables(formula):
         listed = table if len(table) <= 1 + _LISTED_GROUPS else table[: 1 + _LISTED_GROUPS // 2]
         widths = [max(map(len, column)) for column in zip(*listed, strict=True)]
-        lines = ["  " + "   ".join(map(str.ljust, row, widths)).rstrip() for row in listed]
+        lines = ["  " + "   ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in listed]
         more = len(table) - len(listed)
         yield "\n".join(lines) + f"\n  and {more:,} more; the report and --json give all." * bool(more)
 

@@ -53,7 +53,7 @@ class Objective:
         known = self.knowledge.known_shapes(len(self.data.names), self._weights.curve)
         return Prior(self.data, self.primitives, self._weights, known, self.loss)
 
-    def on(self, data: Dataset, loss: Loss | None = None) -> "Objective":
+    def on(self, data: Dataset, loss: Loss | None = None) -> Objective:
         """The same for other rows; given a `loss`, with that noise model alone, which is quicker."""
         if data is self.data:
             return self
@@ -89,7 +89,7 @@ class Objective:
 
     def error_nats(self, programs: Programs) -> Floats:
         """The likelihood's part of each score."""
-        nats, constants = np.empty(len(programs)), programs.tunable.sum(axis=1)
+        nats, constants = np.empty(len(programs)), programs.tunable.sum(axis=1, dtype=np.float64)
         for batch in batches(len(programs), self.data.rows * len(self.likelihood.losses), self.n_jobs):
             nats[batch] = self.likelihood.nats(self._values(programs[batch]), constants[batch])
         return nats

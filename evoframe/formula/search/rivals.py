@@ -54,7 +54,7 @@ class Rivalry:
         scales = np.minimum(np.abs(best), spans)
         decimals = (2 - np.floor(np.log10(np.where(scales > 0, scales, 1)))).astype(int).tolist()
         names = [self._data.names[column] for column in used]
-        return dict(zip(names, map(round, best.tolist(), decimals), strict=True))
+        return dict(zip(names, map(round, best.tolist(), decimals, strict=True), strict=True))
 
     def _gaps(self, values: Floats, others: Floats) -> Floats:
         """In standard deviations of the noise."""

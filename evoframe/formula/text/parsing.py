@@ -77,7 +77,7 @@ class Indexed(str):
     column: str
 
     @classmethod
-    def of(cls, constant: str, column: str) -> "Indexed":
+    def of(cls, constant: str, column: str) -> Indexed:
         name = cls(f"{constant}[{quote(column)}]")
         name.constant, name.column = constant, column
         return name

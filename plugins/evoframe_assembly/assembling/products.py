@@ -47,7 +47,7 @@ def as_factors(
     blocks = [group(Term(factors=library.factors(fragment))) for fragment in bent[used].tolist()]
     signs = np.sign(np.vstack([view.columns[bases], library.values_of(bent[used].tolist())]))
     offered: list[int | Block] = [*bases, *blocks]
-    candidates = [*map(_Candidate, offered, signs, signs.mean(axis=1).tolist())]
+    candidates = [*map(_Candidate, offered, signs, signs.mean(axis=1).tolist(), strict=True)]
     fragments, signed = dict(zip(used, candidates[len(bases) :], strict=True)), part.target * root_weights
     for exact, picked, (scale, *powers) in fits:
         chosen = [*candidates[: len(bases)], *map(fragments.__getitem__, picked)]

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 import numpy as np
 
@@ -11,7 +10,6 @@ from evoframe_assembly import tuning
 from evoframe_assembly.forms import ONE, columns_in, scaled, sums_in, times, with_sum, without
 from evoframe_assembly.fragments.grammar import Grammar
 
-T = TypeVar("T")
 _Edit = Callable[[Sum, int], Sum | None]
 
 
@@ -47,7 +45,7 @@ class Editor:
 
         return tuple(term._replace(factors=tuple(map(shift, term.factors))) for term in terms)
 
-    def _pick(self, options: Sequence[T]) -> T:
+    def _pick[T](self, options: Sequence[T]) -> T:
         return options[int(self._rng.random() * len(options))]
 
     def _pick_factor(self, term: Term, blocks_only: bool = False) -> tuple[Factor, Term] | None:

@@ -42,7 +42,7 @@ class Batch:
         self.families: Indices = tokens["families"][starts[:-1]]
 
     @classmethod
-    def of(cls, forms: Iterable[Sum], context: Context) -> "Batch":
+    def of(cls, forms: Iterable[Sum], context: Context) -> Batch:
         each = [encoded(form, context.primitives) for form in forms]
         starts = np.array([0, *map(len, each)]).cumsum() // TOKEN.itemsize
         return cls(np.frombuffer(bytearray().join(each), TOKEN), starts, context)
@@ -50,7 +50,7 @@ class Batch:
     def __len__(self) -> int:
         return len(self.skeletons)
 
-    def relaxed(self, rows: Indices, freedoms: Indices) -> "Batch":
+    def relaxed(self, rows: Indices, freedoms: Indices) -> Batch:
         """The form in each of those rows, with its `Freedom`."""
         room = 2 * (self._starts[rows + 1] - self._starts[rows]).sum() + tuning.MOST_NEW_POWERS * len(rows)
         tokens, starts = np.empty(room, TOKEN), np.zeros(len(rows) + 1, np.intp)

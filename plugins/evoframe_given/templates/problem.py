@@ -184,7 +184,7 @@ class Fillings(ObjectRepresentation):
         ).text
 
     @classmethod
-    def strategy(cls) -> "SearchStrategy[dict[str, Any]]":
+    def strategy(cls) -> SearchStrategy[dict[str, Any]]:
         from hypothesis.strategies import just
 
         return just({"problem": {"formula": "a + ?f(x0)"}, "representation": {"recipe": "ifda-1"}})

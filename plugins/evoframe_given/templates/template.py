@@ -39,7 +39,7 @@ class Filling(NamedTuple):
     holes: tuple[Tree, ...]
     """In each, `Variable(i)` stands for the hole's argument `i`."""
 
-    def with_hole(self, hole: int, tree: Tree) -> "Filling":
+    def with_hole(self, hole: int, tree: Tree) -> Filling:
         return self._replace(holes=(*self.holes[:hole], tree, *self.holes[hole + 1 :]))
 
     @property
@@ -47,7 +47,7 @@ class Filling(NamedTuple):
         """The parameters, and then each hole's fitted constants."""
         return np.array([*self.parameters, *(value for tree in self.holes for value in fitted_values(tree))])
 
-    def with_values(self, values: Floats) -> "Filling":
+    def with_values(self, values: Floats) -> Filling:
         remaining = iter(values.tolist())
         parameters = tuple(islice(remaining, len(self.parameters)))
         holes = (

@@ -191,6 +191,6 @@ def test_mistakes_are_refused(names, settings, message):
 def test_round_brackets_hold_a_unit_only_if_it_is_a_usual_one():
     headers = ["Time (s)", "Dose (µM)", "c (mg/mL)", "Mass (dry)", "Plate (1)", "log(s)"]
     units = " in second", " in micromolar", " in milligram/milliliter", "", "", ""
-    assert as_understood(headers, True) == [*map(str.__add__, headers, units)]
+    assert as_understood(headers, True) == [*map(str.__add__, headers, units, strict=True)]
     rate = given("k*Time", table("2*x", names=["Time (s)"], target="Volume (mL)")).constants[0]
     assert rate.unit == "ml/s"
