@@ -58,6 +58,10 @@ class Clock:
         self.limit, self._deadline = self.limit - seconds, self._deadline - seconds
         self._kept_back += seconds
 
+    def branch(self) -> Clock:
+        """One that expires with this clock, and can also be interrupted by itself."""
+        return _Branch(self)
+
     def interrupt(self) -> None:
         self.interrupted, self._deadline = True, -math.inf
 
@@ -95,6 +99,16 @@ class Clock:
             yield
         finally:
             signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+class _Branch(Clock):
+    def __init__(self, trunk: Clock) -> None:
+        vars(self).update(vars(trunk))
+        self._trunk = trunk
+
+    @property
+    def remaining(self) -> float:
+        return -math.inf if self.interrupted else self._trunk.remaining
 
 
 def time_left() -> float:

@@ -34,6 +34,11 @@ class ScheduledOperator:
     def asks_about_rows(self) -> bool:
         return not self.form.wants.isdisjoint(ROW_FACTS)
 
+    @property
+    def alongside(self) -> bool:
+        """A slot that the user has decorated draws on the run's generator, and so waits its turn."""
+        return self.settings.alongside and not self.form.is_decorated
+
     def __call__(self, *arguments: Any, **offered: Any) -> Any:
         if self.form.wants.isdisjoint(offered):
             return self.form.apply(*arguments)

@@ -9,6 +9,7 @@ import numpy as np
 from deap.base import Toolbox
 
 from evoframe.arrays import Array, Indices, Memory
+from evoframe.engine.parallel.alongside import started
 from evoframe.engine.population import Population, paired
 from evoframe.engine.schedule import Schedule, ScheduledOperator
 from evoframe.engine.scoring.evaluator import Evaluator
@@ -113,12 +114,20 @@ class Steps:
 
     def breed(self, parents: Population, stage: Stage = "generation") -> Population:
         """The parents and their further children."""
+        if not (operators := self.schedule.due("breed", stage)):
+            return parents
         broods = [parents]
-        for operator in self.schedule.due("breed", stage):
-            solved = stage != "finish" and self.search.problem.solved(self.search.state.memory)
-            if not (solved or self.search.clock.expired):
-                chosen = parents[operator.best_rows(parents.costs)]
-                broods.append(self._newcomers(operator, self._apply(operator, chosen, chosen.genomes)[0]))
+        with started([each for each in operators if each.alongside], parents, self.search) as under_way:
+            for operator in operators:
+                solved = stage != "finish" and self.search.problem.solved(self.search.state.memory)
+                if solved or self.search.clock.expired:
+                    continue
+                if operator.name in under_way:
+                    children = under_way[operator.name]()
+                else:
+                    chosen = parents[operator.best_rows(parents.costs)]
+                    children, _ = self._apply(operator, chosen, chosen.genomes)
+                broods.append(self._newcomers(operator, children))
         return parents if len(broods) == 1 else Population.join(*broods)
 
     def improve(self, population: Population, stage: Stage = "generation") -> Population:

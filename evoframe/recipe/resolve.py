@@ -163,6 +163,8 @@ def _step(name: str, table: Table, representation: type[Representation], slots: 
         found = replace(found, role=role)
     if found.role not in _ROLES_AT[settings.stage]:
         raise RecipeError(f"{where}.stage: the role {found.role!r} cannot run at the {settings.stage}")
+    if settings.alongside and found.role != "breed":
+        raise RecipeError(f"{where}.alongside: that is for the role 'breed', not {found.role!r}")
     return Step(found, _parameters(found, table, StepSettings, representation, where), name, settings)
 
 

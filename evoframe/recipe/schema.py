@@ -82,7 +82,7 @@ class IslandSettings(Settings):
 
 
 class StepSettings(Settings):
-    SCHEDULE: ClassVar = ("rate", "count", "every", "after_stagnant", "stage", "role")
+    SCHEDULE: ClassVar = ("rate", "count", "every", "after_stagnant", "stage", "role", "alongside")
 
     rate: Probability = 1.0
     """The chance for each genome or pair; for roles that take the best, their share. 0 switches it off."""
@@ -94,6 +94,8 @@ class StepSettings(Settings):
     stage: Stage = "generation"
     role: Role | None = None
     """Needed for an unlabelled function, and to use a selection for survival."""
+    alongside: bool = False
+    """For a breeding operator: work on a thread, with a copy of the memory, while those before it run."""
 
 
 class FitnessSettings(Settings):

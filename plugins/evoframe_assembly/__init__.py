@@ -9,7 +9,7 @@ from evoframe_assembly.evolving.diagnosis import diagnose
 from evoframe_assembly.evolving.selection import best_for_size, least_explored, mhc_feedback
 from evoframe_assembly.evolving.substitutions import find_substitutions
 from evoframe_assembly.finishing.simplifying import simplify
-from evoframe_assembly.operators import assemble_factors, assemble_terms, edit, grow
+from evoframe_assembly.operators import assemble_factors, assemble_rational, assemble_terms, edit, grow
 from evoframe_assembly.representation import Forms
 
 
@@ -31,6 +31,7 @@ def evoframe_operators() -> list[Operator]:
         find_substitutions,
         assemble_factors,
         assemble_terms,
+        assemble_rational,
         grow,
         edit,
         least_explored,

@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from copy import copy
 from dataclasses import replace
 from functools import cache
+from threading import Lock, get_ident
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -31,11 +32,14 @@ from evoframe.formula import (
     replace_leaves,
     to_tree,
 )
+from evoframe_assembly import tuning
 from evoframe_assembly.normalising import normal
 from evoframe_assembly.spelling import with_bare_columns
 
 LOG_OF_ZERO = -1e4
 """Finite, so that a fitted power of 0 has a slope."""
+
+_turn, _working, _undoing = Lock(), list[int](), ExitStack()
 
 
 class Context:
@@ -76,6 +80,8 @@ class Context:
         logs = np.where(sizes > 0, logs - middles[:, None], LOG_OF_ZERO)
         self.data = replace(data, columns=np.vstack([data.columns, logs]))
         """The columns, then their centred logarithms, in which a product of fitted powers is linear."""
+        self.effort = min(1.0, tuning.LEAST_EFFORT + data.rows / tuning.ROWS_FOR_FULL_EFFORT)
+        """The share of the usual work that pays: a few rows can tell few forms apart."""
         self.loss, self.is_even = problem.objective.loss, True
         self.hints: list[Sum] = []
         for hint in (*problem.hints, *problem.knowledge.unit_fragments):
@@ -146,15 +152,28 @@ class Context:
 
 @contextmanager
 def at_work() -> Iterator[None]:
-    """Most guesses overflow somewhere, and the matrices are too small to gain from threads.
+    """Most guesses overflow somewhere. The first thread to start work prepares the process for all."""
+    thread = get_ident()
+    with _turn:
+        if not _working:
+            _prepare(_undoing)
+        _working.append(thread)
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    finally:
+        with _turn:
+            _working.remove(thread)
+            if not _working:
+                _undoing.close()
 
-    Forms hold no cycles, so the garbage collector would walk through them for nothing.
-    """
-    with ExitStack() as stack, np.errstate(all="ignore"), _thread_pools().limit(limits=1, user_api="blas"):
-        if gc.isenabled():
-            stack.callback(gc.enable)
-            gc.disable()
-        yield
+
+def _prepare(undoing: ExitStack) -> None:
+    """The matrices are too small to gain from threads, and forms hold no cycles for the garbage collector."""
+    undoing.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
+    if gc.isenabled():
+        undoing.callback(gc.enable)
+        gc.disable()
 
 
 @cache

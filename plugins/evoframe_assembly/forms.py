@@ -1,6 +1,6 @@
 """Ways to look into a form, and to make a changed copy."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 
 from evoframe.formula import Block, Factor, Sum, Term, block
 
@@ -8,6 +8,10 @@ type Path = tuple[tuple[int, int, int], ...]
 """Leads to a sum inside another: at each level a term, a factor and an argument."""
 
 ONE = Term()
+
+
+def alone(base: int | Block) -> Sum:
+    return (Term(factors=(Factor(base),)),)
 
 
 def times(term: Term, *factors: Factor) -> Term:
@@ -67,6 +71,17 @@ def with_numbers(terms: Sum, change: Callable[[float, bool], tuple[float, bool]]
         )
         for c, free, factors in terms
     )
+
+
+def substituted(terms: Sum, replacements: Mapping[int, Block]) -> Sum:
+    """With blocks in place of some columns."""
+
+    def inside(base: int | Block) -> int | Block:
+        if isinstance(base, int):
+            return replacements.get(base, base)
+        return block(base.function, *(substituted(argument, replacements) for argument in base.arguments))
+
+    return tuple(t._replace(factors=tuple(f._replace(base=inside(f.base)) for f in t.factors)) for t in terms)
 
 
 def columns_in(terms: Sum) -> set[int]:

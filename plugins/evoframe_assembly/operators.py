@@ -8,11 +8,12 @@ from evoframe import Array, Clock, Count, Memory, Population, Probability, opera
 from evoframe.formula import Sum, Term
 from evoframe_assembly import tuning
 from evoframe_assembly.assembling.products import as_factors
-from evoframe_assembly.assembling.sums import as_polynomial, as_sums
+from evoframe_assembly.assembling.rationals import as_rational
+from evoframe_assembly.assembling.sums import as_sums
 from evoframe_assembly.context import at_work
-from evoframe_assembly.evolving.edits import Editor
+from evoframe_assembly.editing.editor import Editor
 from evoframe_assembly.evolving.growth import Screen
-from evoframe_assembly.forms import columns_in
+from evoframe_assembly.fragments.atoms import recurring
 from evoframe_assembly.refining.relaxing import Freedom
 from evoframe_assembly.regimes import Regime
 from evoframe_assembly.representation import Forms
@@ -78,11 +79,6 @@ def assemble_terms(
     for part, share in task.parts(genomes, population, view, afresh):
         plain = rng.choice(tuning.PLAIN_TERMS_IF_NARROW if share < 1 else tuning.PLAIN_TERMS)
         library = task.library(view, share * fragments, plain, part.old)
-        if not task.noisy:
-            columns = sorted(columns_in(part.old)) or task.likeliest_columns(
-                part, tuning.MOST_POLYNOMIAL_COLUMNS
-            )
-            guesses += as_polynomial(part, view, columns, context)
         for _ in range(tries):
             guesses += as_sums(rng, part, library, depth, context)
     return task.refined(guesses, view, keep)
@@ -133,24 +129,56 @@ def grow(
 
 @operator("breed", suits="forms")
 @at_work()
+def assemble_rational(
+    rng: np.random.Generator,
+    genomes: Array,
+    *,
+    representation: Forms,
+    population: Population,
+    memory: Memory,
+    clock: Clock,
+    rows: Count = 256,
+    hosts: Count = 2,
+    keep: Count = 2,
+) -> Array:
+    """Without noise, test whether the target or a function of it is exactly a ratio of polynomials."""
+    task, context = Task(rng, representation, memory, clock), representation.context
+    view, guesses = context.view(rng, rows), list[Sum]()
+    for _ in range(0 if task.noisy else hosts):
+        host = task.host(genomes, best_of(population, genomes))
+        with suppress(ArithmeticError):
+            guesses += as_rational(rng, host, recurring(host, context, memory), view, context)
+    return task.refined(guesses, task.view(rows), keep, Freedom.NONE) if guesses else genomes[:0]
+
+
+@operator("breed", suits="forms")
+@at_work()
 def edit(
     rng: np.random.Generator,
     genomes: Array,
     *,
     representation: Forms,
+    population: Population,
     memory: Memory,
     clock: Clock,
-    edits: Count = 12,
-    rows: Count = 96,
-    keep: Count = 5,
+    generation: int,
+    edits: Count = 60,
+    rows: Count = 32,
+    keep: Count = 4,
 ) -> Array:
-    """Change each parent's structure at random: drop, shift, wrap, reshape, multiply out."""
-    task, editor = Task(rng, representation, memory, clock), Editor(rng, representation.grammar)
-    guesses = []
-    for genome in task.some(genomes):
+    """Mutate flat programs in up to `edits` broods of hundreds: for parts of forms, then for the whole."""
+    task, best = Task(rng, representation, memory, clock), best_of(population, genomes)
+    editor, guesses = Editor(task, representation.mutation, rows), list[Sum]()
+    broods = task.broods(generation, edits)
+    while broods > 0 and not clock.expired:
+        host, kind = task.host(genomes, best), rng.random()
+        spent = min(broods, tuning.PART_BROODS) if kind < tuning.PARTS_UP_TO else broods
         with suppress(ArithmeticError):
-            guesses.append(editor.shifted(genome.terms))
-        for _ in range(edits):
-            with suppress(ArithmeticError):
-                guesses.append(editor.edited(genome.terms))
-    return task.refined(guesses, task.view(rows), keep)
+            if kind < tuning.FUNCTIONS_OF_A_PIECE_UP_TO:
+                guesses += editor.for_a_piece(host, spent)
+            elif kind < tuning.PARTS_UP_TO:
+                guesses += editor.for_a_part(host, spent)
+            else:
+                guesses += editor.for_the_whole(host, [each.terms for each in (*best, *genomes)], spent)
+        broods -= spent
+    return task.refined(guesses, task.view(tuning.EDITED_ROWS), keep)

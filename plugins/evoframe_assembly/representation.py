@@ -8,8 +8,9 @@ import numpy as np
 from evoframe import Array, Memory, Representation
 from evoframe.formula import GROUP, Block, Factor, FormulaProblem, Programs, Sum, Term, group, write
 from evoframe_assembly.context import Context
+from evoframe_assembly.editing.mutation import Mutation
 from evoframe_assembly.forms import columns_in, sums_in
-from evoframe_assembly.fragments.atoms import packed, unpacked
+from evoframe_assembly.fragments.atoms import packed, remembered, unpacked
 from evoframe_assembly.fragments.grammar import Grammar
 from evoframe_assembly.refining.batches import Batch
 
@@ -23,7 +24,7 @@ class Forms(Representation):
 
     def __init__(self, problem: FormulaProblem) -> None:
         self.context = Context(problem)
-        self.grammar = Grammar(self.context)
+        self.grammar, self.mutation = Grammar(self.context), Mutation(problem.primitives)
 
     def sample(self, rng: np.random.Generator, count: int, memory: Memory) -> Array:
         """The best constant, then single columns."""
@@ -40,7 +41,7 @@ class Forms(Representation):
         return Batch.of([genome.terms for genome in genomes], self.context)
 
     def details(self, memory: Memory) -> dict[str, list[dict[str, Any]]]:
-        fragments = unpacked(memory["assembly.mhc"]) if "assembly.mhc" in memory else []
+        fragments = remembered(memory, "mhc")
         rows = [{"fragment": self.describe(group(Term(factors=(Factor(f),))), memory)} for f in fragments]
         return {"Strongest fragments": rows} if rows else {}
 

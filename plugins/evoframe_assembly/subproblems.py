@@ -11,6 +11,7 @@ from evoframe_assembly import tuning
 from evoframe_assembly.context import Context
 from evoframe_assembly.forms import columns_in, with_sum
 from evoframe_assembly.refining.batches import Batch, Site, values_of
+from evoframe_assembly.transforms import TRANSFORMS, covering
 
 
 class Subproblem(NamedTuple):
@@ -48,12 +49,19 @@ def added_to(form: Sum, view: Dataset, context: Context) -> Subproblem:
     return Subproblem(residuals, residuals, part.root_weights, (), lambda new: (*form, *new))
 
 
+def divided(part: Subproblem, factors: tuple[Factor, ...], view: Dataset, context: Context) -> Subproblem:
+    """What is left of the part once those factors are taken out."""
+    divisor = values_of((Term(factors=factors),), view, context)
+    arrays = np.array([part.target / divisor, part.smooth / divisor, part.root_weights * np.abs(divisor)])
+    return _finite(arrays, part.old, lambda new: part.put((Term(factors=(*factors, Factor(group(*new)))),)))
+
+
 def part_of(rng: np.random.Generator, form: Sum, view: Dataset, context: Context, noisy: bool) -> Subproblem:
     """Some terms of one of the form's sums, or some factors of one of its terms."""
     batch = Batch.of([form], context)
     values, slopes = sensitivities(batch.programs, 0, view.columns, context.primitives)
     sites = batch.sites(0, form)
-    cuts = [_cut(rng, sites) for _ in range(tuning.CUTS)]
+    cuts = [_cut(rng, sites) for _ in range(rng.choice(tuning.CUTS))]
     site, taken, kept, old = max(cuts, key=lambda cut: _strain(cut.old))
     others = tuple(term for index, term in enumerate(site.terms) if index not in taken)
     multiplier = values_of((Term(factors=kept),), view, context)
@@ -70,10 +78,31 @@ def part_of(rng: np.random.Generator, form: Sum, view: Dataset, context: Context
     def put(new: Sum) -> Sum:
         return with_sum(form, site.path, (*others, Term(factors=(*kept, Factor(group(*new))))))
 
-    known = np.isfinite(target * root_weights)
-    target, smooth, root_weights = np.where(
-        known, [target, present / multiplier if noisy else target, root_weights], 0
-    )
+    return _finite(np.array([target, present / multiplier if noisy else target, root_weights]), old, put)
+
+
+def transformed(rng: np.random.Generator, part: Subproblem, context: Context) -> Subproblem:
+    """The part under a transform that is drawn at random, and may be none."""
+    sign = -1.0 if np.median(part.target) < 0 else 1.0
+    values = sign * part.smooth
+    options = covering(values, context.primitives, tuning.TRANSFORM_WEIGHTS, tuning.LEAST_COVERED)
+    weights = np.array([*options.values()])
+    if (
+        not options
+        or (transform := [*options][rng.choice(len(options), p=weights / weights.sum())]) is TRANSFORMS["y"]
+    ):
+        return part
+    smooth = transform.apply(np.where(transform.covers(values), values, np.nan))
+    slope = transform.derivative(values)
+    least_slope = tuning.FLAT_SLOPE * np.quantile(np.abs(slope), tuning.FLAT_QUANTILE)
+    root_weights = part.root_weights / np.maximum(np.abs(slope), least_slope)
+    arrays = np.array([smooth + slope * (sign * part.target - values), smooth, root_weights])
+    return _finite(arrays, part.old, lambda new: part.put((Term(sign, True, (transform.undo(new),)),)))
+
+
+def _finite(arrays: Floats, old: Sum, put: Callable[[Sum], Sum]) -> Subproblem:
+    """A row without a value has no weight."""
+    target, smooth, root_weights = np.where(np.isfinite(arrays).all(axis=0), arrays, 0)
     return Subproblem(target, smooth, root_weights, old, put)
 
 
@@ -101,7 +130,7 @@ def _cut(rng: np.random.Generator, sites: list[Site]) -> _Cut:
 
 def _strain(part: Sum) -> float:
     """A long expression in few columns is likely to be an imitation of a short one."""
-    return form_size(part) / (1 + len(columns_in(part)))
+    return form_size(part) / max(1, len(columns_in(part))) ** tuning.STRAIN_POWER
 
 
 def _split(

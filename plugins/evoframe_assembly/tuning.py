@@ -1,7 +1,7 @@
 """The search's tuning numbers, step by step.
 
-Those that a recipe can set are the operators' parameters, and the weights of bends and transforms stand in
-their tables. Nats here only steer guessing: `Prior` prices formulas. Where one of a tuple is drawn, a repeat
+Those that a recipe can set are the operators' parameters, and the weights of bends stand in their
+table. Nats here only steer guessing: `Prior` prices formulas. Where one of a tuple is drawn, a repeat
 doubles its chance.
 """
 
@@ -64,11 +64,21 @@ BEAM, PURSUIT_ROWS, MOST_CELLS_IN_DOUBLE = 10, 60, 250_000
 MOST_FREE_COLUMNS, ROWS_A_POWER, BY_SIZE_CHANCE = 16, 3, 0.5
 ROUND_POWERS = (1, -1, 0.5, -0.5, 2, -2, -4)
 ROUNDED_SHORTLIST, ROUNDED_GUESSES, ROUNDED_SIMPLICITY = 300, 12, 0.5
+TRANSFORM_WEIGHTS = {"y": 6, "1/y": 3, "y^2": 3, "1/y^2": 1.5, "sqrt": 0.7, "cbrt": 0.4}
+TRANSFORM_WEIGHTS |= {"log": 1.5, "exp": 0.5, "sin": 3, "cos": 4, "tan": 1, "atanh": 1}
 RATIO_SHARE, LEAST_COVERED = 0.3, 0.9
 FLAT_SLOPE, FLAT_QUANTILE = 0.1, 0.2  # limit a row's weight where a transform is flat
-MOST_POLYNOMIAL_COLUMNS, HIGHEST_DEGREE, MONOMIALS_A_ROW = 10, 6, 0.7
 STRAIGHTENED_ROWS, STRAIGHTENED_KEPT = 256, 6
-CUTS, OUTER_BIAS, BY_COLUMNS_CHANCE, CUT_FITTED_CHANCE, CUT_EXACT_CHANCE = 2, 3, 0.6, 0.8, 0.3  # subproblems
+
+# Subproblems. Of several cuts, that one is taken whose size is largest for a power of its columns.
+BEST_HOST_CHANCE, CUTS, STRAIN_POWER, OUTER_BIAS = 0.5, (2, 6, 16), 1.5, 1.5
+BY_COLUMNS_CHANCE, CUT_FITTED_CHANCE, CUT_EXACT_CHANCE = 0.6, 0.8, 0.3
+
+# Ratios of polynomials. A trial's work is the square of its monomials plus TRIAL_WORK.
+HIGHEST_DEGREE, MOST_MONOMIALS, MONOMIALS_A_ROW, NEARLY_ROUND = 5, 90, 0.4, 0.05
+RATIONAL_FUNCTIONS, UNBENT_WEIGHT = {"cos": 6, "sin": 3, "exp": 2, "log": 2, "tan": 1}, 16
+RATIONAL_TRANSFORMS = {"y": 6, "y^2": 5, "cos": 1.5, "sin": 1, "log": 0.5, "exp": 0.5, "atanh": 0.5}
+RATIONAL_WORK, TRIAL_WORK = 80_000, 20
 
 # Textbook curves. With NARROW columns or fewer, a curve in one of them is likely to be most of the answer.
 NARROW, PARENT_READ_CHANCE = 2, 0.5
@@ -80,21 +90,26 @@ MOST_PLACES, FRAGMENTS_A_PLACE, MOST_NEW_TERMS = 8, 2, 5
 TELLING_ROWS, INSERTION_SIMPLICITY = 40, 0.7
 BENDING_POWERS, SAFE_BEND, SAFE_EXPONENT = (-1.0, -1.0, -0.5, -0.5, 0.5, 2.0, -2.0), 0.8, 3
 
-# Editing. Each edit is a method of `Editor`.
-EDIT_WEIGHTS = {"bend_gently": 8, "reshape": 6, "bend_powers": 4, "shift": 4, "change_power": 4}
-EDIT_WEIGHTS |= dict.fromkeys(["drop_term", "drop_factor", "recurve", "wrap"], 3)
-EDIT_WEIGHTS |= dict.fromkeys(
-    ["unwrap", "add_constant", "expand", "share_factor", "add_instead", "rescale"], 2
-)
-EDIT_WEIGHTS |= dict.fromkeys(["as_logarithm", "repeat_term"], 1)
-EDIT_ATTEMPTS = 10
-EDITED_POWERS, ADDED_POWERS = (-1.0, -1.0, 1.0, 1.0, 2.0, -2.0, 0.5, -0.5), (1.0, 2.0, 2.0)
-INNER_POWERS, OUTER_POWERS = (1.0, 1.0, 1.0, -1.0, -1.0, 0.5, 2.0), (1, 1, -1, 2)
-USUAL_POWERS, FIRST_SHIFT, SHIFTS = (1, -1, 2, -2), 0.2, (-0.1, 0.1, 1.0, -1.0)
-GENTLE_BENDS, GENTLE_RATES = ("sin", "sin", "sin", "tanh", "asin", "exp", "log"), (0.2, 0.4, 0.8)
-WHOLE_TERM_CHANCE, SERIES_FAVOUR = 0.25, 2
-BEND_EXACT_CHANCE, SHIFT_BY_COLUMN_CHANCE = 0.25, 0.4
-NEW_TERM_SHARE, NEW_PHASE, RESCALINGS, TWIN_RATES = 0.3, 3.0, (-1, 0.5, 2), (0.3, 2, 3)
+# Editing. editing/mutation.py explains the patterns; the numbers beside them are their weights.
+CHANGES = {"new": 20, "x": 8, "c": 4, "part": 12, "first": 6, "donor": 8}
+CHANGES |= {"f(first)": 8, "op(first, second)": 6, "op(second, first)": 2}
+CHANGES |= {"f(old)": 12, "f(c*old)": 4, "c*f(new)": 4, "old^one": 2}
+CHANGES |= {"c*old": 2, "one*old": 6, "old + zero": 6, "old + c": 2, "zero + one*old": 2}
+CHANGES |= {"old + zero*new": 16, "old*(1 + zero*new)": 8}
+CHANGES |= {"old*new": 12, "old/new": 8, "old + new": 6, "old - new": 4, "new/old": 2}
+EXPRESSIONS = {"x": 24, "f(x)": 10, "f(c*x)": 6, "op(x, x)": 6, "x + c": 2, "f(new)": 4, "op(new, new)": 4}
+EXPRESSIONS |= {"twin": 3, "part": 4, "f(c*part)": 3, "donor": 4}
+PRIMITIVE_WEIGHTS = {"mul": 8, "exp": 6, "tanh": 3, "atan": 1}  # for `f` and `op`
+PRIMITIVE_WEIGHTS |= dict.fromkeys(["pow", "min", "max", "tan", "asin", "acos", "abs"], 0)
+USUAL_WEIGHT, CONSTANT_REACH, NEARLY_ZERO = 4, 4.0, 0.01
+PLAIN_NODES = {"add", "sub", "mul", "div", "square", "sqrt"}  # any other counts as a function
+BROOD, POOL_WIDTH, MEMBERS_A_SIZE, LEVEL_NATS, EXACT_LOSS = 600, 56, 20, 0.5, 1e-25
+WHOLE_SIZE, PART_SIZE, SIZE_LUCK, SIZE_SCATTER, ANY_SIZE, GREED = 17, 12, 0.2, 0.35, 0.02, 3  # of parents
+ROUGH_FIT, CLOSE_FIT, MOST_NOISY_ROWS, EDITED_ROWS = (10, 1e-2), (25, 1e-4), 64, 96
+BROODS_A_GENERATION, BROODS_IF_NOISY = 5, 6
+FUNCTIONS_OF_A_PIECE_UP_TO, PARTS_UP_TO = 0.15, 0.65  # of a uniform draw; the rest is for the whole
+PART_BROODS, SHORTENING_BROODS, AFRESH_CHANCE = 6, 4, 0.65
+LEAF_DRAWS, PIECES_CHANCE, PIECES, DRAWS_A_PIECE = 100, 0.5, 2, 40
 
 # Choosing parents.
 USUAL_COMPLEXITY, SMALL_COMPLEXITY, COMPLEXITY_SCATTER, COMPLEXITY_PULL = 19, 3, 0.5, 2
@@ -120,4 +135,4 @@ HIGHEST_EXACT_POWER, RAREST_FRACTION_NATS = 14, 4.0
 
 # Finishing.
 MOST_NATS_SAVED = 20  # by a shorter spelling
-RESPELLING_ROWS, MOST_MONOMIALS, MOST_PICKED = 64, 300, 6
+RESPELLING_ROWS, RESPELLING_MONOMIALS, MOST_PICKED = 64, 300, 6

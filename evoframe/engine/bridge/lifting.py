@@ -28,6 +28,7 @@ class BatchForm:
     wants: frozenset[str] = frozenset()
     lifted: bool = False
     """True on the slow path, one individual at a time."""
+    is_decorated: bool = False
 
 
 def unwrap(slot: Slot) -> BatchForm | None:
@@ -53,7 +54,7 @@ def batch_form(search: Search, slot: Slot, name: str, role: Role) -> BatchForm:
         apply = partial(_vary, search, slot, name, sees_all)
         return BatchForm(apply, wants | {"traits", "known_costs"}, lifted=True)
     # A decorated slot of a role that has only the batch form; it takes the generator from the run.
-    return BatchForm(lambda _, *arguments, **keywords: slot(*arguments, **keywords), wants)
+    return BatchForm(lambda _, *arguments, **keywords: slot(*arguments, **keywords), wants, is_decorated=True)
 
 
 def function_name(slot: Slot) -> str:

@@ -11,6 +11,7 @@ _DEPENDENT, DEPENDENT_IN_SINGLE = 1e-11, 3e-6
 """A column with less of its squares outside the others adds nothing but rounding."""
 _EXHAUSTED = 1e-24
 """A residual this small, as a share of the target's squares, is rounding."""
+_WELL_APART, _LEAST_SHARE = 1e-9, 1e-7
 
 
 def sparse_fits(
@@ -105,6 +106,23 @@ def pursue(
         spent = spent[members] + nats[added]
         found.append([int(column) for column in chosen[0]])
     return found
+
+
+def linear_relations(vectors: Floats) -> Iterator[Floats]:
+    """For each row that is exactly a combination of earlier ones, the coefficients that make the sum 0."""
+    units = np.empty(vectors.shape)
+    if not (lengths := normalise(vectors, np.ones(vectors.shape[1]), units)).all():
+        return
+    triangle = _orthogonalise(units, len(units), _EXHAUSTED)
+    own = triangle.diagonal()
+    for last in np.flatnonzero(own == 0).tolist():
+        earlier = np.flatnonzero(own[:last])
+        if own[earlier].min() < _WELL_APART:
+            return  # the rows only come ever closer to a relation
+        shares = np.zeros(len(units))
+        shares[earlier] = np.linalg.solve(triangle[np.ix_(earlier, earlier)], triangle[earlier, last])
+        shares[last] = -1
+        yield np.where(np.abs(shares) > _LEAST_SHARE * np.abs(shares).max(), shares / lengths, 0)
 
 
 def orthonormal(vectors: Floats) -> Floats:

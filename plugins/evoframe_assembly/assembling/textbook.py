@@ -123,9 +123,10 @@ def _added_while_it_pays(
         batch = Batch.of(guesses, context)
         before, (loss,) = loss, batch.fitted(data, *tuning.TRIAL_FIT)
         price = tuning.COMPONENT_CONSTANTS * context.constant_nats(min(before, loss), data.rows)
-        if not (
-            data.rows / 2 * np.log(before / max(loss, context.floor)) > price and (form := batch.form(0))
-        ):
+        pays = data.rows / 2 * np.log(before / max(loss, context.floor)) > price
+        # Enough peaks imitate any smooth curve, digit by digit.
+        is_patch = before < tuning.PRECISE * context.baseline and batch.complexities[0] > tuning.LONGEST_LAW
+        if is_patch or not (pays and (form := batch.form(0))):
             return
         yield form
 

@@ -24,7 +24,7 @@ def diagnose(
     costs: Floats,
     memory: Memory,
     fragments: Count = 800,
-    patience: Probability = 0.32,
+    patience: Probability = 0.4,
 ) -> None:
     """Tell a flawed form from noise, by how much of its error one more fragment would fit.
 
@@ -40,4 +40,5 @@ def diagnose(
             note_best(
                 memory, flat.complexities[0], *Screen(library, view, context).shortfall(rng, best.terms)
             )
-    memory["stop.patience"] = np.array(1.0 if regime(memory) == Regime.EXACT else patience)
+    if_flawed = max(patience, representation.context.effort)
+    memory["stop.patience"] = np.array(if_flawed if regime(memory) == Regime.EXACT else patience)

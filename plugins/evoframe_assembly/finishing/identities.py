@@ -10,7 +10,7 @@ from evoframe import Dataset, Floats
 from evoframe.formula import Factor, Sum, Term, form_size
 from evoframe_assembly import tuning
 from evoframe_assembly.assembling.pursuit import sparse_fits
-from evoframe_assembly.assembling.sums import monomials
+from evoframe_assembly.assembling.rationals import monomials
 from evoframe_assembly.context import Context
 from evoframe_assembly.finishing.rewriting import expanded
 from evoframe_assembly.forms import sums_in, with_sum
@@ -35,7 +35,9 @@ class _Speller:
         self._view, self._context = view, context
         self._positive = [column for column in context.varying if context.positive[column]]
         self._logs = np.vstack([np.ones(view.rows), np.log(view.columns[self._positive])])
-        self._products, self._monomials = monomials(view, context.varying, tuning.MOST_MONOMIALS)
+        self._products, self._monomials = monomials(
+            view.columns[context.varying], tuning.RESPELLING_MONOMIALS
+        )
 
     def term_by_term(self, terms: Sum) -> Sum:
         return sum((self.product((term,)) or (term,) for term in terms), ())
@@ -55,8 +57,9 @@ class _Speller:
         values = values_of(terms, self._view, self._context)
         for picked, coefficients in _exact_fit(values, self._monomials):
             products = [(), *(self._products[1 + index] for index in picked)]
+            columns = self._context.varying
             entries = zip(coefficients, products, strict=True)
-            return tuple(Term(c, True, tuple(map(Factor, product))) for c, product in entries if c)
+            return tuple(Term(c, True, tuple(Factor(columns[i]) for i in p)) for c, p in entries if c)
         return ()
 
 

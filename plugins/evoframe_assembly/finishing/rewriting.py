@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import combinations, permutations, product
 
@@ -26,17 +26,6 @@ def rewrites(form: Sum) -> Iterator[Sum]:
             changes += [others, *((*others, changed) for changed in _term_rewrites(term))]
         changes += _angles_doubled(terms)
         yield from (with_sum(form, path, changed) for changed in changes if changed and changed != terms)
-
-
-def substituted(terms: Sum, replacements: Mapping[int, Block]) -> Sum:
-    """With blocks in place of some columns."""
-
-    def inside(base: int | Block) -> int | Block:
-        if isinstance(base, int):
-            return replacements.get(base, base)
-        return block(base.function, *(substituted(argument, replacements) for argument in base.arguments))
-
-    return tuple(t._replace(factors=tuple(f._replace(base=inside(f.base)) for f in t.factors)) for t in terms)
 
 
 def expanded(terms: Sum) -> Sum:

@@ -9,8 +9,8 @@ from evoframe.formula import Sum
 from evoframe_assembly import tuning
 from evoframe_assembly.context import at_work
 from evoframe_assembly.finishing.identities import respellings
-from evoframe_assembly.finishing.rewriting import rewrites, substituted
-from evoframe_assembly.forms import with_numbers
+from evoframe_assembly.finishing.rewriting import rewrites
+from evoframe_assembly.forms import substituted, with_numbers
 from evoframe_assembly.normalising import normal
 from evoframe_assembly.refining.refiner import Refiner
 from evoframe_assembly.representation import Forms, to_genomes

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from evoframe import Array, Floats, Memory
-from evoframe.formula import GROUP, Block, Factor, Sum, Term, block, group
+from evoframe.formula import GROUP, Block, Factor, Sum, Term, block, form_size, group
 from evoframe_assembly import tuning
 from evoframe_assembly.context import Context
-from evoframe_assembly.forms import ONE, scaled, sums_in
+from evoframe_assembly.forms import ONE, columns_in, scaled, sums_in
 
 _ARITHMETIC = {"add", "sub", "mul", "div", "pow"}
 
@@ -94,6 +94,20 @@ def _in_range(rng: np.random.Generator, function: str, terms: Sum, context: Cont
         else math.exp(rng.normal(*tuning.ANGLE_SIZE) - size)
     )
     return tuple(scaled(term, scale) for term in terms)
+
+
+def remembered(memory: Memory, name: str) -> list[Block]:
+    """The MHC set, or the substitutions."""
+    return unpacked(memory[f"assembly.{name}"]) if f"assembly.{name}" in memory else []
+
+
+def recurring(form: Sum, context: Context, memory: Memory) -> list[Block]:
+    """The pieces that a law is likely to be a function of: the form's own, substitutions and hints."""
+    inside = (terms for path, terms in sums_in(form) if path and form_size(terms) > 1)
+    found = (
+        atom for atom in remembered(memory, "substitutions") if columns_in(atom.terms) & columns_in(form)
+    )
+    return [*indices_in(form), *(group(*terms) for terms in (*inside, *context.hints)), *found]
 
 
 def indices_in(terms: Sum) -> list[Block]:

@@ -18,8 +18,8 @@ from evoframe.formula import (
     group,
 )
 from evoframe_assembly import tuning
-from evoframe_assembly.forms import columns_in
-from evoframe_assembly.fragments.atoms import indices_in, relevance, small_expressions, unpacked
+from evoframe_assembly.forms import alone, columns_in
+from evoframe_assembly.fragments.atoms import indices_in, relevance, remembered, small_expressions
 from evoframe_assembly.fragments.grammar import POWER_CHANCES, POWERS, Grammar, draw
 from evoframe_assembly.refining.batches import Batch
 
@@ -43,31 +43,27 @@ class Library:
         self._grammar, context = grammar, grammar.context
         focus = columns_in(replacing)
         chances = relevance(context, memory, focus)
-        remembered = unpacked(memory["assembly.mhc"]) if "assembly.mhc" in memory else []
-        remembered = [
-            atom for atom in remembered if not focus or columns_in(sum(atom.arguments, ())) <= focus
-        ]
-        remembered += [group(*hint) for hint in context.hints]
+        known = [a for a in remembered(memory, "mhc") if not focus or columns_in(alone(a)) <= focus]
+        known += [group(*hint) for hint in context.hints]
         indices = indices_in(replacing)[: tuning.MOST_INDICES] if rng.random() < tuning.INDEX_CHANCE else []
-        found = unpacked(memory["assembly.substitutions"]) if "assembly.substitutions" in memory else []
-        found = [atom for atom in found if not focus or columns_in(atom.terms) & focus]
-        remembered += found + indices
+        found = [a for a in remembered(memory, "substitutions") if not focus or columns_in(a.terms) & focus]
+        known += found + indices
         drawn = small_expressions(rng, context, chances)
-        self._atoms: list[int | Block] = [*range(context.features), *drawn, *remembered]
-        atoms = Batch.of([(Term(factors=(Factor(atom),)),) for atom in self._atoms], context).values(view)
+        self._atoms: list[int | Block] = [*range(context.features), *drawn, *known]
+        atoms = Batch.of(map(alone, self._atoms), context).values(view)
         table, log_scales, usable = _power_table(atoms)
 
         # Each draw dwells on a few of the remembered atoms, so that it tries many bends of them.
         dwelling = (
-            rng.gamma(tuning.MHC_EVENNESS, size=len(remembered))
+            rng.gamma(tuning.MHC_EVENNESS, size=len(known))
             * rng.random()
             * tuning.MHC_WEIGHT
-            / max(len(remembered), 1)
+            / max(len(known), 1)
         )
         favours = [tuning.SUBSTITUTION_WEIGHT / len(found) for _ in found] + [tuning.INDEX_WEIGHT] * len(
             indices
         )
-        dwelling[len(remembered) - len(favours) :] += rng.exponential(favours)
+        dwelling[len(known) - len(favours) :] += rng.exponential(favours)
         weights = np.r_[
             chances, np.full(len(drawn), tuning.EXPRESSION_WEIGHT * rng.exponential() / len(drawn)), dwelling
         ]
