@@ -98,8 +98,8 @@ def fit(
         paths = target_folders(out, checked, data) if out else []
         folders = [RunFolder(path, sources=[*map(Path, files)], modules=[Path()]) for path in paths]
         with users_code(), live_progress() as callback:
-            settings: dict[str, Any] = {"n_jobs": n_jobs, "seed": seed, "executor": scheduler}
-            settings |= {"earlier": earlier, "validation": checks, "folders": folders}
+            settings: dict[str, Any] = {"n_jobs": options.for_a_table(n_jobs), "seed": seed}
+            settings |= {"executor": scheduler, "earlier": earlier, "validation": checks, "folders": folders}
             results = run_each(checked, data, callback=callback, **settings)
         if len(results) == 1:
             deliver(results[0], data, out, as_json, whole_front, overwrite=False)

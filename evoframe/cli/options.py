@@ -36,7 +36,13 @@ max_time = click.option(
 seed = click.option(
     "--seed", type=click.IntRange(min=0), metavar="N", help="Fix the random numbers, to repeat a run."
 )
-jobs = click.option("--jobs", "n_jobs", type=int, metavar="N", help="Cores to use; -1 is all of them.")
+jobs = click.option(
+    "--jobs",
+    "n_jobs",
+    type=int,
+    metavar="N",
+    help="Cores to use; -1 is all of them. By default a table is fitted on all, and other work runs on one.",
+)
 out = click.option(
     "--out", type=click.Path(file_okay=False, path_type=Path), metavar="DIR", help="Save the result here."
 )
@@ -46,3 +52,7 @@ whole_front = click.option(
     "--front", "whole_front", is_flag=True, help="Print the best formula of every size."
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")
+
+
+def for_a_table(n_jobs: int | None) -> int:
+    return -1 if n_jobs is None else n_jobs

@@ -59,6 +59,8 @@ def _resume(
             refuse_foreign_results(saved.path, checkpoint.origin.seed, checkpoint.origin.data is not None)
     if len(folders) > 1 and not overwrite:
         refuse_a_foreign_joint_model(folder)
+    if datasets:
+        settings["n_jobs"] = options.for_a_table(settings["n_jobs"])
     with users_code(*map(Path, checkpoint.origin.modules)), live_progress() as callback:
         results = resume_each(folders, callback=callback, executor=scheduler, **settings)
     if not datasets:

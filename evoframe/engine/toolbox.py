@@ -97,7 +97,8 @@ def count_jobs(n_jobs: int | None) -> int:
     """As in scikit-learn: None is one, -1 is every core, -2 all but one."""
     if n_jobs == 0:
         raise EvoframeError("the number of jobs must be 1 or more, or -1 for every core")
-    return 1 if n_jobs is None else n_jobs if n_jobs > 0 else max(1, (os.cpu_count() or 1) + 1 + n_jobs)
+    cores = os.process_cpu_count() or 1
+    return 1 if n_jobs is None else n_jobs if n_jobs > 0 else max(1, cores + 1 + n_jobs)
 
 
 def _population(search: Search, n: int | None = None) -> list[Any]:

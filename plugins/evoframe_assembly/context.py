@@ -34,7 +34,7 @@ from evoframe.formula import (
 )
 from evoframe_assembly import tuning
 from evoframe_assembly.normalising import normal
-from evoframe_assembly.spelling import with_bare_columns
+from evoframe_assembly.spelling import with_bare_columns, without_leading_minus
 
 LOG_OF_ZERO = -1e4
 """Finite, so that a fitted power of 0 has a slope."""
@@ -90,7 +90,7 @@ class Context:
         self._typical = float(np.median(np.abs(data.target))) or float(np.abs(data.target).max()) or 1.0
 
     def tree(self, terms: Sum) -> Tree:
-        tree = to_tree(with_bare_columns(terms), self.allowed)
+        tree = to_tree(without_leading_minus(with_bare_columns(terms)), self.allowed)
         if self.features == len(self.data.names):
             return tree
         return replace_leaves(

@@ -56,7 +56,9 @@ class SearchAlgebra(Algebra):
         if inside.function == GROUP and scalable and lead.coefficient:
             moved = _without_scale(inside.terms, lead.coefficient if whole else abs(lead.coefficient))
         elif inside.function in _WAVES and whole and not lead.factors and abs(lead.coefficient) > math.pi / 4:
-            moved = _with_least_phase(inside)
+            sign, wave = _with_least_phase(inside)
+            turned, inside = self.normal_block(wave, power, loose, scalable)
+            return turned._replace(coefficient=outside.coefficient * sign * turned.coefficient), inside
         elif inside.function == "log" and whole and scalable and len(inside.terms) == 1:
             moved = _without_power(lead)
         return (outside, inside) if moved is None else (Term(outside.coefficient * moved[0]), moved[1])

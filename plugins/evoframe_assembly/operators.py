@@ -168,7 +168,7 @@ def edit(
 ) -> Array:
     """Mutate flat programs in up to `edits` broods of hundreds: for parts of forms, then for the whole."""
     task, best = Task(rng, representation, memory, clock), best_of(population, genomes)
-    editor, guesses = Editor(task, representation.mutation, rows), list[Sum]()
+    editor, guesses = Editor(task, rows), list[Sum]()
     broods = task.broods(generation, edits)
     while broods > 0 and not clock.expired:
         host, kind = task.host(genomes, best), rng.random()

@@ -8,7 +8,6 @@ import numpy as np
 from evoframe import Array, Memory, Representation
 from evoframe.formula import GROUP, Block, Factor, FormulaProblem, Programs, Sum, Term, group, write
 from evoframe_assembly.context import Context
-from evoframe_assembly.editing.mutation import Mutation
 from evoframe_assembly.forms import columns_in, sums_in
 from evoframe_assembly.fragments.atoms import packed, remembered, unpacked
 from evoframe_assembly.fragments.grammar import Grammar
@@ -24,7 +23,7 @@ class Forms(Representation):
 
     def __init__(self, problem: FormulaProblem) -> None:
         self.context = Context(problem)
-        self.grammar, self.mutation = Grammar(self.context), Mutation(problem.primitives)
+        self.grammar = Grammar(self.context)
 
     def sample(self, rng: np.random.Generator, count: int, memory: Memory) -> Array:
         """The best constant, then single columns."""

@@ -4,11 +4,23 @@ import math
 from contextlib import suppress
 
 from evoframe.formula import GROUP, Block, Factor, Sum, Term, group
+from evoframe_assembly.forms import without
 
 
 def with_bare_columns(terms: Sum) -> Sum:
     """`a*(1 - b*x)^2` as `c*(x - d)^2`, and `a/(1 + b/x)` as `a*x/(b + x)`: centre and knee then show."""
     return tuple(map(_term, terms))
+
+
+def without_leading_minus(terms: Sum) -> Sum:
+    """`-a/(1 - exp(x))` as `a/(exp(x) - 1)`."""
+    (coefficient, free, factors), *others = terms
+    for index, (base, power, loose) in enumerate(factors if coefficient < 0 and not others else ()):
+        inside = base.terms if isinstance(base, Block) and base.function == GROUP else ()
+        if power % 2 == 1 and not loose and any(term.coefficient < 0 for term in inside):
+            turned = group(*(term._replace(coefficient=-term.coefficient) for term in inside))
+            return (Term(-coefficient, free, (*without(factors, index), Factor(turned, power))),)
+    return terms
 
 
 def _term(term: Term) -> Term:

@@ -1,5 +1,6 @@
 """A part of a form as a problem of its own: the values it should have, for the whole to fit."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -130,7 +131,7 @@ def _cut(rng: np.random.Generator, sites: list[Site]) -> _Cut:
 
 def _strain(part: Sum) -> float:
     """A long expression in few columns is likely to be an imitation of a short one."""
-    return form_size(part) / max(1, len(columns_in(part))) ** tuning.STRAIN_POWER
+    return form_size(part) / math.pow(len(columns_in(part)) or 1, tuning.STRAIN_POWER)
 
 
 def _split(

@@ -75,9 +75,7 @@ class Algebra:
         pending = list(factors)
         while pending:
             base, power, loose = factor = pending.pop()
-            if not power:
-                continue
-            if isinstance(base, Block):
+            if isinstance(base, Block) and power:
                 outside, inside = self._block(base, power, loose, free)
                 if outside.coefficient != 1 or outside.free:
                     free = free or outside.free or loose
@@ -94,11 +92,8 @@ class Algebra:
                 )
             else:
                 powers[base] = factor
-        found = Term(
-            coefficient,
-            free,
-            tuple(sorted(powers.values(), key=_factor_order) if len(powers) > 1 else powers.values()),
-        )
+        kept = [factor for factor in powers.values() if factor.power]
+        found = Term(coefficient, free, tuple(sorted(kept, key=_factor_order) if len(kept) > 1 else kept))
         return found if free == term.free else self.normal_term(found)
 
     def normal_block(
@@ -146,9 +141,10 @@ class Algebra:
             if like := merged.pop(term.factors, None):
                 free = like.free or term.free
                 pending.append(Term(_checked(like.coefficient + term.coefficient, free), free, term.factors))
-            elif term.coefficient:
+            else:
                 merged[term.factors] = term
-        return tuple(sorted(merged.values(), key=_term_order) if len(merged) > 1 else merged.values())
+        kept = [term for term in merged.values() if term.coefficient]
+        return tuple(sorted(kept, key=_term_order) if len(kept) > 1 else kept)
 
     def _without_function(self, function: str, arguments: tuple[Sum, ...]) -> Factor | None:
         """The same value, if it can be had without calling the function."""

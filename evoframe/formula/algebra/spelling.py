@@ -30,6 +30,10 @@ def from_tree(tree: Tree, kept: Collection[Tree] = ()) -> Sum:
                 return left + right
             case "sub", [left, right]:
                 return left + negated(right if len(right) == 1 else (Term(factors=(Factor(group(*right)),)),))
+            case "mul", [(first,), (Term(number, free, factors),)]:
+                return (
+                    first._replace(factors=(*first.factors, Factor(group(Term(number, free))), *factors)),
+                )
             case "mul" | "div" as name, [left, right]:
                 first = left[0] if len(left) == 1 else Term(factors=(Factor(group(*left)),))
                 second = Factor(group(*right), 1.0 if name == "mul" else -1.0)

@@ -49,8 +49,10 @@ class _Operands(NamedTuple):
 
     def chain(self, derivative: Any) -> Any:
         """The chain rule. An unused branch counts as zero even if NaN, as does an infinite derivative."""
+        derivative = Lanes(self.value.trace, self.value.trace.raw(derivative))  # it may be a plain number
         chained = self.adjoint * derivative
-        return np.where((self.adjoint == 0) | (abs(chained) == np.inf), 0, chained)
+        is_unused = (self.adjoint == 0) | (derivative == 0)
+        return np.where(is_unused | (abs(chained) == np.inf), 0, chained)
 
 
 def _value(primitive: Primitive, exponent: float | None, operands: _Operands) -> Any:

@@ -27,7 +27,7 @@ def as_rational(
     outside = _plain_factors(host)
     inputs: list[int | Block] = sorted(columns_in(host) - {factor.base for factor in outside})
     if pieces and rng.random() < tuning.PIECES_CHANCE:
-        piece = pieces[rng.integers(len(pieces))]
+        piece = pieces[int(rng.integers(len(pieces)))]
         inputs = [piece, *(column for column in inputs if column not in columns_in(piece.terms))]
     target = view.target / values_of((Term(factors=outside),), view, context)
     sign = -1.0 if np.median(target) < 0 else 1.0

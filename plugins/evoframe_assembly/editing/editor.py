@@ -8,7 +8,6 @@ import numpy as np
 from evoframe import Dataset, Indices
 from evoframe.formula import Block, Factor, Sum, Term, Variable, from_tree, group, to_tree
 from evoframe_assembly import tuning
-from evoframe_assembly.editing.mutation import Mutation
 from evoframe_assembly.editing.pool import Pool
 from evoframe_assembly.forms import alone, columns_in, substituted
 from evoframe_assembly.fragments.atoms import recurring, relevance
@@ -20,8 +19,8 @@ from evoframe_assembly.task import Task
 class Editor:
     """Each of its ways takes the form to work on, and the broods that it may spend."""
 
-    def __init__(self, task: Task, mutation: Mutation, rows: int) -> None:
-        self._task, self._rng, self._context, self._mutation = task, task.rng, task.context, mutation
+    def __init__(self, task: Task, rows: int) -> None:
+        self._task, self._rng, self._context = task, task.rng, task.context
         self._smooths = task.noisy and task.context.data.rows > tuning.MOST_NOISY_ROWS
         """A few of many noisy rows would hide what the host has learnt from all, so its values stand in."""
         self._view = task.view(rows, rows if self._smooths else tuning.MOST_NOISY_ROWS)
@@ -69,7 +68,7 @@ class Editor:
             part, founders = transformed(rng, part, context), []
         leaves, atoms = self._leaves(bases)
         trees = [*map(Variable, np.unique(leaves).tolist()), *(to_tree(f, context.allowed) for f in founders)]
-        pool = Pool(trees, self._rows(part, atoms), context, self._mutation)
+        pool = Pool(trees, self._rows(part, atoms), context)
         size *= rng.lognormal(0, tuning.SIZE_LUCK)
         while broods and not self._task.clock.expired:
             pool.breed(rng, leaves, size)
@@ -95,4 +94,5 @@ class Editor:
             raise ArithmeticError
         values = Batch.of(map(alone, atoms), self._context).values(view)
         columns = np.vstack([view.columns[: self._context.features], values])
-        return Dataset(columns, part.smooth if self._smooths else part.target, weights, view.names).take(weights > 0)
+        target = part.smooth if self._smooths else part.target
+        return Dataset(columns, target, weights, view.names).take(weights > 0)

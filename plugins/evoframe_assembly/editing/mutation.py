@@ -11,7 +11,8 @@
 """
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from functools import lru_cache
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -36,7 +37,7 @@ HEAD, TAIL = 3, 1
 _NAMES = ("old", "first", "second", "part", "twin", "donor", "new", "x", "c", "one", "zero")
 _OLD, _FIRST, _SECOND, _PART, _TWIN, _DONOR, _NEW, _X, _C, _ONE, _ZERO, _F, _OP = range(-10, -23, -1)
 _HOLES = PrimitiveSet([*STANDARD, Primitive("f", 1, np.positive), Primitive("op", 2, np.add)])
-_START = np.intp(0)  # Numba compiles a function anew for each Python integer that is passed to it
+_START = cast("int", np.intp(0))  # Numba compiles a function anew for each Python integer passed to it
 _DRAWS = 24
 """The random numbers that one child may use up."""
 
@@ -68,30 +69,32 @@ class Mutation:
             1 if p.name in tuning.PLAIN_NODES else tuning.FUNCTION_COMPLEXITY for p in primitives.by_code
         ]
         self._complexities = np.array(calls + [1] * -LITERAL)  # leaves have the negative codes
+        codes = primitives.codes.astype(np.intp)
         self._choices = _Choices(
-            np.repeat(np.arange(len(changes)), [*changes.values()]),
-            np.repeat(np.arange(len(expressions)), [*expressions.values()]) + len(changes),
-            *(
-                np.repeat(primitives.codes.astype(np.intp), weights * (primitives.arities == n))
-                for n in (1, 2)
-            ),
-            primitives.arity_by_code,
+            changes=np.repeat(np.arange(len(changes)), [*changes.values()]),
+            expressions=np.repeat(np.arange(len(expressions)), [*expressions.values()]) + len(changes),
+            functions=np.repeat(codes, weights * (primitives.arities == 1)),
+            operations=np.repeat(codes, weights * (primitives.arities == 2)),
+            arities=primitives.arity_by_code,
         )
 
-    def sizes(self, programs: Programs) -> Indices:
+    def complexities(self, programs: Programs) -> Indices:
         """Their nodes, with more for those that imitate other formulas easily."""
-        sizes: Indices = (self._complexities[programs.codes] * programs.used).sum(axis=1)
-        return sizes
+        totals: Indices = (self._complexities[programs.codes] * programs.used).sum(axis=1)
+        return totals
 
     def children(
         self, rng: np.random.Generator, pool: Programs, parents: Indices, leaves: Indices
     ) -> Programs:
         """One for each parent, but for those where the pattern did not suit its place or left no room."""
-        shape, patterns = (len(parents), max(tuning.POOL_WIDTH, pool.codes.shape[1])), self._patterns
+        shape = len(parents), max(tuning.POOL_WIDTH, pool.codes.shape[1])
         young = Programs(np.zeros(shape, np.int16), np.zeros(shape), np.zeros(len(parents), np.intp))
-        arrays = ((each.codes, each.values, each.lengths) for each in (pool, patterns, young))
-        _mutate_each(*arrays, parents, self._choices, leaves, rng.random((len(parents), _DRAWS)))
+        draws, patterns = rng.random((len(parents), _DRAWS)), _arrays(self._patterns)
+        _mutate_each(_arrays(pool), patterns, _arrays(young), parents, self._choices, leaves, draws)
         return young[young.lengths > 0]
+
+
+mutation_for = lru_cache(maxsize=8)(Mutation)
 
 
 def _usable(patterns: Mapping[str, int], primitives: PrimitiveSet) -> dict[str, int]:
@@ -110,7 +113,11 @@ def _patterns(texts: list[str]) -> Programs:
     return patterns
 
 
-_Arrays = tuple[Array, Floats, Indices]
+type _Arrays = tuple[Array, Floats, Indices]
+
+
+def _arrays(programs: Programs) -> _Arrays:
+    return programs.codes, programs.values, programs.lengths
 
 
 @kernel(_nrt=False)  # like the inner functions, it counts no references to the rows that they hand it

@@ -1,5 +1,7 @@
 """Laws of the normal form, on trees that Hypothesis draws and can shrink."""
 
+import re
+
 import numpy as np
 from hypothesis import given, reject
 from hypothesis import strategies as st
@@ -41,6 +43,11 @@ def normal(tree):
         reject()
 
 
+def spelling(tree):
+    """Without the last digits, which depend on the order in which floats are added."""
+    return re.sub(r"\d+\.\d+", lambda number: f"{float(number[0]):.9g}", repr(normal(tree)))
+
+
 def values(tree):
     return Formula(tree, ["x", "y", "z"]).predict(rows_of_either_sign())
 
@@ -61,13 +68,13 @@ def test_normalising_again_changes_nothing(tree):
 @SOME
 @given(TREES, TREES)
 def test_the_order_of_terms_does_not_matter(a, b):
-    assert normal(call("add", a, b)) == normal(call("add", b, a))
+    assert spelling(call("add", a, b)) == spelling(call("add", b, a))
 
 
 @SOME
 @given(TREES, TREES)
 def test_the_order_of_factors_does_not_matter(a, b):
-    assert normal(call("mul", a, b)) == normal(call("mul", b, a))
+    assert spelling(call("mul", a, b)) == spelling(call("mul", b, a))
 
 
 @SOME
@@ -75,5 +82,6 @@ def test_the_order_of_factors_does_not_matter(a, b):
 def test_a_form_is_as_large_as_its_tree_but_for_shared_roots(tree):
     form = normal(tree)
     written = to_tree(form, ALLOWED)
-    if form and not any(getattr(node, "primitive", "") in ("sqrt", "pow") for node in walk(written)):
+    nodes = *walk(tree), *walk(written)
+    if form and not any(getattr(node, "primitive", "") in ("sqrt", "pow") for node in nodes):
         assert form_size(form) == size(written)

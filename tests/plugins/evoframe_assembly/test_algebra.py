@@ -126,6 +126,7 @@ def test_normalising_keeps_the_values(form):
 
 
 @given(FORMS)
+@example(tame_form(4968))  # a wave whose least phase turns it into an even one
 def test_normalising_again_changes_nothing(form):
     assert normal(once := normal_or_reject(form)) == once
 

@@ -172,3 +172,23 @@ def test_few_primitives_still_fit(primitives, law, seed):
     assert agrees(formula, law), formula.text
     assert "sin" not in formula.text
     assert "div" in primitives or "/" not in formula.text
+
+
+@pytest.mark.parametrize(
+    "law", ["x - tanh(0.29*x)", "(x + tanh(z) + 0.48)^2", "w*log((x + 0.3)*z)/x", "w*x*z/(exp(0.2*x*z) - 1)"]
+)
+def test_editing_alone_recovers_nested_and_repeated_parts(law):
+    X = np.random.default_rng(0).uniform(1, 5, (120, 3))
+    truth = Formula.parse(law, names := list("xzw"))
+    others = dict.fromkeys([name for name in OPERATORS if "assembl" in name or name == "grow"], False)
+    formula = found(Dataset.of(X, truth.predict(X), names=names), 0, operators=others)
+    np.testing.assert_allclose(formula.predict(X + 1), truth.predict(X + 1), 1e-7, err_msg=formula.text)
+
+
+def test_peaks_do_not_patch_a_smooth_curve_digit_by_digit():
+    data = table("log(x*(x + 0.27))/x", "x", rows=200)
+    assert found(data, 0, generations=2, operators={"edit": False}).size < 100
+
+
+def test_a_bracket_takes_the_minus_sign():
+    assert str(found(table("z/(exp(x) - 1)"), 0)) == "z/(exp(x) - 1)"
