@@ -6,14 +6,13 @@ are read only when they are used, so a plugin can put off a slow import.
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pluggy
 
-if TYPE_CHECKING:
-    from evoframe.parts.operator import Fitness, Operator
-    from evoframe.parts.problem import Model
-    from evoframe.parts.representation import Representation
+lazy from evoframe.parts.operator import Fitness, Operator
+lazy from evoframe.parts.problem import Model
+lazy from evoframe.parts.representation import Representation
 
 hookspec = pluggy.HookspecMarker("evoframe")
 hookimpl = pluggy.HookimplMarker("evoframe")

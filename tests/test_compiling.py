@@ -1,5 +1,6 @@
 import importlib
 import os
+import re
 import sys
 import time
 
@@ -82,6 +83,16 @@ def test_disk_cache_follows_exactly_what_a_kernel_uses(project):
     ]:
         project.write(**edit)
         assert project.afresh() == expected
+
+
+def test_a_kernel_may_use_lazy_imports(project):
+    (project.folder / "caller.py").write_text(
+        re.sub("^(?=import tools|from settings)", "lazy ", CALLER, flags=re.M)
+    )
+    assert project.afresh() == (21, True)
+    assert project.afresh() == (21, False)
+    project.write(offset=2)
+    assert project.afresh() == (22, True)
 
 
 def test_a_reload_gives_the_new_code(project):

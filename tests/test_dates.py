@@ -117,7 +117,7 @@ def test_from_a_fit_to_predictions_in_another_spelling(tmp_path):
     options = ["--formula", "a + b*day", "--validation", str(later), "--out", str(run)]
     fitted = evoframe("fit", "-", *options, stdin=table)
     assert "day in days since 2024-01-20" in fitted.stderr
-    for text in (fitted.stdout, (run / "report.html").read_text(encoding="utf-8")):
+    for text in (fitted.stdout, (run / "report.html").read_text()):
         assert "day is in days since 2024-01-20" in text
     resumed = json.loads(evoframe("resume", str(run), "--json").stdout)
     assert resumed["encodings"] == {"day": "in days since 2024-01-20"}

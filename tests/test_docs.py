@@ -18,7 +18,7 @@ BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
 def read(page):
-    return page.read_text(encoding="utf-8")
+    return page.read_text()
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if BLOCK.search(read(p))], ids=lambda page: page.name)

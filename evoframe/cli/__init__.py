@@ -2,8 +2,6 @@
 
 import atexit
 import gc
-import io
-import sys
 import warnings
 from importlib import import_module
 from typing import Any
@@ -67,5 +65,3 @@ class LazyCommands(click.Group):
 @click.version_option(package_name="evoframe", prog_name="evoframe")
 def main() -> None:
     """Give it a table of measurements, get back the formula behind it."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # a pipe on Windows could not carry a name such as ΔT

@@ -1,7 +1,7 @@
 """`evoframe compare`: recipes against each other, over problems and seeds."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -10,10 +10,10 @@ from evoframe.cli.terminal import note, print_json, print_table
 from evoframe.cli.users_code import users_code
 from evoframe.errors import EvoframeError
 from evoframe.tables import Reading, read_table
-
-if TYPE_CHECKING:
-    from evoframe.experiments.comparison import Comparison
-    from evoframe.experiments.trial import Row, Run
+lazy from evoframe.experiments import design, outputs, runner
+lazy from evoframe.experiments.comparison import Comparison
+lazy from evoframe.experiments.trial import Row, Run
+lazy from evoframe.recipe.layers import parse_overrides
 
 _FEWEST_SEEDS = 6
 """That can give a two-sided signed-rank test a p below 0.05."""
@@ -21,8 +21,6 @@ _FEWEST_SEEDS = 6
 
 def _grid(ctx: click.Context, option: click.Parameter, axes: tuple[str, ...]) -> dict[str, list[Any]]:
     """Values are a TOML list, whose brackets may be left out."""
-    from evoframe.recipe.layers import parse_overrides
-
     grid = {}
     for axis in axes:
         ((key, whole),) = parse_overrides([axis]).items()
@@ -70,8 +68,6 @@ def compare(
 
     With --out, the same command again skips the runs that are finished.
     """
-    from evoframe.experiments import design, outputs, runner
-
     if out and not overwrite:
         outputs.refuse_foreign_files(out)
     cases = {

@@ -9,6 +9,17 @@ from evoframe.cli import knowledge_options, options, table_options
 from evoframe.cli.terminal import note
 from evoframe.cli.users_code import users_code
 from evoframe.tables import Reading
+lazy from evoframe.cli.data_summary import data_summary
+lazy from evoframe.cli.folders import new_run, target_folders
+lazy from evoframe.cli.kind_of_target import with_outcome
+lazy from evoframe.cli.measurements import dataset_like, dataset_of, named_groups
+lazy from evoframe.cli.outcome import deliver, deliver_each
+lazy from evoframe.cli.progress import live_progress
+lazy from evoframe.engine.checkpoints.folder import RunFolder
+lazy from evoframe.formula.recipe_choice import recipe_for
+lazy from evoframe.formula.runs import run_each
+lazy from evoframe.recipe.resolve import load_recipe
+lazy from evoframe.saving import load_model
 
 
 @click.command()
@@ -60,19 +71,6 @@ def fit(
     Several files are groups, which share one formula.
     Ctrl-C stops the search and gives the best result so far.
     """
-    # The engine is imported only now, so that --help need not wait for it.
-    from evoframe.cli.data_summary import data_summary
-    from evoframe.cli.folders import new_run, target_folders
-    from evoframe.cli.kind_of_target import with_outcome
-    from evoframe.cli.measurements import dataset_like, dataset_of, named_groups
-    from evoframe.cli.outcome import deliver, deliver_each
-    from evoframe.cli.progress import live_progress
-    from evoframe.engine.checkpoints.folder import RunFolder
-    from evoframe.formula.recipe_choice import recipe_for
-    from evoframe.formula.runs import run_each
-    from evoframe.recipe.resolve import load_recipe
-    from evoframe.saving import load_model
-
     if roles.trials and not known["loss"]:
         known["loss"] = "binomial"
     if roles.time and (known["loss"] or validation or warm_start):

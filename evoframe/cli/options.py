@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
+lazy from evoframe.recipe.layers import parse_overrides
+
 
 def _overrides(ctx: click.Context, option: click.Parameter, assignments: tuple[str, ...]) -> dict[str, Any]:
-    from evoframe.recipe.layers import parse_overrides
-
     return parse_overrides(assignments)
 
 

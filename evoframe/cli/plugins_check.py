@@ -4,8 +4,10 @@ import warnings
 from tempfile import TemporaryDirectory
 
 import click
+lazy from hypothesis.configuration import set_hypothesis_home_dir
 
 from evoframe.registry import PluginWarning, registry
+lazy from evoframe.testing.checks import EXAMPLES, Checker
 
 
 @click.command()
@@ -18,10 +20,6 @@ from evoframe.registry import PluginWarning, registry
 )
 def check(name: str | None, examples: int | None) -> None:
     """Check the installed plugin NAME, or every one."""
-    from hypothesis.configuration import set_hypothesis_home_dir
-
-    from evoframe.testing.checks import EXAMPLES, Checker
-
     with warnings.catch_warnings(action="ignore", category=PluginWarning):
         installed = registry()
     names = [name] if name else [*installed.plugins, *installed.unloaded]

@@ -45,8 +45,8 @@ def new(name: str) -> None:
     for source, destination in FILES.items():
         path = Path(name, Template(destination).substitute(words))
         path.parent.mkdir(parents=True, exist_ok=True)
-        text = (TEMPLATE / f"{source}.txt").read_text(encoding="utf-8")
-        path.write_text(Template(text).substitute(words), encoding="utf-8")
+        text = (TEMPLATE / f"{source}.txt").read_text()
+        path.write_text(Template(text).substitute(words))
     click.echo(
         f"Wrote {name}/. Next:\n\n"
         f"    pip install -e ./{name}\n"

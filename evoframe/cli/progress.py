@@ -4,6 +4,10 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+lazy from rich import progress as bars
+lazy from rich.console import Console
+lazy from rich.table import Column
+
 from evoframe.cli.terminal import note
 from evoframe.compiling import announce_compiling
 from evoframe.engine.result import Progress
@@ -19,10 +23,6 @@ def live_progress() -> Iterator[Callable[[Progress], None]]:
         if not sys.stderr.isatty():
             yield _every(_LOG_SECONDS, lambda progress: note(_status(progress)))
             return
-        from rich import progress as bars
-        from rich.console import Console
-        from rich.table import Column
-
         text = bars.TextColumn("{task.description}", markup=False, table_column=Column(no_wrap=True, ratio=1))
         parts = bars.SpinnerColumn(), bars.BarColumn(bar_width=16), text
         with bars.Progress(*parts, console=Console(stderr=True), transient=True, expand=True) as bar:

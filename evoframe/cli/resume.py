@@ -8,6 +8,17 @@ import click
 from evoframe.cli import options
 from evoframe.cli.terminal import note
 from evoframe.cli.users_code import users_code
+lazy from evoframe.cli.folders import (
+    latest_run,
+    refuse_a_foreign_joint_model,
+    refuse_foreign_results,
+    saved_targets,
+)
+lazy from evoframe.cli.outcome import deliver, deliver_each, deliver_optimum
+lazy from evoframe.cli.progress import live_progress
+lazy from evoframe.dataset import Dataset
+lazy from evoframe.engine.checkpoints.folder import RunFolder
+lazy from evoframe.formula.runs import resume_each
 
 
 @click.command()
@@ -27,8 +38,6 @@ def resume(
     To extend a finished run, move its limits (--set stop.generations=2000) or give it further seconds with
     --max-time. No other setting can change.
     """
-    from evoframe.cli.folders import latest_run
-
     with latest_run(folder) as place:
         if place != folder:
             note(f"Going on with the unfinished run in {place}, which will replace the earlier one.")
@@ -43,13 +52,6 @@ def _resume(
     as_json: bool,
     settings: dict[str, Any],
 ) -> None:
-    from evoframe.cli.folders import refuse_a_foreign_joint_model, refuse_foreign_results, saved_targets
-    from evoframe.cli.outcome import deliver, deliver_each, deliver_optimum
-    from evoframe.cli.progress import live_progress
-    from evoframe.dataset import Dataset
-    from evoframe.engine.checkpoints.folder import RunFolder
-    from evoframe.formula.runs import resume_each
-
     folders = [RunFolder(path) for path in saved_targets(folder) or [folder]]
     datasets: list[Dataset] = []
     for saved in folders:

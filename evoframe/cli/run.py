@@ -7,6 +7,12 @@ import click
 
 from evoframe.cli import options
 from evoframe.cli.users_code import users_code
+lazy from evoframe.cli.folders import new_run
+lazy from evoframe.cli.outcome import deliver_optimum
+lazy from evoframe.cli.progress import live_progress
+lazy from evoframe.engine.checkpoints.folder import RunFolder
+lazy from evoframe.engine.run import run as evolve
+lazy from evoframe.recipe.resolve import load_recipe
 
 
 @click.command()
@@ -37,18 +43,13 @@ def run(
     Its module is looked for beside the recipe and in the current folder.
     Ctrl-C stops the search and gives the best result so far.
     """
-    from evoframe.cli.folders import new_run
-    from evoframe.cli.outcome import deliver_optimum
-    from evoframe.cli.progress import live_progress
-    from evoframe.engine.checkpoints.folder import RunFolder
-    from evoframe.engine.run import run
-    from evoframe.recipe.resolve import load_recipe
-
     if fitness:
         overrides = {"fitness.use": fitness} | overrides
     with new_run(out, overwrite) as out:
         with users_code(Path(recipe).parent), live_progress() as callback:
             checked = load_recipe(recipe, overrides, max_time)
             folder = out and RunFolder(out, modules=[Path(recipe).parent, Path()])
-            result = run(checked, n_jobs=n_jobs, seed=seed, callback=callback, out=folder, executor=scheduler)
+            result = evolve(
+                checked, n_jobs=n_jobs, seed=seed, callback=callback, out=folder, executor=scheduler
+            )
         deliver_optimum(result, out, as_json)

@@ -12,6 +12,7 @@ from evoframe.cli.terminal import note
 from evoframe.dataset import Dataset
 from evoframe.encodings import Encodings
 from evoframe.tables import Reading, Table
+lazy from evoframe.formula.knowledge.targets import add_expression, is_expression
 
 Command = Callable[..., Any]
 
@@ -83,8 +84,6 @@ def reported(table: Table) -> Iterator[None]:
 
 def _add_expressions(targets: Sequence[str], table: Table) -> set[str]:
     """Add the targets that are expressions to the table. Their columns are no inputs, unless named so."""
-    from evoframe.formula.knowledge.targets import add_expression, is_expression
-
     return {name for text in targets if is_expression(text, table) for name in add_expression(table, text)}
 
 

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import click
+lazy from rich.console import Console
+lazy from rich.table import Column, Table
 
 
 def note(message: str) -> None:
@@ -22,9 +24,6 @@ def print_json(summary: Mapping[str, Any]) -> None:
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], title: str | None = None) -> None:
     """Print aligned columns. Cells stay plain text, and are wrapped only on a terminal and never cut."""
-    from rich.console import Console
-    from rich.table import Column, Table
-
     console = Console(markup=False, emoji=False, highlight=False)
     if not console.is_terminal:
         console.width = 100_000

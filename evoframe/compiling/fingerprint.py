@@ -7,7 +7,7 @@ from dataclasses import fields, is_dataclass
 from enum import Enum
 from functools import cache, cached_property, partial
 from pathlib import Path
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import CodeType, FunctionType, LazyImportType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -87,7 +87,7 @@ class _Walk:
 
     def _function(self, function: FunctionType) -> str:
         (code, names), scope = _read(function.__code__), function.__globals__
-        used = [scope[name] for name in sorted(names & scope.keys())]
+        used = [_imported(scope, name) for name in sorted(names & scope.keys())]
         used += [cell.cell_contents for cell in function.__closure__ or ()]
         used += [function.__defaults__, function.__kwdefaults__]
         return " ".join(
@@ -110,6 +110,13 @@ class _Walk:
             return repr(value).partition(" at 0x")[0]
         state = [getattr(value, part.name) for part in fields(value)] if is_dataclass(value) else None
         return self._describe((type(value), state or getattr(value, "__dict__", None)))
+
+
+def _imported(scope: dict[str, Any], name: str) -> Any:
+    """A lazy import is carried out, since Numba reads the scope without doing so."""
+    if isinstance(scope[name], LazyImportType):
+        scope[name] = scope[name].resolve()
+    return scope[name]
 
 
 def _file_digest(name: str) -> str:

@@ -5,7 +5,9 @@ import warnings
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from deap.tools import Logbook
 
 from evoframe.arrays import Array, Floats, Memory
 from evoframe.engine.population import Population
@@ -16,9 +18,6 @@ from evoframe.errors import InfeasibleWarning, RecipeError
 from evoframe.parts.problem import Model
 from evoframe.parts.traits import STANDARD_ERROR
 from evoframe.recipe.resolve import Recipe
-
-if TYPE_CHECKING:
-    from deap.tools import Logbook
 
 
 class Progress:
@@ -142,8 +141,6 @@ class Result:
     @cached_property
     def logbook(self) -> Logbook:
         """The history as DEAP keeps it. It leaves out times, so one seed gives one logbook."""
-        from deap.tools import Logbook
-
         logbook = Logbook()
         logbook.header = ["gen", "evaluations", "best", "median"]
         for generation, evaluations, _, best, median in self.history:

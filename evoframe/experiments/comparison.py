@@ -7,18 +7,18 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy from matplotlib.figure import Figure
 
 from evoframe.arrays import Floats
 from evoframe.errors import EvoframeError, unknown
 from evoframe.experiments.outputs import PLOTS, RESULTS, SUMMARY, TESTS, refuse_foreign_files, write_outputs
 from evoframe.experiments.trial import Row, Run
 from evoframe.tables.writing import csv_records
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from evoframe.experiments.plots import plot_convergence, plot_time_to_target
+lazy from evoframe.experiments.statistics import corrected, differences, interval, sign_test, signed_rank_test
 
 LEVEL = 0.05
 OVERALL = "all problems"
@@ -43,8 +43,6 @@ class Comparison:
 
     def summary(self, metric: str | None = None) -> list[Row]:
         """For each problem and variant: the metric's median, and its mean with a 95% interval."""
-        from evoframe.experiments.statistics import interval
-
         summary = []
         for problem, (name, variants) in self._values(metric).items():
             for variant, by_seed in variants.items():
@@ -60,8 +58,6 @@ class Comparison:
 
         `relation` is < or > where the first's metric is lower or higher at the 5% level, and otherwise ~.
         """
-        from evoframe.experiments.statistics import differences, sign_test, signed_rank_test
-
         within, sides = [], defaultdict(list)
         for problem, (name, variants) in self._values(metric).items():
             for (first, ours), (second, theirs) in itertools.combinations(variants.items(), 2):
@@ -78,14 +74,10 @@ class Comparison:
 
     def plot_convergence(self, against: str = "seconds") -> Figure:
         """The median best fitness and its quartiles, against "seconds" or "evaluations"."""
-        from evoframe.experiments.plots import plot_convergence
-
         return plot_convergence(self.runs, against)
 
     def plot_time_to_target(self, against: str = "seconds") -> Figure:
         """The share of runs that have reached each problem's target, or else its median final fitness."""
-        from evoframe.experiments.plots import plot_time_to_target
-
         return plot_time_to_target(self.runs, against)
 
     def save(
@@ -129,8 +121,6 @@ class Comparison:
 
 
 def _tested(family: Sequence[tuple[Any, Floats]], test: Callable[[Floats], tuple[float, float]]) -> list[Row]:
-    from evoframe.experiments.statistics import corrected
-
     results = [test(gaps) for _, gaps in family]
     rows = []
     for (labels, gaps), (p, side), adjusted in zip(

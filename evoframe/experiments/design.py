@@ -17,6 +17,7 @@ from evoframe.engine.stopping import require_an_end
 from evoframe.errors import DataError, EvoframeError, RecipeError
 from evoframe.recipe.layers import RecipeSource, Table, read
 from evoframe.recipe.resolve import Recipe, load_recipe, plain
+lazy from evoframe.tables import read_table
 
 
 @dataclass(frozen=True)
@@ -134,8 +135,6 @@ def _case(problem: Any) -> Case:
         return Case(fitness=problem)
     if not isinstance(problem, str | os.PathLike):
         raise EvoframeError(f"a problem is a Case, a Dataset, a file or a function, not {problem!r:.60}")
-    from evoframe.tables import read_table
-
     table = read_table(problem)
     data = table.dataset()
     for note in table.notes:

@@ -2,15 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
+lazy from hypothesis.strategies import SearchStrategy, just
 
 from evoframe.arrays import Array, Floats, Memory
 from evoframe.parts.problem import Problem
-
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
 
 
 class Representation(ABC):
@@ -89,8 +87,6 @@ class Representation(ABC):
     @classmethod
     def strategy(cls) -> SearchStrategy[dict[str, Any]]:
         """Draws recipes' `representation` and `problem` tables, as `{"representation": {...}, ...}`."""
-        from hypothesis.strategies import just
-
         return just({})
 
 

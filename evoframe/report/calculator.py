@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from datetime import datetime, time, timedelta
 from typing import Any, NamedTuple
 
+lazy from scipy.special import stdtrit
+
 from evoframe.arrays import Floats
 from evoframe.encodings import Elapsed
 from evoframe.formula.primitives import OPCODES
@@ -66,8 +68,6 @@ def calculation(model: FormulaModel) -> list[dict[str, Any]]:
 
 
 def _formula(formula: Formula) -> dict[str, Any]:
-    from scipy.special import stdtrit
-
     known = formula.uncertainty
     constants: list[dict[str, Any]] = [{"spread": spread} for spread in known.spread] if known else []
     for each in formula.varying:

@@ -1,10 +1,13 @@
 """The report's charts as Matplotlib figures. Each function draws on `ax` or on a new figure."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from matplotlib import pyplot
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.figure import Figure
 
 from evoframe.dataset import Dataset
 from evoframe.engine.result import Result
@@ -18,10 +21,6 @@ from evoframe.report.diagram import Diagram, tree_diagram
 from evoframe.report.fit import ModelOnData
 from evoframe.report.rivals import rival_charts
 from evoframe.report.styles import COLOURS, Style, legend, styled
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 _INCHES, _INCHES_A_CHARACTER = (5, 3.75), 0.085
 
@@ -59,8 +58,6 @@ def plot_tree(formula: Formula, ax: Axes | None = None) -> Figure:
 
 
 def plot(chart: Chart, ax: Axes | None = None) -> Figure:
-    from matplotlib import pyplot
-
     inches = (
         [0.2 + _INCHES_A_CHARACTER * side for side in chart.extent] if isinstance(chart, Diagram) else _INCHES
     )

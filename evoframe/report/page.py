@@ -8,6 +8,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+lazy from jinja2 import Environment, PackageLoader, StrictUndefined
+
 from evoframe.dataset import Dataset
 from evoframe.engine.result import Result
 from evoframe.engine.stopping import ENDINGS
@@ -55,8 +57,6 @@ def _breakable(formula: str) -> str:
 
 @cache
 def _template() -> Any:
-    from jinja2 import Environment, PackageLoader, StrictUndefined
-
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,

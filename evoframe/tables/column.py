@@ -6,6 +6,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
+lazy import polars as pl
 
 from evoframe.arrays import Floats, Indices
 from evoframe.dates import parse_time
@@ -35,8 +36,6 @@ _KEPT_CELLS = 1000
 
 def plain_numbers(cells: Sequence[str], number_format: NumberFormat) -> Floats:
     """Many cells at once, with NaN wherever Polars does not see a number, or one is in doubt."""
-    import polars as pl
-
     texts = pl.Series(cells, dtype=pl.String)
     if number_format.decimal in number_format.doubtful:
         texts = texts.str.replace(rf"^\s*{EITHER_WAY.pattern}\s*$", "")

@@ -15,6 +15,7 @@ from evoframe.tables.reading import Reading, check_bytes
 from evoframe.tables.table import Table
 from evoframe.tables.text import read_text
 from evoframe.tables.workbook import read_alike_sheets, read_workbook
+lazy from evoframe.tables.parquet import read_parquet
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -65,7 +66,5 @@ def _read(file: BinaryIO, reading: Reading) -> Table:
     if reading.sheet is not None:
         raise DataError("it is not a workbook, so it has no sheet to choose")
     if signature.startswith(b"PAR1\x15"):
-        from evoframe.tables.parquet import read_parquet
-
         return read_parquet(file.read(), reading)
     return read_text(file, reading)

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+lazy import sympy
+
 from evoframe.formula.primitives import OPCODES, Primitive
 from evoframe.formula.results.formula import Formula
 from evoframe.testing.contracts import Breach
@@ -39,14 +41,12 @@ def _text(formula: Formula, _: Path) -> Reader:
 
 
 def _python(formula: Formula, folder: Path) -> Reader:
-    (path := folder / "formula.py").write_text(formula.to_python(), encoding="utf-8")
+    (path := folder / "formula.py").write_text(formula.to_python())
     predict = runpy.run_path(str(path))["predict"]
     return lambda *point: float(predict([point, point])[0])  # two rows, so that it must work on arrays
 
 
 def _sympy(formula: Formula, _: Path) -> Reader:
-    import sympy
-
     expression = sympy.sympify(formula.export("sympy"))
     symbols = [sympy.Symbol(name) for name in formula.names]
     return lambda *point: complex(

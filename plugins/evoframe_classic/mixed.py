@@ -1,16 +1,15 @@
 """Named genes of several types. Each is kept as a number from 0 to 1, so operators for reals suit them."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
+lazy from hypothesis import strategies as st
+lazy from hypothesis.strategies import SearchStrategy
 
 from evoframe import Array, Floats, Memory, Problem, RecipeError
 from evoframe_classic.vectors import Real, Vector, Whole
-
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
 
 
 class Gene(BaseModel):
@@ -104,8 +103,6 @@ class Mixed(Vector):
 
     @classmethod
     def strategy(cls) -> SearchStrategy[dict[str, Any]]:
-        from hypothesis import strategies as st
-
         kinds = [{"real": [-1, 2]}, {"integer": [1, 9], "log": True}, {"choice": ["a", "b"]}, {"choice": [0]}]
         genes = st.dictionaries(st.sampled_from("uvwxyz"), st.sampled_from(kinds), min_size=1)
         return genes.map(lambda drawn: {"representation": {"genes": drawn}})

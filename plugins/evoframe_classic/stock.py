@@ -12,6 +12,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
+lazy from deap import tools
 
 from evoframe import Array, Count, Operator, Positive, Probability, RecipeError, wheel_shares
 
@@ -119,8 +120,6 @@ def _open_top(low: Array, high: Array) -> Array:
 
 
 def _select(function: Any, _: Any, individuals: list[Any], k: int, **keywords: Any) -> list[Any]:
-    from deap import tools
-
     if function is tools.selTournamentDCD:  # it reads crowding distances, and holds contests in fours
         tools.selNSGA2(individuals, len(individuals))
         pool = individuals * 4 * (k // (4 * len(individuals)) + 1)

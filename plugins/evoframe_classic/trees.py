@@ -4,17 +4,17 @@ import random
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import islice
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.random import Generator
 from pydantic import Field
+lazy from deap import gp
+lazy from hypothesis import strategies as st
+lazy from hypothesis.strategies import SearchStrategy
 
 from evoframe import Array, Count, Memory, RecipeError, Representation, seeded_globals
 from evoframe.formula import Alphabet, FormulaProblem, Programs
-
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
 
 type Genome = tuple[int | float, ...]
 """A tree in prefix order: an int is a symbol of the alphabet, and a float is a constant."""
@@ -47,8 +47,6 @@ class Trees(Representation):
         self.constant_range = constant_range
 
     def sample(self, rng: Generator, count: int, memory: Memory) -> Array:
-        from deap import gp
-
         trees: list[Any] = []
         with seeded_globals(rng):
             while len(trees) < count:
@@ -82,8 +80,6 @@ class Trees(Representation):
     @cached_property
     def pset(self) -> Any:
         """A `deap.gp.PrimitiveSet` of the problem's primitives, its columns, and random constants."""
-        from deap import gp
-
         alphabet, limit = self.alphabet, self.constant_range
         pset = gp.PrimitiveSet("formula", alphabet.size - 1 - alphabet.first_terminal)
         for primitive in alphabet.primitives:
@@ -97,16 +93,12 @@ class Trees(Representation):
         return [*self.pset.primitives[object], *self.pset.terminals[object]]
 
     def grow_branch(self, pset: Any, type_: Any) -> Any:
-        from deap import gp
-
         return gp.genGrow(pset, 0, 2, type_)
 
     def admits(self, tree: Any) -> bool:
         return len(tree) <= self.max_size and (len(tree) <= self.max_height or tree.height <= self.max_height)
 
     def to_individual(self, genome: Genome) -> list[Any]:
-        from deap import gp
-
         tree: list[Any] = gp.PrimitiveTree(
             self._constant(g) if isinstance(g, float) else self._nodes[g] for g in genome
         )
@@ -137,8 +129,6 @@ class Trees(Representation):
 
     @classmethod
     def strategy(cls) -> SearchStrategy[dict[str, Any]]:
-        from hypothesis import strategies as st
-
         limits = {
             "first_height": st.integers(1, 3),
             "max_height": st.integers(3, 6),

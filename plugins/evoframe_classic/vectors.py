@@ -1,17 +1,16 @@
 """Genomes of a fixed length: bounded reals and integers, bit strings and permutations."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from numpy.random import Generator
 from pydantic import Field
+lazy from hypothesis import strategies as st
+lazy from hypothesis.strategies import SearchStrategy, integers
 
 from evoframe import Array, Count, Memory, Problem, RecipeError, Representation, kernel
 from evoframe_classic.draws import uniform
-
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
 
 # Limited so that the difference of two bounds cannot overflow.
 Real = Annotated[float, Field(ge=-1e300, le=1e300)]
@@ -56,8 +55,6 @@ class Vector(Representation):
 
     @classmethod
     def strategy(cls) -> SearchStrategy[dict[str, Any]]:
-        from hypothesis import strategies as st
-
         value = st.integers(-9, 9) if cls.dtype is np.int64 else st.floats(-1e3, 1e3, width=32)
         bounds = st.lists(st.tuples(value, value), min_size=1, max_size=8)
         return bounds.map(lambda b: {"representation": {"low": [*map(min, b)], "high": [*map(max, b)]}})
@@ -145,6 +142,4 @@ def _clip(genomes: Array, low: Array, high: Array) -> None:
 
 
 def _sizes() -> SearchStrategy[dict[str, Any]]:
-    from hypothesis.strategies import integers
-
     return integers(1, 12).map(lambda size: {"representation": {"size": size}})

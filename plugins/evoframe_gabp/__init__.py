@@ -1,7 +1,6 @@
 """Heuristic genetic back-propagation by sample division, which trains feed-forward networks."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from evoframe import Fitness, Model, Operator, Representation, hookimpl, recipes_in
 from evoframe_gabp.division import sample_division
@@ -10,20 +9,9 @@ from evoframe_gabp.problem import log_network_error, network_error
 from evoframe_gabp.training import bp_plus, train_network
 from evoframe_gabp.variation import mark_cells, renew_unit, unvisited_immigrants
 from evoframe_gabp.weights import Weights
-
-if TYPE_CHECKING:
-    from evoframe_gabp.estimators import GeneticBPClassifier, GeneticBPRegressor
+lazy from evoframe_gabp.estimators import GeneticBPClassifier, GeneticBPRegressor
 
 __all__ = ["GeneticBPClassifier", "GeneticBPRegressor", "Network"]
-
-
-def __getattr__(name: str) -> Any:
-    """The estimators load on first use, since scikit-learn is slow to import."""
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from evoframe_gabp import estimators
-
-    return getattr(estimators, name)
 
 
 @hookimpl

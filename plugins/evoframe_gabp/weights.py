@@ -1,20 +1,19 @@
 """A network's genome: all its weights and biases, as real numbers within bounds."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.random import Generator
 from pydantic import Field
+lazy from hypothesis import strategies as st
+lazy from hypothesis.strategies import SearchStrategy
 
 from evoframe import Floats, Memory, Representation
 from evoframe_gabp.architecture import ACTIVATIONS
 from evoframe_gabp.cells import Grid
 from evoframe_gabp.problem import NetworkProblem
 from evoframe_gabp.trainers import within
-
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
 
 HEADROOM = 1.5
 """Widened bounds are this many times the largest weight, so that training can go on."""
@@ -77,8 +76,6 @@ class Weights(Representation):
 
     @classmethod
     def strategy(cls) -> SearchStrategy[dict[str, Any]]:
-        from hypothesis import strategies as st
-
         own = {
             "bound": st.sampled_from([0.5, 5.0]),
             "divisions": st.integers(1, 3),

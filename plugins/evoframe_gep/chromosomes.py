@@ -2,17 +2,15 @@
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field, FiniteFloat
+lazy from hypothesis.strategies import SearchStrategy, builds, integers, lists, sampled_from
 
 from evoframe import Floats, Indices, Memory, PluginError, RecipeError, Representation, kernel
 from evoframe.formula import STANDARD, Alphabet, FormulaProblem, Programs
 from evoframe_gep.layout import Layout, express
-
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
 
 Size = Annotated[int, Field(ge=1, le=100)]
 
@@ -106,8 +104,6 @@ class Chromosomes(Representation):
 
     @classmethod
     def strategy(cls) -> SearchStrategy[dict[str, Any]]:
-        from hypothesis.strategies import builds, integers, lists, sampled_from
-
         def tables(linker: str, others: list[str], **sizes: int) -> dict[str, Any]:
             primitives = list(dict.fromkeys([linker, *others]))
             return {"representation": {"linker": linker, **sizes}, "problem": {"primitives": primitives}}

@@ -1,15 +1,13 @@
 """Parameters as genomes."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy from hypothesis.strategies import SearchStrategy, sampled_from
 
 from evoframe import Clock, Count, Floats, Memory, Representation, operator
 from evoframe_given.problem import LINEAR_ONLY, GivenFormula
-
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
 
 CELLS_AT_ONCE = 10_000
 REDRAWN_SHARES = 0.2, 1.5
@@ -39,8 +37,6 @@ class Parameters(Representation):
 
     @classmethod
     def strategy(cls) -> SearchStrategy[dict[str, Any]]:
-        from hypothesis.strategies import sampled_from
-
         formulas = ["a*x0/(b + x0)", "a*exp(-b*x0)/b + c", "2*x0"]
         return sampled_from([{"problem": {"formula": formula}} for formula in formulas])
 

@@ -2,18 +2,23 @@
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field, FiniteFloat
+lazy from hypothesis.strategies import (
+    SearchStrategy,
+    booleans,
+    fixed_dictionaries,
+    integers,
+    lists,
+    sampled_from,
+)
 
 from evoframe import Array, Floats, Memory, PluginError, RecipeError, Representation, operator
 from evoframe.formula import STANDARD, Alphabet, Call, Constant, FormulaProblem, Programs, Tree, walk
 from evoframe_ifda.fragments import largest_parts, mhc_set, read_fragment, stored, without_literal_squares
 from evoframe_ifda.layout import Layout, express
-
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
 
 POOL = "ifda.pool"
 
@@ -131,8 +136,6 @@ class Antibodies(Representation):
 
     @classmethod
     def strategy(cls) -> SearchStrategy[dict[str, Any]]:
-        from hypothesis.strategies import booleans, fixed_dictionaries, integers, lists, sampled_from
-
         sizes = {"operators": integers(1, 12), "pool_size": integers(1, 12), "mhc_size": integers(0, 12)}
         primitives = lists(sampled_from(STANDARD.names), min_size=1, max_size=8, unique=True)
         return fixed_dictionaries(

@@ -1,9 +1,10 @@
 """A piecewise formula is an ordinary tree whose top is made of splits: `where(x - c, above, below)`."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+lazy from hypothesis.strategies import SearchStrategy, just
 
 from evoframe import Array, Clock, Dataset, Memory, ObjectRepresentation, RecipeError, load_recipe, to_genomes
 from evoframe.formula import (
@@ -18,9 +19,6 @@ from evoframe.formula import (
     nested_search,
     write,
 )
-
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
 
 TIME_SHARE = 0.2
 """Of the time that is left, the most that one formula search takes."""
@@ -137,6 +135,4 @@ class Pieces(ObjectRepresentation):
 
     @classmethod
     def strategy(cls) -> SearchStrategy[dict[str, Any]]:
-        from hypothesis.strategies import just
-
         return just({"representation": {"recipe": "ifda-1"}})  # the quickest to run again and again

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
+lazy from scipy.interpolate import Akima1DInterpolator
 
 from evoframe import Array, Floats, Indices, Mask
 
@@ -122,8 +123,6 @@ def interpolated(times: Floats, values: Floats) -> Callable[[Floats], Floats]:
     values = values[known][first]
     if len(times) < 2 or np.mean(np.diff(values) == 0) > SWITCH_SHARE:
         return lambda at: values[(times.searchsorted(at) - 1).clip(min=0)]
-    from scipy.interpolate import Akima1DInterpolator
-
     if len(times) < 3:
         return lambda at: np.interp(at, times, values)
     curve = Akima1DInterpolator(times, values, method="makima")

@@ -4,9 +4,10 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy from hypothesis.strategies import SearchStrategy
 
 from evoframe import (
     Array,
@@ -46,9 +47,6 @@ from evoframe_rates.representation import Systems
 from evoframe_rates.sides import sides_of
 from evoframe_rates.terms import Rates, columns_of
 from evoframe_rates.variables import Variables
-
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
 
 DRAWS, ITERATIONS, TOLERANCE = 24, 30, 1e-4
 BLIND_CHANCE = 0.5

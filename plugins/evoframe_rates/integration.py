@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Sequence
 
 import numpy as np
+lazy from scipy.integrate import LSODA
 
 from evoframe import Floats
 from evoframe.formula import Formula, Programs, evaluate
@@ -57,8 +58,6 @@ def _course(
     rates_at: Callable[[float, Floats], Floats], start: Floats, times: Floats, scales: Floats, longest: float
 ) -> tuple[Floats, float, str]:
     """The states at times that lead away from 0; the time that was reached; and why no further."""
-    from scipy.integrate import LSODA
-
     found, done, distances = np.full((len(times), len(start)), np.nan), 0, np.abs(times)
     solver = LSODA(
         rates_at, 0.0, start, times[-1], rtol=TOLERANCE, atol=LEAST_SHARE * scales, max_step=longest

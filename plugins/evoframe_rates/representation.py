@@ -1,17 +1,15 @@
 """Systems of equations as genomes."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
+lazy from hypothesis.strategies import SearchStrategy, just
 
 from evoframe import Array, Dataset, Memory, ObjectRepresentation, Problem, to_genomes
 from evoframe_rates.linearisation import System
 from evoframe_rates.packing import pack, unpack
 from evoframe_rates.problem import RatesProblem
-
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
 
 
 class Systems(ObjectRepresentation):
@@ -48,7 +46,5 @@ class Systems(ObjectRepresentation):
 
     @classmethod
     def strategy(cls) -> SearchStrategy[dict[str, Any]]:
-        from hypothesis.strategies import just
-
         times = np.linspace(0, 3, 12)
         return just({"data": Dataset.of(times, np.exp(-times) + np.sin(40 * times) / 100)})

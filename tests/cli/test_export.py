@@ -61,7 +61,7 @@ def test_a_spreadsheet_formula_reads_the_fitted_files_own_cells(tmp_path, table,
         outcome = CliRunner().invoke(main, ["export", str(tmp_path), "--to", "excel"])
         assert outcome.stdout.strip() == expected
         assert f"{expected[-2:]} is 'radius'" in outcome.stderr
-        assert expected in (tmp_path / "report.html").read_text(encoding="utf-8")
+        assert expected in (tmp_path / "report.html").read_text()
 
 
 def test_a_saved_cell_cannot_carry_code(tmp_path):

@@ -92,7 +92,7 @@ def test_the_spreadsheet_formula_looks_its_group_up(saved):
 
 
 def test_the_report_gives_each_group_a_colour_and_keeps_labels_as_text(saved):
-    page = (saved[0] / "report.html").read_text(encoding="utf-8")
+    page = (saved[0] / "report.html").read_text()
     for kind in ("points", "line"):
         assert {*re.findall(rf'class="group(\d)"[^>]* data-kind="{kind}"', page)} == {"0", "1", "2"}
     assert 'class="group3"' not in page

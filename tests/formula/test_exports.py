@@ -175,7 +175,7 @@ def test_c(tmp_path):
     main = f"""#include <stdio.h>
         static const double table[][{len(NAMES)}] = {{{rows}}};
         int main(void) {{ for (int row = 0; row < {len(TABLE)}; row++) {{ {calls} puts(""); }} }}\n"""
-    (tmp_path / "all.c").write_text("".join(functions) + main, encoding="utf-8")
+    (tmp_path / "all.c").write_text("".join(functions) + main)
     strict = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror"]
     subprocess.run(["cc", *strict, "all.c", "-o", "all", "-lm"], cwd=tmp_path, check=True)
     assert_equal_to_predictions(np.loadtxt(subprocess.check_output([tmp_path / "all"]).splitlines()).T)

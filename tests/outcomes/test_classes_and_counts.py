@@ -117,7 +117,7 @@ def test_three_classes_from_the_file_to_the_exports():
     np.testing.assert_allclose(chances.sum(axis=1), 1, rtol=1e-14)
     for label, column in zip(["plain", "tall", "wide"], chances.T, strict=True):
         np.testing.assert_allclose(exported("--class", label)(X), column, rtol=1e-12)
-    assert "P(kind = tall)" in Path("run/target-1/report.html").read_text(encoding="utf-8")
+    assert "P(kind = tall)" in Path("run/target-1/report.html").read_text()
 
     assert evoframe("resume", "run").exit_code == 0
     np.testing.assert_allclose(load_model("run").probabilities(X), chances)

@@ -49,7 +49,7 @@ def result():
 def page(tmp_path):
     def write(result, data=DATA):
         report.write_report(tmp_path / "report.html", result, data)
-        return (tmp_path / "report.html").read_text(encoding="utf-8")
+        return (tmp_path / "report.html").read_text()
 
     return write
 

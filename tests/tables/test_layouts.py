@@ -123,7 +123,7 @@ FILES = {
 @pytest.fixture
 def read(tmp_path):
     def read(content, **options):
-        (path := tmp_path / "table.txt").write_text(content, encoding="utf-8")
+        (path := tmp_path / "table.txt").write_text(content)
         return read_table(path, Reading(**options))
 
     return read

@@ -4,6 +4,8 @@ from typing import Any
 
 from deap.base import Toolbox
 
+lazy from evoframe.engine.adoption.recipes import recipe_of
+
 
 def is_users_own(source: Any) -> bool:
     """Whether it is a primitive set, or a toolbox that `build_toolbox` did not make."""
@@ -14,6 +16,4 @@ def adopted(source: Any) -> Any:
     """A recipe for what is DEAP's, and anything else as it is."""
     if not is_users_own(source):
         return source
-    from evoframe.engine.adoption.recipes import recipe_of  # DEAP's tools are slow to load
-
     return recipe_of(source)

@@ -1,6 +1,7 @@
 """The individuals of a user's own toolbox as a representation, whatever class they are of."""
 
 import inspect
+from annotationlib import Format
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -133,7 +134,7 @@ def _draw(toolbox: base.Toolbox, count: int) -> list[Any]:
     if strategy_of(toolbox) is not None:
         drawn = toolbox.generate()
     elif hasattr(toolbox, "population"):
-        takes_n = "n" in inspect.signature(toolbox.population).parameters
+        takes_n = "n" in inspect.signature(toolbox.population, annotation_format=Format.STRING).parameters
         drawn = toolbox.population(n=count) if takes_n else toolbox.population()
     elif hasattr(toolbox, "individual"):
         drawn = [toolbox.individual() for _ in range(count)]

@@ -7,6 +7,8 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+lazy from filelock import FileLock, Timeout
+
 from evoframe.errors import DataError, FormulaError, RecipeError
 from evoframe.saving import write_atomically
 
@@ -15,8 +17,6 @@ LOCK, REPLACEMENT = ".lock", ".replacement"
 
 def locked(folder: Path) -> AbstractContextManager[Any]:
     """Keeps others out of a folder. A killed process lets go by itself."""
-    from filelock import FileLock, Timeout
-
     folder.mkdir(parents=True, exist_ok=True)
     if (folder / LOCK).is_file() and (folder / LOCK).stat().st_size:  # locking may empty it
         raise DataError(f"{folder / LOCK} belongs to another program; choose another folder")

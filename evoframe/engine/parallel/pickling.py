@@ -1,7 +1,9 @@
 """Sends functions to workers, wherever they were defined."""
 
 import io
+import operator
 import pkgutil
+from types import LazyImportType
 from typing import Any
 
 import cloudpickle
@@ -22,6 +24,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
         if name := self._names.get(id(value)):
             return pkgutil.resolve_name, (name,)
+        if isinstance(value, LazyImportType):  # a global that the function has not used yet
+            return operator.getitem, ([value.resolve()], 0)
         return super().reducer_override(value)
 
 

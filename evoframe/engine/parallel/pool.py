@@ -7,15 +7,15 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from contextlib import ExitStack
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from distributed import Client
 
 from evoframe.engine.parallel import worker
 from evoframe.engine.parallel.pickling import pickled
 from evoframe.engine.parallel.processes import Processes
 from evoframe.registry import registry
-
-if TYPE_CHECKING:
-    from distributed import Client
+lazy from evoframe.engine.parallel.cluster import dask_executor
 
 type Workers = Executor | Client | str
 """An executor, a Dask client or the address of a Dask scheduler."""
@@ -52,8 +52,6 @@ class WorkerPool[Task, Outcome](ExitStack):
             self._executor = workers
             self.callback(worker.forget, self._job.id)
         else:
-            from evoframe.engine.parallel.cluster import dask_executor
-
             self._executor = self.enter_context(dask_executor(workers, self._job))
 
     def work(

@@ -11,6 +11,9 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any
 
+lazy import psutil
+lazy from loky import ProcessPoolExecutor
+
 from evoframe.engine.parallel.pickling import pickled
 from evoframe.errors import PluginError
 
@@ -77,8 +80,6 @@ class Processes(ThreadPoolExecutor):
             self._idle.put(slot)
 
     def _submit_to(self, slot: int, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-        from loky import ProcessPoolExecutor
-
         with self._starting:
             if self._closed:
                 raise RuntimeError("the workers have been shut down")
@@ -96,8 +97,7 @@ def _start(parent: int, preparation: bytes) -> None:
 
 
 def _exit_with(parent: int) -> None:
-    import psutil  # `os.getppid` would not do: on Windows it goes on naming a parent that has gone
-
+    """`os.getppid` would not do: on Windows it goes on naming a parent that has gone."""
     with suppress(psutil.NoSuchProcess):
         process = psutil.Process(parent)
         while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import chain
 
 import numpy as np
+lazy from scipy.special import stdtrit
 
 from evoframe.arrays import Floats
 from evoframe.dataset import Dataset
@@ -133,8 +134,6 @@ class _Errors:
         return tuple(self._varying(effect, place) for place, effect in enumerate(effects))
 
     def _varying(self, effect: Effect, place: int) -> Varying:
-        from scipy.special import stdtrit
-
         parameter, factor = effect.parameter, self._fitter.factors[effect.factor]
         own, typical = self._fit.effects[effect], self._fit.typical[parameter]
         loadings = self._typical[parameter] + self._state.entries(self._loadings, effect)

@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy import pint
 
 from evoframe.arrays import Floats
 from evoframe.dataset import Dataset
@@ -148,8 +149,6 @@ def _is_accident(pint: Any, word: str) -> bool:
 
 @cache
 def _pint() -> Any:
-    import pint
-
     return pint.UnitRegistry()
 
 

@@ -1,6 +1,7 @@
 """The primitives that a recipe allows, and what each costs."""
 
 import inspect
+from annotationlib import Format
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -41,7 +42,8 @@ def as_primitive(source: PrimitiveSource) -> Primitive:
     if isinstance(found, Primitive):
         return found
     try:
-        arity = sum(p.default is p.empty for p in inspect.signature(found).parameters.values())
+        signature = inspect.signature(found, annotation_format=Format.STRING)
+        arity = sum(p.default is p.empty for p in signature.parameters.values())
     except TypeError, ValueError:  # NumPy's functions have no signature
         arity = getattr(found, "nin", 0)
     if not arity or not getattr(found, "__name__", "").isidentifier():

@@ -29,6 +29,7 @@ from evoframe.formula.tree import (
     columns_in,
     with_parameters,
 )
+lazy from evoframe.formula.algebra.symbolic import expression
 
 _FEWEST_DIGITS, _ALL_DIGITS = 4, 17
 _ROUNDING_ROWS = 2000
@@ -286,8 +287,6 @@ class Formula:
 
     def to_sympy(self) -> Any:
         """A SymPy expression in plain symbols that carry the columns' names."""
-        from evoframe.formula.algebra.symbolic import expression
-
         return expression(self._opened, self.names, self.primitives, self.lookups)
 
     def export(self, format: str, digits: int | None = None) -> str:

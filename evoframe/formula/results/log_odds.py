@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from pydantic import TypeAdapter
 
 from evoframe.arrays import Floats
 from evoframe.dataset import Dataset, Label
@@ -93,8 +94,6 @@ class LogOddsModel(FormulaModel):
 
     @classmethod
     def from_json(cls, saved: dict[str, Any], primitives: Sequence[PrimitiveSource] = ()) -> Self:
-        from pydantic import TypeAdapter
-
         classes = TypeAdapter(tuple[Label, Label] | tuple[()]).validate_python(saved["classes"])
         return replace(super().from_json(saved, primitives), classes=classes)
 

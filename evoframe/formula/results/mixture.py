@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+lazy from scipy.special import ndtr, ndtri
 
 from evoframe.arrays import Floats
 
@@ -18,8 +19,6 @@ def mixed_interval(
 
     Each formula's errors count as normal on either side of its value. The first one's value is always inside.
     """
-    from scipy.special import ndtr, ndtri
-
     lower, values, upper = table = np.array(members).transpose(1, 0, 2)
     shares = np.array(probabilities)[:, None] * np.isfinite(table).all(axis=0)
     shares /= shares.sum(axis=0)

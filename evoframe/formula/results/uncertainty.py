@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+lazy from pydantic import TypeAdapter, ValidationError
+lazy from scipy.special import stdtrit
 
 from evoframe.arrays import Floats
 from evoframe.errors import EvoframeError
@@ -71,8 +73,6 @@ class Uncertainty:
         self, values: Floats, errors: Floats, level: float, weights: Floats | None
     ) -> tuple[Floats, Floats]:
         """Each row's prediction interval, from its value and the error that the constants give that."""
-        from scipy.special import stdtrit
-
         if not 0 < level < 1:
             raise EvoframeError(f"the level of an interval lies between 0 and 1, as 0.95 does; not {level}")
         if self.freedom < 1:
@@ -91,8 +91,6 @@ class Uncertainty:
 
     @classmethod
     def from_json(cls, saved: Any, tree: Tree) -> Self:
-        from pydantic import TypeAdapter, ValidationError
-
         try:
             read = TypeAdapter(cls).validate_python(saved)
         except ValidationError:

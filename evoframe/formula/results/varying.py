@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+lazy from pydantic import TypeAdapter, ValidationError
 
 from evoframe.arrays import Floats, Indices
 from evoframe.formula.evaluator.evaluation import jacobian
@@ -95,8 +96,6 @@ def varying_from_json(saved: Any, known: Uncertainty | None, labelled: Sequence[
     """`labelled` says which columns hold labels."""
     if not saved:
         return ()
-    from pydantic import TypeAdapter, ValidationError
-
     try:
         varying = TypeAdapter(tuple[Varying, ...]).validate_python(saved)
     except ValidationError:

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy from hypothesis.strategies import SearchStrategy, just
 
 from evoframe import (
     Array,
@@ -37,9 +38,6 @@ from evoframe.formula import (
 )
 from evoframe_given.bounds import Bounds
 from evoframe_given.templates.template import Filling, Template, Use
-
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
 
 
 class TemplateProblem(FormulaProblem):
@@ -185,6 +183,4 @@ class Fillings(ObjectRepresentation):
 
     @classmethod
     def strategy(cls) -> SearchStrategy[dict[str, Any]]:
-        from hypothesis.strategies import just
-
         return just({"problem": {"formula": "a + ?f(x0)"}, "representation": {"recipe": "ifda-1"}})

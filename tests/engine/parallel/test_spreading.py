@@ -1,4 +1,5 @@
 import os
+import pickle
 import threading
 from itertools import chain, repeat
 
@@ -7,6 +8,7 @@ import pytest
 
 import evoframe
 from evoframe.engine.parallel import spreading
+from evoframe.engine.parallel.pickling import pickled
 from long_runs import all_end
 
 OVERRIDES = {"representation": {"size": 3, "low": -1, "high": 1}, "population.size": 6, "stop.generations": 3}
@@ -38,6 +40,12 @@ def test_a_local_function_gives_the_same_result_on_processes_that_then_end(alway
     others = {int(path.name) for path in tmp_path.iterdir()} - {os.getpid()}
     assert others
     assert all_end(others)
+
+
+def test_a_function_travels_with_the_lazy_imports_that_it_has_not_used_yet():
+    script = {"__name__": "__main__"}
+    exec("lazy import math\nlazy from math import pi\ndef area(r): return pi * math.pow(r, 2)", script)
+    assert pickle.loads(pickled(script["area"]))(2) == 4 * np.pi
 
 
 def test_a_quick_function_starts_no_process_even_after_a_stall(monkeypatch):

@@ -106,7 +106,7 @@ def test_the_python_export_is_a_right_hand_side(folder):
 
 
 def test_the_report_has_the_courses_and_a_phase_portrait(folder):
-    page = (folder / "run" / "report.html").read_text(encoding="utf-8")
+    page = (folder / "run" / "report.html").read_text()
     assert all(
         text in page for text in ("The course of S", "The course of I", "Phase portrait", "def rates(")
     )
