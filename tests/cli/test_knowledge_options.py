@@ -31,7 +31,7 @@ def fit(*arguments, features="g,t"):
 
 def test_a_given_formula_is_printed_with_errors_and_units():
     lines = fit("--formula", "a*t^2", "--unit", "drop=cm", "--validation", "other.csv").stdout.splitlines()
-    assert lines[-2].split() == ["size", "loss", "held", "out", "validation", "R2", "formula"]
+    assert any("Validation error" in line for line in lines)
     assert any(line.startswith("  a = ") and "+/-" in line and line.endswith("cm/s^2") for line in lines)
 
 

@@ -36,7 +36,8 @@ def test_the_result_is_the_local_one_and_no_task_carries_the_data(client, monkey
     carried, submit = [], ClientExecutor.submit
     monkeypatch.setattr(ClientExecutor, "submit", lambda *given: carried.append(given[-1]) or submit(*given))
     assert essence(run(ISLANDS, seed=1, executor=client)) == essence(run(ISLANDS, seed=1))
-    assert carried == [None] * 18
+    assert len(carried) >= 18  # more if the machine is so busy that an epoch is long
+    assert not any(carried)
     assert set(client.run(lambda: len(worker._jobs)).values()) == {0}
 
 

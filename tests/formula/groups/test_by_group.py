@@ -148,7 +148,7 @@ def test_classes_with_a_category():
     ward, age = rng.integers(3, size=400), rng.uniform(-2, 2, 400)
     recovered = rng.logistic(size=400) < np.array([-2, 0, 2])[ward] - 1.5 * age
     X = pd.DataFrame({"ward": np.array(["a", "b", "c"])[ward], "age": age})
-    reference = LogisticRegression(C=np.inf, fit_intercept=False, tol=1e-10).fit(
+    reference = LogisticRegression(alpha=0, fit_intercept=False, tol=1e-10).fit(
         np.c_[np.eye(3)[ward], age], recovered
     )
     given = FormulaClassifier(formula="a[ward] + b*age", random_state=0).fit(X, recovered)
