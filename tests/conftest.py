@@ -6,6 +6,9 @@ import signal
 import pytest
 from hypothesis import HealthCheck, settings
 
+from evoframe import hookimpl
+lazy from evoframe.registry import registry
+
 # BLAS reads these when NumPy is first imported, here and in every subprocess.
 for library in ("OMP", "OPENBLAS", "MKL"):
     os.environ[f"{library}_NUM_THREADS"] = "1"
@@ -32,3 +35,15 @@ def ctrl_c():
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     yield
     assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
+
+
+@pytest.fixture
+def install():
+    """Registers parts as the plugin "mine", for one test."""
+
+    def register(**parts):
+        hooks = {f"evoframe_{kind}": hookimpl(lambda found=found: found) for kind, found in parts.items()}
+        registry().register("mine", type("Plugin", (), {k: staticmethod(v) for k, v in hooks.items()})())
+
+    yield register
+    registry.cache_clear()

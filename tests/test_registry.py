@@ -41,9 +41,17 @@ def test_our_own_plugins_load_through_entry_points():
     assert set(registry().plugins) == entry_points(group="evoframe").names >= {"ifda", "gep", "formula"}
 
 
+def test_our_own_plugins_would_pass_as_strangers_with_no_clash():
+    checked = Registry()
+    for point in entry_points(group="evoframe"):
+        checked.register(point.name, point.load())
+    assert not checked.faults
+    assert set(checked.operators) == set(registry().operators)
+
+
 def test_a_stranger_s_plugin_loads_the_same_way(install):
     loaded = install(PLUGIN)
-    assert (loaded.operators.plugin_of["novel"], loaded.operators["novel"].role) == ("alien", "mutate")
+    assert (loaded.operators.plugin_of("novel"), loaded.operators["novel"].role) == ("alien", "mutate")
     assert not loaded.faults
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-Command = Callable[..., Any]
+type Command = Callable[..., Any]
 
 
 def _listed(ctx: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> list[str] | None:

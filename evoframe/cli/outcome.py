@@ -18,8 +18,8 @@ from evoframe.errors import EvoframeError
 from evoframe.formula.results.log_odds import LogOddsModel
 from evoframe.formula.runs import joined
 from evoframe.recipe.resolve import plain
-from evoframe.report import write_report
 from evoframe.saving import save_model, write_atomically
+lazy from evoframe.report import write_report
 
 
 def deliver(

@@ -25,7 +25,7 @@ def plugins(ctx: click.Context) -> None:
     with warnings.catch_warnings(action="ignore", category=PluginWarning):
         installed = registry()
     for title, catalogue in installed.catalogues.items():
-        rows = [(name, catalogue.plugin_of[name], _described(catalogue, name)) for name in catalogue]
+        rows = [(name, str(catalogue.plugin_of(name)), _described(catalogue, name)) for name in catalogue]
         print_table([title, "plugin", "description"], rows)
         click.echo()
     click.echo("slow path: called for one individual at a time, as in DEAP.")

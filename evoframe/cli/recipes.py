@@ -23,7 +23,7 @@ def recipes(name: str | None, overrides: dict[str, Any]) -> None:
         raise click.UsageError("--set needs the NAME of a recipe")
     else:
         catalogue = registry().recipes
-        rows = [(name, catalogue.plugin_of[name], description(name)) for name in sorted(catalogue)]
+        rows = [(name, str(catalogue.plugin_of(name)), description(name)) for name in sorted(catalogue)]
         print_table(["recipe", "plugin", "description"], rows)
 
 

@@ -14,7 +14,7 @@ from evoframe.encodings import Encodings
 from evoframe.tables import Reading, Table
 lazy from evoframe.formula.knowledge.targets import add_expression, is_expression
 
-Command = Callable[..., Any]
+type Command = Callable[..., Any]
 
 
 @dataclass(frozen=True)

@@ -61,7 +61,7 @@ class _Walk:
                 return " ".join([describe(type(value)), *(describe(item, names) for item in value)])
             case set() | frozenset():
                 return " ".join(sorted(map(describe, value)))
-            case dict():
+            case dict() | frozendict():
                 return describe(list(value.items()))
             case Enum():
                 return describe((type(value), value.name, value.value))

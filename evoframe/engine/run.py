@@ -22,7 +22,7 @@ from evoframe.errors import EvoframeError, RecipeError
 from evoframe.recipe.layers import RecipeSource
 from evoframe.recipe.resolve import Recipe
 
-Callback = Callable[[Progress], bool | None]
+type Callback = Callable[[Progress], bool | None]
 
 
 def run(

@@ -7,7 +7,7 @@ from evoframe.engine.search import Search, State
 from evoframe.errors import RecipeError
 from evoframe.recipe.schema import StopSettings
 
-Reason = Literal[
+type Reason = Literal[
     "interrupted",
     "solved",
     "target",

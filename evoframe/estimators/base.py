@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral
-from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -42,7 +41,7 @@ class RecipeEstimator(BaseEstimator):  # type: ignore[misc]
     One with parameters of its own repeats these in `__init__`, and turns its own into `recipe_overrides`.
     """
 
-    _encodings: Encodings = MappingProxyType({})
+    _encodings: Encodings = frozendict()
 
     def __init__(
         self,

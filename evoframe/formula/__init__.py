@@ -1,84 +1,84 @@
-from evoframe.formula.algebra.forms import GROUP as GROUP
-from evoframe.formula.algebra.forms import Block as Block
-from evoframe.formula.algebra.forms import Factor as Factor
-from evoframe.formula.algebra.forms import Sum as Sum
-from evoframe.formula.algebra.forms import Term as Term
-from evoframe.formula.algebra.forms import block as block
-from evoframe.formula.algebra.forms import bracketed as bracketed
-from evoframe.formula.algebra.forms import form_size as form_size
-from evoframe.formula.algebra.forms import group as group
-from evoframe.formula.algebra.normal_form import Algebra as Algebra
-from evoframe.formula.algebra.sizes import size as size
-from evoframe.formula.algebra.spelling import from_tree as from_tree
-from evoframe.formula.algebra.spelling import to_tree as to_tree
-from evoframe.formula.algebra.tidy import tidy as tidy
-from evoframe.formula.evaluator.evaluation import evaluate as evaluate
-from evoframe.formula.evaluator.evaluation import jacobian as jacobian
-from evoframe.formula.evaluator.evaluation import losses as losses
-from evoframe.formula.evaluator.evaluation import sensitivities as sensitivities
-from evoframe.formula.evaluator.fitting import fit_constants as fit_constants
-from evoframe.formula.evaluator.fitting import fit_parameters as fit_parameters
-from evoframe.formula.evaluator.fitting import scale_linearly as scale_linearly
-from evoframe.formula.evidence.likelihood import Likelihood as Likelihood
-from evoframe.formula.evidence.noise import Noise as Noise
-from evoframe.formula.evidence.numbers import simple_numbers as simple_numbers
-from evoframe.formula.evidence.prior import Prior as Prior
-from evoframe.formula.exports.python import python_expression as python_expression
-from evoframe.formula.exports.python import python_identifiers as python_identifiers
-from evoframe.formula.knowledge.curves import Curve as Curve
-from evoframe.formula.knowledge.curves import curves_in as curves_in
-from evoframe.formula.knowledge.curves import fit_curves as fit_curves
-from evoframe.formula.knowledge.families import Family as Family
-from evoframe.formula.knowledge.headers import find_column as find_column
-from evoframe.formula.knowledge.hints import read_guess as read_guess
-from evoframe.formula.knowledge.shape import Range as Range
-from evoframe.formula.knowledge.unit_rule import parameter_exponents as parameter_exponents
-from evoframe.formula.knowledge.vocabulary import PrimitiveSource as PrimitiveSource
-from evoframe.formula.knowledge.vocabulary import read_primitives as read_primitives
-from evoframe.formula.loss import LOSSES as LOSSES
-from evoframe.formula.loss import SQUARED as SQUARED
-from evoframe.formula.loss import Huber as Huber
-from evoframe.formula.loss import Loss as Loss
-from evoframe.formula.origins import Origins as Origins
-from evoframe.formula.primitives import OPCODES as OPCODES
-from evoframe.formula.primitives import STANDARD as STANDARD
-from evoframe.formula.primitives import Primitive as Primitive
-from evoframe.formula.primitives import PrimitiveSet as PrimitiveSet
-from evoframe.formula.problem import FormulaProblem as FormulaProblem
-from evoframe.formula.programs import CONSTANT as CONSTANT
-from evoframe.formula.programs import LITERAL as LITERAL
-from evoframe.formula.programs import VARIABLE as VARIABLE
-from evoframe.formula.programs import Programs as Programs
-from evoframe.formula.results.formula import Formula as Formula
-from evoframe.formula.results.model import FormulaModel as FormulaModel
-from evoframe.formula.results.saved_primitives import primitive_plugins as primitive_plugins
-from evoframe.formula.results.saved_primitives import saved_primitives as saved_primitives
-from evoframe.formula.results.uncertainty import Estimate as Estimate
-from evoframe.formula.results.uncertainty import Uncertainty as Uncertainty
-from evoframe.formula.search.alphabet import Alphabet as Alphabet
-from evoframe.formula.search.archive import Archive as Archive
-from evoframe.formula.search.nested import nested_search as nested_search
-from evoframe.formula.search.rivals import redundancy as redundancy
-from evoframe.formula.search.selection import fitted_hint as fitted_hint
-from evoframe.formula.text.parsing import parse as parse
-from evoframe.formula.text.parsing import parse_with_parameters as parse_with_parameters
-from evoframe.formula.text.parsing import without_indices as without_indices
-from evoframe.formula.text.printing import rounded as rounded
-from evoframe.formula.text.printing import write as write
-from evoframe.formula.tree import Call as Call
-from evoframe.formula.tree import Constant as Constant
-from evoframe.formula.tree import Tree as Tree
-from evoframe.formula.tree import Variable as Variable
-from evoframe.formula.tree import call as call
-from evoframe.formula.tree import chain as chain
-from evoframe.formula.tree import columns_in as columns_in
-from evoframe.formula.tree import exactly as exactly
-from evoframe.formula.tree import fitted_values as fitted_values
-from evoframe.formula.tree import fold as fold
-from evoframe.formula.tree import is_fitted as is_fitted
-from evoframe.formula.tree import replace_leaves as replace_leaves
-from evoframe.formula.tree import walk as walk
-from evoframe.formula.tree import with_constants as with_constants
-from evoframe.formula.tree import with_parameters as with_parameters
-from evoframe.formula.tree import with_variables as with_variables
-from evoframe.tables.names import split_header as split_header
+lazy from evoframe.formula.algebra.forms import GROUP as GROUP
+lazy from evoframe.formula.algebra.forms import Block as Block
+lazy from evoframe.formula.algebra.forms import Factor as Factor
+lazy from evoframe.formula.algebra.forms import Sum as Sum
+lazy from evoframe.formula.algebra.forms import Term as Term
+lazy from evoframe.formula.algebra.forms import block as block
+lazy from evoframe.formula.algebra.forms import bracketed as bracketed
+lazy from evoframe.formula.algebra.forms import form_size as form_size
+lazy from evoframe.formula.algebra.forms import group as group
+lazy from evoframe.formula.algebra.normal_form import Algebra as Algebra
+lazy from evoframe.formula.algebra.sizes import size as size
+lazy from evoframe.formula.algebra.spelling import from_tree as from_tree
+lazy from evoframe.formula.algebra.spelling import to_tree as to_tree
+lazy from evoframe.formula.algebra.tidy import tidy as tidy
+lazy from evoframe.formula.evaluator.evaluation import evaluate as evaluate
+lazy from evoframe.formula.evaluator.evaluation import jacobian as jacobian
+lazy from evoframe.formula.evaluator.evaluation import losses as losses
+lazy from evoframe.formula.evaluator.evaluation import sensitivities as sensitivities
+lazy from evoframe.formula.evaluator.fitting import fit_constants as fit_constants
+lazy from evoframe.formula.evaluator.fitting import fit_parameters as fit_parameters
+lazy from evoframe.formula.evaluator.fitting import scale_linearly as scale_linearly
+lazy from evoframe.formula.evidence.likelihood import Likelihood as Likelihood
+lazy from evoframe.formula.evidence.noise import Noise as Noise
+lazy from evoframe.formula.evidence.numbers import simple_numbers as simple_numbers
+lazy from evoframe.formula.evidence.prior import Prior as Prior
+lazy from evoframe.formula.exports.python import python_expression as python_expression
+lazy from evoframe.formula.exports.python import python_identifiers as python_identifiers
+lazy from evoframe.formula.knowledge.curves import Curve as Curve
+lazy from evoframe.formula.knowledge.curves import curves_in as curves_in
+lazy from evoframe.formula.knowledge.curves import fit_curves as fit_curves
+lazy from evoframe.formula.knowledge.families import Family as Family
+lazy from evoframe.formula.knowledge.headers import find_column as find_column
+lazy from evoframe.formula.knowledge.hints import read_guess as read_guess
+lazy from evoframe.formula.knowledge.shape import Range as Range
+lazy from evoframe.formula.knowledge.unit_rule import parameter_exponents as parameter_exponents
+lazy from evoframe.formula.knowledge.vocabulary import PrimitiveSource as PrimitiveSource
+lazy from evoframe.formula.knowledge.vocabulary import read_primitives as read_primitives
+lazy from evoframe.formula.loss import LOSSES as LOSSES
+lazy from evoframe.formula.loss import SQUARED as SQUARED
+lazy from evoframe.formula.loss import Huber as Huber
+lazy from evoframe.formula.loss import Loss as Loss
+lazy from evoframe.formula.origins import Origins as Origins
+lazy from evoframe.formula.primitives import OPCODES as OPCODES
+lazy from evoframe.formula.primitives import STANDARD as STANDARD
+lazy from evoframe.formula.primitives import Primitive as Primitive
+lazy from evoframe.formula.primitives import PrimitiveSet as PrimitiveSet
+lazy from evoframe.formula.problem import FormulaProblem as FormulaProblem
+lazy from evoframe.formula.programs import CONSTANT as CONSTANT
+lazy from evoframe.formula.programs import LITERAL as LITERAL
+lazy from evoframe.formula.programs import VARIABLE as VARIABLE
+lazy from evoframe.formula.programs import Programs as Programs
+lazy from evoframe.formula.results.formula import Formula as Formula
+lazy from evoframe.formula.results.model import FormulaModel as FormulaModel
+lazy from evoframe.formula.results.saved_primitives import primitive_plugins as primitive_plugins
+lazy from evoframe.formula.results.saved_primitives import saved_primitives as saved_primitives
+lazy from evoframe.formula.results.uncertainty import Estimate as Estimate
+lazy from evoframe.formula.results.uncertainty import Uncertainty as Uncertainty
+lazy from evoframe.formula.search.alphabet import Alphabet as Alphabet
+lazy from evoframe.formula.search.archive import Archive as Archive
+lazy from evoframe.formula.search.nested import nested_search as nested_search
+lazy from evoframe.formula.search.rivals import redundancy as redundancy
+lazy from evoframe.formula.search.selection import fitted_hint as fitted_hint
+lazy from evoframe.formula.text.parsing import parse as parse
+lazy from evoframe.formula.text.parsing import parse_with_parameters as parse_with_parameters
+lazy from evoframe.formula.text.parsing import without_indices as without_indices
+lazy from evoframe.formula.text.printing import rounded as rounded
+lazy from evoframe.formula.text.printing import write as write
+lazy from evoframe.formula.tree import Call as Call
+lazy from evoframe.formula.tree import Constant as Constant
+lazy from evoframe.formula.tree import Tree as Tree
+lazy from evoframe.formula.tree import Variable as Variable
+lazy from evoframe.formula.tree import call as call
+lazy from evoframe.formula.tree import chain as chain
+lazy from evoframe.formula.tree import columns_in as columns_in
+lazy from evoframe.formula.tree import exactly as exactly
+lazy from evoframe.formula.tree import fitted_values as fitted_values
+lazy from evoframe.formula.tree import fold as fold
+lazy from evoframe.formula.tree import is_fitted as is_fitted
+lazy from evoframe.formula.tree import replace_leaves as replace_leaves
+lazy from evoframe.formula.tree import walk as walk
+lazy from evoframe.formula.tree import with_constants as with_constants
+lazy from evoframe.formula.tree import with_parameters as with_parameters
+lazy from evoframe.formula.tree import with_variables as with_variables
+lazy from evoframe.tables.names import split_header as split_header

@@ -6,23 +6,23 @@ from pathlib import Path
 import numpy as np
 
 from evoframe.arrays import Floats
-from evoframe.engine.clock import Clock
-from evoframe.formula.evaluator.evaluation import batches
-from evoframe.formula.evaluator.fitting import fit_constants, scale_linearly
-from evoframe.formula.evidence.noise import Noise
-from evoframe.formula.knowledge.curves import Curve, curves_in
 from evoframe.formula.primitives import BUILT_INS, Primitive
-from evoframe.formula.problem import FormulaProblem
 from evoframe.formula.programs import Programs
-from evoframe.formula.results.classes import ClassModel
-from evoframe.formula.results.log_odds import LogOddsModel
-from evoframe.formula.results.model import FormulaModel
-from evoframe.formula.results.targets import FormulaModels
-from evoframe.formula.search.intercepts import with_intercept
 from evoframe.hooks import hookimpl
 from evoframe.parts.operator import Fitness, Operator, fitness, operator
-from evoframe.parts.parameters import Count
 from evoframe.parts.problem import Model
+lazy from evoframe.engine.clock import Clock
+lazy from evoframe.formula.evaluator.evaluation import batches
+lazy from evoframe.formula.evaluator.fitting import fit_constants, scale_linearly
+lazy from evoframe.formula.evidence.noise import Noise
+lazy from evoframe.formula.knowledge.curves import Curve, curves_in
+lazy from evoframe.formula.problem import FormulaProblem
+lazy from evoframe.formula.results.classes import ClassModel
+lazy from evoframe.formula.results.log_odds import LogOddsModel
+lazy from evoframe.formula.results.model import FormulaModel
+lazy from evoframe.formula.results.targets import FormulaModels
+lazy from evoframe.formula.search.intercepts import with_intercept
+lazy from evoframe.parts.parameters import Count
 
 
 @fitness(suits="formula")

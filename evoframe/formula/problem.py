@@ -58,7 +58,7 @@ _FOR_ANY_ROWS = (
 )
 MAX_CASES = 1000
 
-Nats = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+type Nats = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 class FormulaProblem(Problem):

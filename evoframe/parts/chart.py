@@ -7,7 +7,7 @@ import numpy as np
 
 from evoframe.arrays import Floats
 
-Kind = Literal[
+type Kind = Literal[
     "points", "line", "band", "dashed", "guide", "threshold", "crosses", "members", "operation", "leaf"
 ]
 

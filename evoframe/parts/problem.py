@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from types import MappingProxyType
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -24,7 +23,7 @@ class Model(ABC):
     names: tuple[str, ...]
     """The input columns, in the order that `predict` takes them."""
     target_name: str
-    encodings: Encodings = MappingProxyType({})
+    encodings: Encodings = frozendict()
     """`Dataset.encodings`, which a model keeps and saves in order to take dates as its fit did."""
 
     @abstractmethod

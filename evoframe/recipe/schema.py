@@ -9,8 +9,8 @@ from evoframe.errors import RecipeError, unknown
 from evoframe.parts.operator import Role
 from evoframe.parts.parameters import Count, Positive, Probability, complaint, refuse_truth_as_number
 
-Stage = Literal["start", "generation", "finish"]
-Natural = Annotated[int, Field(ge=0)]
+type Stage = Literal["start", "generation", "finish"]
+type Natural = Annotated[int, Field(ge=0)]
 MAX_POPULATION = 10_000_000
 MAX_ISLANDS = 10_000
 

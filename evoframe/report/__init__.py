@@ -1,6 +1,6 @@
 """Pictures of a result: one HTML page, and the same charts as Matplotlib figures."""
 
-from evoframe.report.figures import (
+lazy from evoframe.report.figures import (
     plot,
     plot_convergence,
     plot_fit,
@@ -10,7 +10,7 @@ from evoframe.report.figures import (
     plot_rivals,
     plot_tree,
 )
-from evoframe.report.page import write_report
+lazy from evoframe.report.page import write_report
 
 __all__ = [
     "plot",

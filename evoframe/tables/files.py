@@ -14,8 +14,8 @@ from evoframe.errors import DataError
 from evoframe.tables.reading import Reading, check_bytes
 from evoframe.tables.table import Table
 from evoframe.tables.text import read_text
-from evoframe.tables.workbook import read_alike_sheets, read_workbook
 lazy from evoframe.tables.parquet import read_parquet
+lazy from evoframe.tables.workbook import read_alike_sheets, read_workbook
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import chain, islice
 from typing import BinaryIO
 
-from charset_normalizer import from_bytes
+lazy from charset_normalizer import from_bytes
 
 from evoframe.errors import DataError
 from evoframe.tables.grid import read_rows

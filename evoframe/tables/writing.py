@@ -49,7 +49,7 @@ def _as_text(name: str) -> str:
 
 def csv_records(rows: Sequence[Mapping[str, Any]]) -> str:
     """CSV text for rows of numbers and text. A cell that a row lacks stays empty."""
-    names = list(dict.fromkeys(name for row in rows for name in row))
+    names = list(dict.fromkeys(*row for row in rows))
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
     lines: list[Sequence[Any]] = [names, *([row.get(name) for name in names] for row in rows)]

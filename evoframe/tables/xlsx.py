@@ -4,8 +4,8 @@ import io
 import re
 import zlib
 from functools import lru_cache
-from xml.etree import ElementTree
-from zipfile import BadZipFile, ZipFile
+lazy from xml.etree import ElementTree
+lazy from zipfile import BadZipFile, ZipFile
 
 from evoframe.errors import DataError
 from evoframe.tables.reading import check_bytes

@@ -185,7 +185,7 @@ def _load(recipe: str) -> None:
 
 
 def _supplied_by(plugin: str, catalogue: Catalogue[Any]) -> list[str]:
-    return [name for name in catalogue if catalogue.plugin_of[name] == plugin]
+    return [name for name in catalogue if catalogue.plugin_of(name) == plugin]
 
 
 def _ready[L: Labelled](catalogue: Mapping[str, L], host: type[Representation]) -> dict[str, L]:

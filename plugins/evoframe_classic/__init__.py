@@ -5,11 +5,20 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from evoframe import Operator, Representation, hookimpl, recipes_in
-from evoframe_classic import cma, crossovers, differential, lexicase, mutations, orderings, selections, swarm
-from evoframe_classic.mixed import Mixed
-from evoframe_classic.stock import StockOperators
-from evoframe_classic.trees import Trees
-from evoframe_classic.vectors import Bits, Integers, Permutation, Reals
+lazy from evoframe_classic import (
+    cma,
+    crossovers,
+    differential,
+    lexicase,
+    mutations,
+    orderings,
+    selections,
+    swarm,
+)
+lazy from evoframe_classic.mixed import Mixed
+lazy from evoframe_classic.stock import StockOperators
+lazy from evoframe_classic.trees import Trees
+lazy from evoframe_classic.vectors import Bits, Integers, Permutation, Reals
 
 
 @hookimpl

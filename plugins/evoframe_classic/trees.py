@@ -63,7 +63,7 @@ class Trees(Representation):
         return Programs(self.alphabet.codes[symbols], values, packed["lengths"])
 
     def pack(self, genomes: Array) -> Memory:
-        genes, constant = [gene for genome in genomes for gene in genome], self.alphabet.size - 1
+        genes, constant = [*genome for genome in genomes], self.alphabet.size - 1
         return {
             "lengths": np.array([len(genome) for genome in genomes], np.intp),
             "symbols": np.array([constant if isinstance(g, float) else g for g in genes], np.intp),

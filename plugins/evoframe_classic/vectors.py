@@ -13,9 +13,9 @@ from evoframe import Array, Count, Memory, Problem, RecipeError, Representation,
 from evoframe_classic.draws import uniform
 
 # Limited so that the difference of two bounds cannot overflow.
-Real = Annotated[float, Field(ge=-1e300, le=1e300)]
-Whole = Annotated[int, Field(ge=-(2**53), le=2**53)]
-Size = Annotated[Count, Field(le=10_000_000)]
+type Real = Annotated[float, Field(ge=-1e300, le=1e300)]
+type Whole = Annotated[int, Field(ge=-(2**53), le=2**53)]
+type Size = Annotated[Count, Field(le=10_000_000)]
 
 
 class Vector(Representation):

@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from evoframe import Fitness, Model, Operator, Representation, hookimpl, recipes_in
-from evoframe_gabp.division import sample_division
-from evoframe_gabp.model import Network
-from evoframe_gabp.problem import log_network_error, network_error
-from evoframe_gabp.training import bp_plus, train_network
-from evoframe_gabp.variation import mark_cells, renew_unit, unvisited_immigrants
-from evoframe_gabp.weights import Weights
+lazy from evoframe_gabp.division import sample_division
 lazy from evoframe_gabp.estimators import GeneticBPClassifier, GeneticBPRegressor
+lazy from evoframe_gabp.model import Network
+lazy from evoframe_gabp.problem import log_network_error, network_error
+lazy from evoframe_gabp.training import bp_plus, train_network
+lazy from evoframe_gabp.variation import mark_cells, renew_unit, unvisited_immigrants
+lazy from evoframe_gabp.weights import Weights
 
 __all__ = ["GeneticBPClassifier", "GeneticBPRegressor", "Network"]
 

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from evoframe import Operator, Representation, hookimpl, recipes_in
-from evoframe_gep.chromosomes import Chromosomes
-from evoframe_gep.mutation import constant_mutation, dc_mutation, gep_mutation
-from evoframe_gep.rearrangement import (
+lazy from evoframe_gep.chromosomes import Chromosomes
+lazy from evoframe_gep.mutation import constant_mutation, dc_mutation, gep_mutation
+lazy from evoframe_gep.rearrangement import (
     dc_inversion,
     dc_transposition,
     gene_transposition,
@@ -13,7 +13,11 @@ from evoframe_gep.rearrangement import (
     is_transposition,
     ris_transposition,
 )
-from evoframe_gep.recombination import gene_recombination, one_point_recombination, two_point_recombination
+lazy from evoframe_gep.recombination import (
+    gene_recombination,
+    one_point_recombination,
+    two_point_recombination,
+)
 
 
 @hookimpl

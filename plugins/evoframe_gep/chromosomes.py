@@ -12,7 +12,7 @@ from evoframe import Floats, Indices, Memory, PluginError, RecipeError, Represen
 from evoframe.formula import STANDARD, Alphabet, FormulaProblem, Programs
 from evoframe_gep.layout import Layout, express
 
-Size = Annotated[int, Field(ge=1, le=100)]
+type Size = Annotated[int, Field(ge=1, le=100)]
 
 
 class Chromosomes(Representation):

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from evoframe import Operator, Representation, hookimpl, recipes_in
-from evoframe_given.starts import Parameters, restart
-from evoframe_given.templates.operators import guess_holes, search_holes, snap_holes
-from evoframe_given.templates.problem import Fillings
+lazy from evoframe_given.starts import Parameters, restart
+lazy from evoframe_given.templates.operators import guess_holes, search_holes, snap_holes
+lazy from evoframe_given.templates.problem import Fillings
 
 
 @hookimpl

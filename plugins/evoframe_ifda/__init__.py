@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from evoframe import Operator, Representation, hookimpl, recipes_in
-from evoframe_ifda.antibodies import Antibodies, hinted_antibodies
-from evoframe_ifda.grafting import mhc_insert, mhc_replace
-from evoframe_ifda.renewal import renew_mhc, renew_pool
-from evoframe_ifda.variation import antibody_exchange, antibody_mutation, antibody_shift
+lazy from evoframe_ifda.antibodies import Antibodies, hinted_antibodies
+lazy from evoframe_ifda.grafting import mhc_insert, mhc_replace
+lazy from evoframe_ifda.renewal import renew_mhc, renew_pool
+lazy from evoframe_ifda.variation import antibody_exchange, antibody_mutation, antibody_shift
 
 
 @hookimpl

@@ -22,7 +22,7 @@ from evoframe_ifda.layout import Layout, express
 
 POOL = "ifda.pool"
 
-Size = Annotated[int, Field(ge=1, le=1000)]
+type Size = Annotated[int, Field(ge=1, le=1000)]
 
 
 class Antibodies(Representation):

@@ -12,7 +12,7 @@ from evoframe import Array, Floats, Indices, Mask, Memory, operator, ranking, wh
 from evoframe_ifda.antibodies import POOL, Antibodies
 from evoframe_ifda.fragments import Fragment, mhc_set, stored
 
-Share = Annotated[float, Field(gt=0, le=1)]
+type Share = Annotated[float, Field(gt=0, le=1)]
 
 
 @operator("adapt", suits="antibody")

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from evoframe import Operator, Representation, hookimpl, recipes_in
-from evoframe_piecewise.operators import one_piece, search_piece, split_piece
-from evoframe_piecewise.pieces import Pieces
+lazy from evoframe_piecewise.operators import one_piece, search_piece, split_piece
+lazy from evoframe_piecewise.pieces import Pieces
 
 
 @hookimpl

@@ -23,7 +23,7 @@ from evoframe.formula import (
 TIME_SHARE = 0.2
 """Of the time that is left, the most that one formula search takes."""
 
-Path = tuple[int, ...]
+type Path = tuple[int, ...]
 """The way down from the root: 1 leads above a break, and 2 below it."""
 
 

@@ -3,11 +3,17 @@
 from pathlib import Path
 
 from evoframe import Fitness, Model, Operator, Representation, hookimpl, recipes_in
-from evoframe_rates.given import GivenSystems, restart_rates
-from evoframe_rates.integration import SolutionWarning
-from evoframe_rates.model import RatesModel
-from evoframe_rates.operators import course_evidence, distinct_systems, regress_rates, search_rates, weak_form
-from evoframe_rates.representation import Systems
+lazy from evoframe_rates.given import GivenSystems, restart_rates
+lazy from evoframe_rates.integration import SolutionWarning
+lazy from evoframe_rates.model import RatesModel
+lazy from evoframe_rates.operators import (
+    course_evidence,
+    distinct_systems,
+    regress_rates,
+    search_rates,
+    weak_form,
+)
+lazy from evoframe_rates.representation import Systems
 
 __all__ = ["RatesModel", "SolutionWarning"]
 

@@ -77,7 +77,7 @@ class Library:
         ]
         of_time = factors.nonlinearities_of_time(time, span, len(courses) // len(courses.each_run))
         pairs = [
-            *product([monomial for level in by_degree for monomial in level], [ONE]),
+            *product([*level for level in by_degree], [ONE]),
             *product(quadratic, self._allowed([*nonlinearities, *hints])),
             *product([*linear, *waves], self._allowed(wave_pairs)),
             *product(waves, self._allowed([*tangents, *(call("div", ONE, x) for x in variables)])),
@@ -109,7 +109,7 @@ class Library:
         Given a `degree`, they are only the hints and products of so many variables at most.
         """
         bodies = [[with_coefficient(term, ONE) for term in terms_of(rate)] for rate in rates]
-        whole = [] if degree else list(dict.fromkeys(body for own in bodies for body in own))
+        whole = [] if degree else list(dict.fromkeys(*own for own in bodies))
         further, first = [*whole, *self._nonlinearities_like(whole)], len(self._factors)
         relatives = product(self._simplest, range(first, first + len(further)))  # the whole ones come first
         pairs = np.array([*relatives, *self._drawn_pairs(rng, count, degree)], np.intp).reshape(-1, 2)

@@ -93,7 +93,7 @@ class RatesModel(FittedEquations):
             "systems": [[rate.to_json() for rate in rates] for rates in systems],
             "probabilities": [self.probability, *(rival.probability for rival in self.rivals)],
             "encodings": encodings_to_json(self.encodings),
-            "plugins": primitive_plugins([rate for rates in systems for rate in rates]),
+            "plugins": primitive_plugins([*rates for rates in systems]),
         }
 
     @classmethod

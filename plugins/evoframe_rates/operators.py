@@ -39,7 +39,7 @@ WEAK_DEGREES, DEGREES = (2, 3), (2, 4)
 """The least and the most that are drawn for polynomials: in the weak form, and later."""
 PROPOSALS_SEEN = 40
 
-Proposer = Callable[[SystemFit, int], Iterable[Rates | None]]
+type Proposer = Callable[[SystemFit, int], Iterable[Rates | None]]
 
 
 @fitness(suits="fitted-courses")

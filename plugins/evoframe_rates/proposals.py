@@ -61,7 +61,7 @@ class Regression:
         if not (ranked := selection.best([present], BEAM_WIDTH, drawn.kinds, BEAM_WIDTH)):
             return
         curved = _worth_tuning(selection, ranked, drawn)
-        met = sorted({term for subset in (*ranked, *curved) for term in subset})
+        met = sorted({*subset for subset in (*ranked, *curved)})
         places = {term: place for place, term in enumerate(met)}
         terms, responses, nats = [drawn.tree(term) for term in met], responses[met], drawn.nats[met]
         ranked, curved = (

@@ -7,7 +7,7 @@ import numpy as np
 
 from evoframe import Floats, Indices, Mask
 
-Subset = tuple[int, ...]
+type Subset = tuple[int, ...]
 
 _CHILDREN = 8
 _DEPENDENT = 1e-11

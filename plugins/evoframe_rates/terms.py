@@ -21,7 +21,7 @@ from evoframe.formula import (
     walk,
 )
 
-Rates = tuple[Tree, ...]
+type Rates = tuple[Tree, ...]
 ZERO, ONE = exactly(0), exactly(1)
 
 

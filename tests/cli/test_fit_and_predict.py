@@ -15,6 +15,7 @@ from evoframe import Formula, load_model
 from evoframe.cli import main
 
 TESTS = Path(__file__).parent.parent
+SLOW = {"sklearn", "sympy", "pandas", "polars", "matplotlib", "scipy.optimize", "evoframe_rates.model"}
 QUICK = ["--seed", "0", "--set", "stop.generations=3"]
 
 
@@ -32,7 +33,7 @@ def evoframe(*arguments, stdin=None):
 def test_a_fit_finds_keplers_law_without_the_slow_libraries():
     script = (
         "import sys; from evoframe.cli import main; main(sys.argv[1:], standalone_mode=False);"
-        "print(*{'sklearn', 'sympy', 'pandas', 'polars', 'matplotlib', 'scipy.optimize'} & set(sys.modules))"
+        f"print(*{SLOW} & set(sys.modules))"
     )
     command = [sys.executable, "-c", script, "fit", "planets.csv", "--target", "PERIOD", "--seed", "0"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)

@@ -2,7 +2,6 @@ import pytest
 
 from evoframe import RecipeError
 from evoframe.formula.recipe_choice import recipe_for
-from evoframe.registry import registry
 
 
 @pytest.mark.parametrize(
@@ -21,13 +20,11 @@ def test_the_recipe_that_serves_the_need_takes_over(source, known, chosen):
     assert recipe_for(source, known, {}, None).name == chosen
 
 
-def test_a_plugin_can_serve_a_need_that_no_other_does(monkeypatch):
+def test_a_plugin_can_serve_a_need_that_no_other_does(install):
     known = {"time": "t", "formula": "x' = ?f(x)"}
     with pytest.raises(RecipeError, match="no installed recipe serves formula with holes with time"):
         recipe_for("default", known, {}, None)
 
     offered = {"broken": None, "mine": {"extends": "given-rates", "serves": ["time", "formula", "holes"]}}
-    for name in offered:
-        monkeypatch.setitem(registry().recipes._sources, name, offered)
-        monkeypatch.setitem(registry().recipes.plugin_of, name, "mine")
+    install(recipes=offered)
     assert recipe_for("default", known, {}, None).name == "mine"

@@ -4,6 +4,7 @@ import pytest
 from deap import tools
 
 from evoframe import Dataset, RecipeError, build_toolbox, load_recipe, operator
+from evoframe.formula import read_primitives
 
 
 @pytest.mark.parametrize(
@@ -87,6 +88,18 @@ def test_a_bad_value_is_refused_by_its_key(key, value):
 def test_what_cannot_work_is_refused(recipe, overrides, message):
     with pytest.raises(RecipeError, match=message):
         load_recipe(recipe, overrides)
+
+
+def test_an_annotation_may_name_what_only_a_type_checker_imports():
+    @operator("mutate")
+    def mine(rng: Unimported, genomes, *, scale=1.0): ...  # noqa: F821
+
+    def softsign(x: Unimported):  # noqa: F821
+        return x / (1 + abs(x))
+
+    recipe = load_recipe("gep", {"operators.mine": {"use": mine, "scale": 2}})
+    assert recipe.steps[-1].parameters == {"scale": 2}
+    assert read_primitives([softsign], {})["softsign"].arity == 1
 
 
 def test_a_signature_is_the_schema():

@@ -26,6 +26,9 @@ def test_deaps_style_may_edit_in_place_and_use_the_global_generator():
     assert max(calls) > 1
 
 
+type Share = Annotated[float, Field(gt=0, lt=1)]
+
+
 def test_parameters_are_drawn_only_where_their_type_gives_limits():
     seen = []
 
@@ -36,7 +39,7 @@ def test_parameters_are_drawn_only_where_their_type_gives_limits():
         count,
         *,
         size: Count,
-        share: Annotated[float, Field(gt=0, lt=1)] | None = None,
+        share: Share | None = None,
         mode: Literal["a", "b"] = "a",
         bare: float = 2.5,
         given: Count = 1,

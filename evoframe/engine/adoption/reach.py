@@ -8,7 +8,7 @@ from contextlib import suppress
 from enum import Enum
 from functools import partial
 from itertools import chain
-from types import CodeType, FunctionType, MethodType
+from types import CodeType, FunctionType, LazyImportType, MethodType
 from typing import Any
 
 import numpy as np
@@ -75,4 +75,9 @@ def _used_by(function: FunctionType) -> Iterator[Any]:
         used = inspect.getclosurevars(function)
         yield from used.nonlocals.values()
         if str(function.__module__).partition(".")[0] not in _LIBRARIES:
-            yield from (function.__code__, function.__defaults__, *used.globals.values())
+            yield from (function.__code__, function.__defaults__, *map(_imported, used.globals.values()))
+
+
+def _imported(value: Any) -> Any:
+    """What is reached must not depend on whether a lazy import has been used yet."""
+    return value.resolve() if isinstance(value, LazyImportType) else value

@@ -17,7 +17,7 @@ from evoframe.errors import PluginError
 from evoframe.parts.operator import ROW_FACTS, Role
 from evoframe.parts.parameters import supplied
 
-Slot = Callable[..., Any]
+type Slot = Callable[..., Any]
 _ROULETTES = ("selRoulette", "selStochasticUniversalSampling")
 _LEXICASES = ("selLexicase", "selEpsilonLexicase", "selAutomaticEpsilonLexicase")
 

@@ -11,7 +11,7 @@ from functools import partial
 from itertools import pairwise
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+lazy from threadpoolctl import threadpool_limits
 
 from evoframe.engine.checkpoints.states import PackedState, nested, pack, unpack
 from evoframe.engine.islands.tasks import (

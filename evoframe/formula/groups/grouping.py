@@ -52,7 +52,7 @@ STILL = 0.1
 EQUAL_NATS = 0.3
 """Scores this close are as good as equal."""
 
-Search = Callable[[Dataset, Sequence[Tree]], list[Candidate]]
+type Search = Callable[[Dataset, Sequence[Tree]], list[Candidate]]
 """From aligned rows and formulas to start from, to the formulas that it finds."""
 
 

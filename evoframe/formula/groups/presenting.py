@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain
 
 import numpy as np
 lazy from scipy.special import stdtrit
@@ -120,7 +119,7 @@ class _Errors:
             [own[p] if p < len(own) else next(fresh) for p in parameters],
             list(map(parameters.index, self._owners)),
             [None] * len(parameters),
-            list(chain.from_iterable(self._standard_errors(self._typical[[p]], p) for p in parameters)),
+            [*self._standard_errors(self._typical[[p]], p) for p in parameters],
             [self._scaled(self._typical[[p]], p)[0].tolist() for p in parameters],
             self._freedom,
             float(squares / max(self._state.spare, 1)),

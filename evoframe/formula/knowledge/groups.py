@@ -13,7 +13,7 @@ from evoframe.formula.tree import Constant, Tree, Variable, call, chain, exactly
 MOST_PRODUCTS = 6
 MOST_SUBSETS = 200
 
-Powers = dict[int, float]
+type Powers = dict[int, float]
 
 
 def unit_fragments(units: Units) -> list[Tree]:

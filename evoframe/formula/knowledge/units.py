@@ -167,7 +167,7 @@ def _written(symbols: Sequence[str], exponents: Floats) -> str:
 
 
 def _matrix(rows: Sequence[Mapping[str, float]]) -> tuple[tuple[str, ...], Floats]:
-    keys = tuple(dict.fromkeys(key for row in reversed(rows) for key in row))
+    keys = tuple(dict.fromkeys(*row for row in reversed(rows)))
     return keys, np.array([[row.get(key, 0.0) for key in keys] for row in rows], np.float64)
 
 

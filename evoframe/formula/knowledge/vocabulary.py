@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import Any
 
 from evoframe.errors import PluginError, RecipeError, unknown
-from evoframe.formula.evaluator.custom import check_primitive
 from evoframe.formula.primitives import OPCODES, Primitive, PrimitiveSet
-from evoframe.recipe.resolve import imported
 from evoframe.registry import registry
+lazy from evoframe.formula.evaluator.custom import check_primitive
+lazy from evoframe.recipe.resolve import imported
 
 type PrimitiveSource = str | Primitive | Callable[..., Any]
 """A registered name, `module:name`, a `Primitive`, or a plain function of one to three numbers."""

@@ -9,7 +9,7 @@ from evoframe.formula.loss.base import SQUARED, Loss, Relative
 from evoframe.formula.loss.counts import BINOMIAL, Poisson
 from evoframe.formula.loss.custom import PythonLoss
 from evoframe.formula.loss.robust import Absolute, Huber
-from evoframe.recipe.resolve import imported
+lazy from evoframe.recipe.resolve import imported
 
 __all__ = ["BINOMIAL", "LOSSES", "SQUARED", "Huber", "Loss", "Relative", "as_loss"]
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from evoframe.arrays import Floats
-from evoframe.engine.clock import out_of_time
 from evoframe.errors import PluginError
 from evoframe.formula.loss.base import EPSILON, TINY, Loss, away_from_zero
+lazy from evoframe.engine.clock import out_of_time
 
 _CHECKED_ROWS = 10_000
 _STEP = 1e-4

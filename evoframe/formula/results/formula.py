@@ -135,7 +135,7 @@ class Formula:
             entries[each.parameter] = [
                 Estimate(f"{name}[{label}]", value, error, unit) for label, value, error in groups
             ]
-        return [estimate for entry in entries for estimate in entry]
+        return [*entry for entry in entries]
 
     @property
     def parameters(self) -> list[Estimate]:

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pydantic import TypeAdapter
+lazy from pydantic import TypeAdapter
 
 from evoframe.arrays import Floats, Mask
 from evoframe.dataset import Dataset

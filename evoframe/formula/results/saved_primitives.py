@@ -17,7 +17,7 @@ def primitive_plugins(formulas: Sequence[Formula]) -> dict[str, str | None]:
 
     def plugin_of(name: str) -> str | None:
         is_installed = name in catalogue and catalogue[name].value is own[name].value
-        return catalogue.plugin_of[name] if is_installed else None
+        return catalogue.plugin_of(name) if is_installed else None
 
     return {name: plugin_of(name) for name in sorted(own.keys() - OPCODES.keys())}
 
@@ -31,6 +31,6 @@ def saved_primitives(plugins: dict[str, str | None], given: Sequence[PrimitiveSo
                 f"it uses the primitive {name!r}, which was passed to the fit directly; "
                 "give it again with load_model(path, primitives=[...])"
             )
-        if name not in own and catalogue.plugin_of.get(name) != plugin:
+        if name not in own and catalogue.plugin_of(name) != plugin:
             raise PluginError(f"it uses the primitive {name!r}; install the plugin {plugin!r}")
     return PrimitiveSet({**catalogue, **own}.values())

@@ -10,7 +10,6 @@ lazy from scipy.special import stdtrit
 
 from evoframe.arrays import Floats
 from evoframe.errors import EvoframeError
-from evoframe.formula.evaluator.evaluation import jacobian
 from evoframe.formula.evidence.noise import COUNTING, Growing
 from evoframe.formula.loss import Relative
 from evoframe.formula.primitives import PrimitiveSet
@@ -21,6 +20,7 @@ from evoframe.formula.tree import (
     Tree,
     fitted_values,
 )
+lazy from evoframe.formula.evaluator.evaluation import jacobian
 
 
 class Estimate(NamedTuple):

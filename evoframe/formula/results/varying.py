@@ -9,7 +9,6 @@ import numpy as np
 lazy from pydantic import TypeAdapter, ValidationError
 
 from evoframe.arrays import Floats, Indices
-from evoframe.formula.evaluator.evaluation import jacobian
 from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.programs import Programs
 from evoframe.formula.results.uncertainty import Uncertainty
@@ -21,6 +20,7 @@ from evoframe.formula.tree import (
     with_constants,
     with_parameters,
 )
+lazy from evoframe.formula.evaluator.evaluation import jacobian
 
 
 @dataclass(frozen=True)

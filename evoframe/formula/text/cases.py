@@ -25,7 +25,7 @@ class Cases(NamedTuple):
 
     @property
     def node(self) -> Call:
-        later = (part for pair in zip(self.bounds, self.pieces[1:], strict=True) for part in pair)
+        later = (*pair for pair in zip(self.bounds, self.pieces[1:], strict=True))
         return call(CASES, self.subject, self.pieces[0], *later)
 
     @property

@@ -13,6 +13,7 @@ import deap_gallery as gallery
 from evoframe import AskTell, DataError, PluginError, RecipeError, compare, resume, run
 from evoframe.engine.adoption.codec import Codec
 from evoframe.engine.adoption.freezing import freeze, thaw
+from evoframe.engine.adoption.reach import digest
 
 KINDS = ["knapsack", "parity", "typed", "regression", "differential", "swarm", "strategy", "many_objectives"]
 
@@ -89,6 +90,14 @@ def test_an_experiment_tells_toolboxes_apart_and_knows_them_again(tmp_path):
         return len(done)
 
     assert (runs_done(1.0), runs_done(1.0, 2.0)) == (1, 1)
+
+
+def test_a_function_is_known_again_once_it_has_used_its_lazy_imports():
+    script = {"__name__": "__main__"}
+    exec("lazy from math import pi\ndef area(r): return pi * r * r", script)
+    unused = digest([script["area"]])
+    script["area"](1)
+    assert digest([script["area"]]) == unused
 
 
 def test_the_users_things_are_left_as_they_were():

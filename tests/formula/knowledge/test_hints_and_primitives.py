@@ -61,14 +61,12 @@ def test_a_primitive_that_was_passed_directly_is_given_again_to_load(model, tmp_
     assert load_model(tmp_path, primitives=[softplus]).predict([[1.0]]) == model.predict([[1.0]])
 
 
-def test_a_plugins_primitive_loads_with_it_and_is_named_without_it(model, tmp_path, monkeypatch):
-    with monkeypatch.context() as installed:
-        catalogue = registry().primitives
-        installed.setitem(catalogue._sources, "softplus", {"softplus": SOFTPLUS})
-        installed.setitem(catalogue.plugin_of, "softplus", "smooth")
-        save_model(model, tmp_path)
-        assert load_model(tmp_path).formula == model.formula
-    with pytest.raises(DataError, match="install the plugin 'smooth'"):
+def test_a_plugins_primitive_loads_with_it_and_is_named_without_it(model, tmp_path, install):
+    install(primitives=[SOFTPLUS])
+    save_model(model, tmp_path)
+    assert load_model(tmp_path).formula == model.formula
+    registry.cache_clear()
+    with pytest.raises(DataError, match="install the plugin 'mine'"):
         load_model(tmp_path)
 
 

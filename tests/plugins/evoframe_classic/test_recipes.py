@@ -115,6 +115,6 @@ def test_tree_gp_finds_a_formula():
 
 
 def test_plugins_load_without_slow_imports():
-    code = "import sys, evoframe.registry as r; r.registry(); print(*sys.modules)"
+    code = "import sys, evoframe.registry as r; list(r.registry().operators); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert {"evoframe_classic", "deap.tools", "sklearn"} & set(loaded) == {"evoframe_classic"}
