@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 
 PLANETS = Path(__file__).parents[2] / "docs" / "examples" / "planets.csv"
-ROWS = 1000, 10_000, 100_000, 1_000_000
+ROWS = 1000, 100_000, 1_000_000
 FIT = "fit TABLE --seed 0 --jobs 1"
 GIVEN = f"{FIT} --formula k*x0*sqrt(x1)/(x2+h)+exp(-r*x0)"
 FEATURES = {
