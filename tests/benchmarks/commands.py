@@ -1,6 +1,6 @@
 """What whole commands cost on one job: CPU seconds and peak memory, with default settings.
 
-python tests/benchmarks/commands.py [startup] [features] [reading] [--only WORD] [--rows 1000 1000000]
+python tests/benchmarks/commands.py [PART ...] [--only WORD] [--rows 1000 1000000]
 """
 
 import argparse
@@ -39,10 +39,44 @@ STARTS = {
     "`predict`": "predict OUT TABLE",
     "`export`": "export OUT --to c",
 }
+LOAD = "import polars; from evoframe import *; t = polars.read_parquet(path); X, y = t[:, :-1], t[:, -1]"
+CALLS = {
+    "`run`": ("noisy", "run('default', Dataset.of(X, y), seed=0)"),
+    "`FormulaRegressor`, with intervals": (
+        "noisy",
+        "FormulaRegressor(random_state=0).fit(X, y).predict_interval(X)",
+    ),
+    "`FormulaRegressor`, groups of 100": (
+        "many_groups",
+        "FormulaRegressor(group='subject', random_state=0).fit(X, y).predict(X)",
+    ),
+    "`FormulaRegressor`, dates and a category": (
+        "dated",
+        "FormulaRegressor(random_state=0).fit(X, y).predict(X)",
+    ),
+    "`FormulaClassifier`, two classes": (
+        "two_classes",
+        "FormulaClassifier(random_state=0).fit(X, y).predict(X)",
+    ),
+    "`FormulaTransformer`": ("noisy", "FormulaTransformer(random_state=0).fit_transform(X, y)"),
+    "`ODERegressor`": ("course", "ODERegressor(random_state=0).fit(t[:, 0], t[:, 1:])"),
+}
+READ = "import evoframe; evoframe.read_table(path).dataset(categories=True)"
 READERS = {
-    "evoframe": "import evoframe; evoframe.read_table(path).dataset()",
-    "pandas, exact floats": "import pandas; pandas.read_csv(path, float_precision='round_trip')",
-    "Polars": "import polars; polars.read_csv(path).to_numpy()",
+    "CSV, 11 columns": ("noisy", "csv", READ),
+    "The same in pandas, with exact floats": (
+        "noisy",
+        "csv",
+        "import pandas; pandas.read_csv(path, float_precision='round_trip')",
+    ),
+    "The same in Polars": ("noisy", "csv", "import polars; polars.read_csv(path).to_numpy()"),
+    "Semicolons and decimal commas": ("noisy", "semicolons", READ),
+    "White space": ("noisy", "spaces", READ),
+    "Parquet": ("noisy", "parquet", READ),
+    "CSV with gaps and percentages": ("untidy", "csv", READ),
+    "CSV with dates and labels": ("dated", "csv", READ),
+    "Parquet with dates and labels": ("dated", "parquet", READ),
+    "A workbook, 3 columns": ("few_groups", "xlsx", READ),
 }
 
 
@@ -68,14 +102,18 @@ def command(text, path, out, **environment):
     return cost("-m", "evoframe", *(places.get(word, word) for word in text.split()), **environment)
 
 
+def call(code, path):
+    return cost("-c", f"path = {str(path)!r}; {code}")
+
+
 def _write(kind, rows, path):
     import simulated_tables
 
-    getattr(simulated_tables, kind)(rows).write_csv(path)
+    simulated_tables.WRITERS[path.suffix](getattr(simulated_tables, kind)(rows), path)
 
 
-def table(kind, rows, folder):
-    path = folder / f"{kind}-{rows}.csv"
+def table(kind, rows, folder, form="csv"):
+    path = folder / f"{kind}-{rows}.{form}"
     if not path.exists():  # in another process, since a child inherits this one's peak memory
         (writer := multiprocessing.Process(target=_write, args=(kind, rows, path))).start()
         writer.join()
@@ -87,7 +125,7 @@ def startup(folder, sizes):
     on_planets = partial(command, path=PLANETS, out=folder / "planets")
     for name, text in STARTS.items():
         yield name, map(on_planets, [text])
-    from_nothing = partial(on_planets, may_compile=True, NUMBA_CACHE_DIR=str(folder))
+    from_nothing = partial(on_planets, may_compile=True, NUMBA_CACHE_DIR=tempfile.mkdtemp(dir=folder))
     yield "The very first `fit`, which compiles", map(from_nothing, [FIT])
 
 
@@ -97,23 +135,30 @@ def features(folder, sizes):
         yield name, (command(text, table(kind, rows, folder), folder / str(rows)) for rows in sizes)
 
 
+def calls(folder, sizes):
+    yield "From a Polars frame; rows", [f"{rows:,}" for rows in sizes]
+    for name, (kind, code) in CALLS.items():
+        yield name, (call(f"{LOAD}; {code}", table(kind, rows, folder, "parquet")) for rows in sizes)
+
+
 def reading(folder, sizes):
-    yield "Reading a CSV file of 11 columns", [f"{rows:,} rows" for rows in sizes]
-    for name, code in READERS.items():
-        yield name, (cost("-c", f"path = {str(table('noisy', rows, folder))!r}; {code}") for rows in sizes)
+    yield "Reading; rows", [f"{rows:,}" for rows in sizes]
+    for name, (kind, form, code) in READERS.items():
+        yield name, (call(code, table(kind, rows, folder, form)) for rows in sizes)
 
 
-PARTS = {part.__name__: part for part in (startup, features, reading)}
+PARTS = {part.__name__: part for part in (startup, features, calls, reading)}
 
 if __name__ == "__main__":
     cli = argparse.ArgumentParser(description=__doc__)
     cli.add_argument("parts", nargs="*", default=PARTS, help=", ".join(PARTS))
     cli.add_argument("--only", default="", help="only the lines whose name holds this")
     cli.add_argument("--rows", type=int, nargs="+", default=ROWS)
+    cli.add_argument("--tables", type=Path, help="a folder to keep the simulated tables in")
     options = cli.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         for part in options.parts:
-            corner, headings = next(lines := PARTS[part](Path(scratch), options.rows))
+            corner, headings = next(lines := PARTS[part](options.tables or Path(scratch), options.rows))
             print(f"\n| {corner} | {' | '.join(headings)} |\n|---{'|---' * len(headings)}|")
             for name, cells in lines:
                 if options.only in name:

@@ -13,16 +13,19 @@ import random
 import statistics
 import time
 import warnings
+from functools import cache, partial
 
 import geppy
 import numpy as np
 from deap import base, creator, tools
 from gplearn.genetic import SymbolicRegressor as Gplearn
-from pyoperon.sklearn import SymbolicRegressor as Operon
+from recovery import operon
+from recovery.processes import PEERS_PYTHON, Process
 
 import evoframe
 
 POPULATION = 300
+peer = cache(partial(Process, PEERS_PYTHON))
 
 
 def table(rows):
@@ -32,28 +35,17 @@ def table(rows):
     return X, 2.5 * X[:, 0] ** 2 / (1 + X[:, 1]) + np.exp(-X[:, 0]) + rng.normal(0, 0.05, rows)
 
 
-def ours(recipe):
-    def fit(X, y, seed):
-        data = evoframe.Dataset.of(X, y)
-        result = evoframe.run(recipe, data, overrides={"stop.stagnation": False}, seed=seed)
-        return result.generations, result.evaluations
+def timed(search):
+    def with_seconds(X, y, seed):
+        started = time.process_time()
+        return *search(X, y, seed), time.process_time() - started
 
-    return fit
+    return with_seconds
 
 
-def operon(X, y, seed):
-    model = Operon(
-        allowed_symbols="add,sub,mul,div,pow,sqrt,exp,constant,variable",
-        population_size=POPULATION,
-        generations=1000,
-        max_length=21,
-        optimizer_iterations=0,
-        add_model_scale_term=False,
-        add_model_intercept_term=False,
-        objectives=["mse"],
-        random_state=seed,
-    ).fit(X.copy(), y.copy())
-    return model.stats_["generations"], model.stats_["evaluation_count"]
+def ours(recipe, X, y, seed):
+    result = evoframe.run(recipe, evoframe.Dataset.of(X, y), overrides={"stop.stagnation": False}, seed=seed)
+    return result.generations, result.evaluations
 
 
 def gplearn(X, y, seed, generations=15):
@@ -105,11 +97,11 @@ def with_geppy(X, y, seed, generations=40):
 
 
 SEARCHES = {
-    "ifda-1": ours("ifda-1"),
-    "Operon": operon,
-    "gplearn": gplearn,
-    "gep": ours("gep"),
-    "geppy": with_geppy,
+    "ifda-1": timed(partial(ours, "ifda-1")),
+    "Operon": lambda X, y, seed: peer()(operon.generations, X, y, seed, POPULATION),
+    "gplearn": timed(gplearn),
+    "gep": timed(partial(ours, "gep")),
+    "geppy": timed(with_geppy),
 }
 
 
@@ -130,9 +122,8 @@ def main():
         rates, scored = ({name: [] for name in options.only} for _ in range(2))
         for seed in range(options.seeds):
             for name in options.only:  # in turns, so that a busy spell slows all alike
-                started = time.process_time()
-                generations, evaluations = SEARCHES[name](X, y, seed)
-                rates[name].append(generations / (time.process_time() - started))
+                generations, evaluations, seconds = SEARCHES[name](X, y, seed)
+                rates[name].append(generations / seconds)
                 scored[name].append(evaluations / generations)
         for name, rate in rates.items():
             spread = f"{min(rate):,.0f} to {max(rate):,.0f}"

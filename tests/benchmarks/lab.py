@@ -123,7 +123,7 @@ def faults(found, table, case):
 def main(folder, methods, seed, groups, only):
     if groups and methods != ["evoframe"]:
         raise SystemExit("--groups is for evoframe alone")
-    peers = {method: Worker(METHODS[method]) for method in methods if method != "evoframe"}
+    peers = {method: Worker(method) for method in methods if method != "evoframe"}
     cases = [case for case in json.loads((folder / "index.json").read_text()) if ("group" in case) == groups]
     outcomes = {method: [] for method in methods}
     for case in [case for case in cases if not only or case["name"] in only]:
@@ -137,8 +137,6 @@ def main(folder, methods, seed, groups, only):
                 f"{case['name']:17}{method:9}{found.seconds:4.1f} s  {', '.join(wrong) or 'ok':22} {shown}",
                 flush=True,
             )
-    for worker in peers.values():
-        worker.close()
     print("\n| Method | Publishable | Seconds a search: median, most |\n|---|---|---|")
     for method, rows in outcomes.items():
         passed, seconds = zip(*rows, strict=True)

@@ -3,7 +3,8 @@
 python tests/benchmarks/recover.py SUITE [METHOD ...] [--seconds 5] [--noise 0] [--percent 0] [--out FILE]
 
 SUITE is a JSON file such as those in problems/, a folder of CSV tables, or the word "random".
-recovery/problems.py describes them, and recovery/judge.py has the rule.
+recovery/problems.py describes them, recovery/judge.py has the rule, and recovery/processes.py says which
+Python the peers run in.
 """
 
 import os
@@ -12,7 +13,6 @@ os.environ.update({f"{pool}_NUM_THREADS": "1" for pool in ("OMP", "OPENBLAS", "M
 
 import argparse
 import warnings
-from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -53,13 +53,13 @@ def finished_earlier(out, settings):
 
 
 def main(settings, methods, every, only, out):
-    ours = partial(METHODS["evoframe"], recipe=settings.recipe, overrides=parse_overrides(settings.set))
-    workers = {name: Worker(ours if name == "evoframe" else METHODS[name]) for name in methods}
     problems = load(settings.suite, settings.seed, settings.rows)[::every]
     problems = [harder(problem, settings) for problem in problems if not only or problem.name in only]
     if not problems:
         raise SystemExit(f"{settings.suite} has no such problems")
     earlier, finished = finished_earlier(out, settings), []
+    ours = {"recipe": settings.recipe, "overrides": parse_overrides(settings.set)}
+    workers = {name: Worker(name, **ours) if name == "evoframe" else Worker(name) for name in methods}
     for problem, (method, worker) in product(problems, workers.items()):
         if not (result := earlier.get((problem.name, method))):
             result = judged(worker(problem, settings.seconds or None), problem)
@@ -68,8 +68,6 @@ def main(settings, methods, every, only, out):
                 results.append(out, result)
         finished.append(result)
         print(results.line(result), flush=True)
-    for worker in workers.values():
-        worker.close()
     print(f"\n{results.table(finished)}")
 
 

@@ -1,6 +1,9 @@
 """Tables of any length for commands.py, one for each kind of fit."""
 
+from functools import partial
+
 import numpy as np
+import openpyxl
 import polars as pl
 from scipy.integrate import solve_ivp
 
@@ -19,6 +22,12 @@ def noisy(rows, noise=0.02):
 
 def exact(rows):
     return noisy(rows, noise=0)
+
+
+def untidy(rows):
+    table = noisy(rows).with_columns(pl.all().round(3))
+    with_gaps = pl.when(pl.col("x1") > 1.4).then("x1")
+    return table.with_columns(x1=with_gaps, x2=pl.format("{}%", "x2"))
 
 
 def _classes(rows, cuts):
@@ -73,3 +82,19 @@ def course(rows):
     states = solve_ivp(rates, (0, 25), [45, 9], t_eval=times, rtol=1e-9).y
     prey, hunters = states * np.random.default_rng(0).normal(1, 0.02, states.shape)
     return pl.DataFrame({"t": times, "prey": prey, "hunters": hunters})
+
+
+def _write_workbook(table, path):
+    sheet = (workbook := openpyxl.Workbook(write_only=True)).create_sheet()
+    for row in table.columns, *table.rows():
+        sheet.append(row)
+    workbook.save(path)
+
+
+WRITERS = {
+    ".csv": pl.DataFrame.write_csv,
+    ".semicolons": partial(pl.DataFrame.write_csv, separator=";", decimal_comma=True),
+    ".spaces": partial(pl.DataFrame.write_csv, separator=" "),
+    ".parquet": pl.DataFrame.write_parquet,
+    ".xlsx": _write_workbook,
+}

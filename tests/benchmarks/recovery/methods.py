@@ -1,23 +1,21 @@
 """evoframe and its peers, each on one thread and in a process of its own.
 
 A method returns its chosen formula and the others on its front, as text in x0, x1 and so on.
-The peers are the packages pyoperon, rils-rols and pysr.
+The peers are the packages pyoperon, rils-rols and pysr, in the Python that processes.py names.
 """
 
-import multiprocessing
-import os
 import time
-import warnings
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from recovery.expressions import parse, values
 from recovery.problems import Problem
+from recovery.processes import OUR_PYTHON, PEERS_PYTHON, Process
 
 FUNCTIONS = ["sin", "cos", "exp", "log", "sqrt", "square"]
 PATIENCE = 120
 """Seconds past its limit, after which a method has hung or crashed."""
-WARM_UP_PATIENCE = 3600
 
 
 def evoframe(problem, seconds, **settings):
@@ -97,41 +95,29 @@ class Answer(NamedTuple):
 
 
 class Worker:
-    """Keeps a method's libraries, signal handlers, printing and crashes from the others."""
+    """A method in its process, which starts anew after a crash."""
 
-    def __init__(self, method):
-        self._method, self._pool = method, None
+    def __init__(self, name, **settings):
+        self._method = partial(METHODS[name], **settings)
+        self._python = OUR_PYTHON if name == "evoframe" else PEERS_PYTHON
+        self._start()
 
     def __call__(self, problem, seconds):
-        if self._pool is None:
-            self._start()
+        patience = (seconds or 0) + PATIENCE
         try:
-            return self._answer(problem, seconds, patience := (seconds or 0) + PATIENCE)
-        except multiprocessing.TimeoutError:
-            self._pool = self._pool.terminate()
+            return self._process(_timed, self._method, problem, seconds, patience=patience)
+        except EOFError:
+            self._start()
             return Answer("no answer", [], patience, failed=True)
-
-    def close(self):
-        if self._pool is not None:
-            self._pool.close()
-            self._pool.join()
 
     def _start(self):
         """Imports and compiling are no part of any problem's time."""
-        self._pool = multiprocessing.get_context("spawn").Pool(1, _silence)
+        self._process = Process(self._python)
         X, truth = np.random.default_rng(0).uniform(1, 2, (50, 2)), parse("sin(3*x0)/x1", [])
         exact = Problem("warm-up", 0, X, values(truth, X), len(X), truth)
         for problem in exact, exact.with_noise(0.1):
-            if (answer := self._answer(problem, 2, WARM_UP_PATIENCE)).failed:
-                raise SystemExit(f"{self._method} does not run: {answer.text}")
-
-    def _answer(self, problem, seconds, patience):
-        return self._pool.apply_async(_timed, (self._method, problem, seconds)).get(patience)
-
-
-def _silence():
-    warnings.simplefilter("ignore")
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+            if (answer := self._process(_timed, self._method, problem, 2)).failed:
+                raise SystemExit(f"{self._method.func.__name__} does not run: {answer.text}")
 
 
 def _timed(method, problem, seconds):
