@@ -13,6 +13,7 @@ from evoframe_assembly.assembling.sums import as_sums
 from evoframe_assembly.context import at_work
 from evoframe_assembly.editing.editor import Editor
 from evoframe_assembly.evolving.growth import Screen
+from evoframe_assembly.forms import alone
 from evoframe_assembly.fragments.atoms import recurring
 from evoframe_assembly.refining.relaxing import Freedom
 from evoframe_assembly.regimes import Regime
@@ -137,15 +138,18 @@ def assemble_rational(
     population: Population,
     memory: Memory,
     clock: Clock,
+    generation: int,
     rows: Count = 256,
     hosts: Count = 2,
     keep: Count = 2,
 ) -> Array:
-    """Without noise, test whether the target or a function of it is exactly a ratio of polynomials."""
+    """Test whether the target or a function of it is exactly a ratio of polynomials."""
     task, context = Task(rng, representation, memory, clock), representation.context
     view, guesses = context.view(rng, rows), list[Sum]()
-    for _ in range(0 if task.noisy else hosts):
-        host = task.host(genomes, best_of(population, genomes))
+    forms = [] if task.noisy else [task.host(genomes, best_of(population, genomes)) for _ in range(hosts)]
+    if generation == 1:  # the errors near a pole look like noise, and its best form may lack columns
+        forms.append(tuple(term for column in context.own_columns for term in alone(column)))
+    for host in filter(None, forms):
         with suppress(ArithmeticError):
             guesses += as_rational(rng, host, recurring(host, context, memory), view, context)
     return task.refined(guesses, task.view(rows), keep, Freedom.NONE) if guesses else genomes[:0]

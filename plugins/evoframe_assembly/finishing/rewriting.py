@@ -11,7 +11,6 @@ from evoframe_assembly.forms import ONE, scaled, sums_in, times, with_sum, witho
 from evoframe_assembly.normalising import normal
 
 _MOST_TERMS = 40
-_OTHER_EXTREME = {"min": "max", "max": "min"}
 
 
 def rewrites(form: Sum) -> Iterator[Sum]:
@@ -53,8 +52,6 @@ def _term_rewrites(term: Term) -> Iterator[Term]:
             yield times(rest, Factor(group(*base.terms), power, free))
             # Many a function, such as a cosine, starts out as a square.
             yield from (times(rest, Factor(group(*inside), 2.0)) for _, inside in sums_in(base.terms))
-        if isinstance(base, Block) and base.function in _OTHER_EXTREME:
-            yield from (times(rest, Factor(group(other), power)) for other in _extreme_rewrites(base))
     for bracket, terms in groups:
         if abs(bracket.power) == 0.5 and len(terms) == 3:  # sqrt(a^2 + 2*a*b + b^2)
             for index, cross in enumerate(terms):
@@ -67,24 +64,6 @@ def _term_rewrites(term: Term) -> Iterator[Term]:
             merged = group(*(_product(a, b) for a, b in product(left, right)))
             kept = tuple(factor for factor in term.factors if factor not in (first, second))
             yield Term(term.coefficient, term.free, (*kept, first._replace(base=merged)))
-
-
-def _extreme_rewrites(extreme: Block) -> Iterator[Term]:
-    """`max(a, b)` as `a*b/min(a, b)`, and `min(c*x^2*z, c*y^2*z)` as `c*z*min(x, y)^2`."""
-    both = (Factor(group(*argument)) for argument in extreme.arguments)
-    yield Term(factors=(*both, Factor(block(_OTHER_EXTREME[extreme.function], *extreme.arguments), -1.0)))
-    match extreme.arguments:
-        case (first,), (second,) if first.coefficient > 0 and second.coefficient > 0:
-            (ratio,) = normal((times(second, Factor(group(first), -1.0)),))
-            if unit := min((abs(factor.power) for factor in ratio.factors), default=0):
-                above, below = (
-                    tuple(Factor(b, abs(p) / unit) for b, p, _ in ratio.factors if sign * p > 0)
-                    for sign in (1, -1)
-                )
-                sides = (Term(factors=below),), (Term(ratio.coefficient ** (1 / unit), True, above),)
-                yield times(
-                    first, Factor(block(extreme.function, *sides), unit), Factor(group(*sides[0]), -unit)
-                )
 
 
 def _collected(terms: Sum) -> Iterator[Sum]:

@@ -32,3 +32,12 @@ def test_an_exact_form_is_shortened(fourth_column, long, short):
     formula = run("default", data, overrides=overrides, seed=0).model.formula
     np.testing.assert_allclose(formula.predict(X), y, atol=1e-9)
     assert formula.size <= truth.size, formula.text
+
+
+def test_a_long_exact_form_keeps_no_fitted_constant_that_is_one():
+    X = np.random.default_rng(0).uniform(1, 3, (500, 1))
+    law = "sin(x) + tanh(x)*exp(-x)/x"
+    data = Dataset.of(X, Formula.parse(law, "x").predict(X), names=["x"])
+    start = "sin(1.0000000001*x) + tanh(0.9999999999*x)*exp(-1.0000000001*x)/x"
+    overrides = {"problem.warm_start": [start], "operators": NO_SEARCH, "stop.generations": 1}
+    assert not run("default", data, overrides=overrides, seed=0).model.formula.constants
