@@ -1,4 +1,4 @@
-"""What each step of the default search earns: the same problems in the same time, with that step switched off.
+"""What each step of the default search earns: the same problems in the same time, without that step.
 
 python tests/benchmarks/ablation.py DATA [--seeds 2] [--seconds 1] [STEP ...]
 """

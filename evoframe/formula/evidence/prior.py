@@ -19,8 +19,8 @@ from evoframe.formula.programs import VARIABLE, Programs
 READABLE_NATS, READABLE_NATS_A_COLUMN, PRECISE = 4.0, 12.0, 0.003
 """What people take in. Each further nat must cut the noise by a share, which falls once the formula leaves
 more than `PRECISE` of the variance."""
-NEARLY_EXACT = 1e-6
-"""Below this share of the variance, numbers add no length: else a fitted 1.0 would be plainer than 1."""
+BEYOND_DOUBT = 1e-12
+"""A formula that leaves less of the variance is a law. Its length would only favour a fitted 1.0 over 1."""
 DRIFTING = 0.25
 """Terms that are known shapes, as a spectrum's peaks are, do not count, unless neighbouring errors are still
 so correlated: then they only trace a drift."""
@@ -61,7 +61,7 @@ class Prior:
         table = usual, surcharges, primitives.arity_by_code, data.rows, origins.values, origins.wasted_nats
         self._prices = Prices(weights, *table, *simple_numbers(), *np.zeros((3, 1)))
         if known and len(nats := known[1]):
-            _, signatures, slots, *_ = self._priced(known[0])
+            _, signatures, slots, _ = self._priced(known[0])
             order = signatures.argsort()
             self._prices = self._prices._replace(
                 known=signatures[order], known_nats=nats[order], known_slots=slots[order]
@@ -80,21 +80,20 @@ class Prior:
         """
         weights, rows = self.weights, self._rows + FEW_ROWS
         has_pole, is_unseen = self._probes.poles(programs)
-        nats = np.where(is_unseen & (unexplained > 1e-12), np.inf, rows * has_pole) * weights.pole
+        nats = np.where(is_unseen & (unexplained > BEYOND_DOUBT), np.inf, rows * has_pole) * weights.pole
         if (wild := (programs.tunable.sum(axis=1) > FREELY_WILD) & ~has_pole).any():
             as_errors = np.log1p(self._probes.excursions(programs[wild]) / unexplained[wild]) / 2
             nats[wild] += rows * np.fmin(as_errors, weights.excursion)
         nats += rows * weights.excursion * np.sqrt(unexplained) * self._probes.fail_at_zero(programs)
         columns = np.sort(np.where(programs.used & (programs.codes == VARIABLE), programs.values, -1))
         inputs = (np.diff(columns, prepend=-1) > 0).sum(axis=1)
-        build, _, _, familiar, numbers = self._priced(programs)
-        build -= numbers * (unexplained < NEARLY_EXACT)
+        build, _, _, familiar = self._priced(programs)
         surplus = np.maximum(build - READABLE_NATS - READABLE_NATS_A_COLUMN * inputs, 0)
         if (excused := surplus * familiar > 0).any():
             familiar[excused] *= np.maximum(1 - self._probes.drifts(programs[excused]) / DRIFTING, 0)
             surplus = np.maximum(surplus - familiar, 0)
         length: Floats = rows * surplus * weights.length * np.fmin(1, PRECISE / unexplained)
-        return np.nan_to_num(nats, posinf=np.inf) + length
+        return np.nan_to_num(nats, posinf=np.inf) + length * (unexplained > BEYOND_DOUBT)
 
     @property
     def node_nats(self) -> float:
@@ -106,7 +105,7 @@ class Prior:
         return self.weights.constant + math.log(rows / min(unexplained, 1.0) ** self.weights.digits) / 2
 
     def _priced(self, programs: Programs) -> Floats:
-        found, nodes = np.empty((5, len(programs))), np.zeros(programs.codes.shape[1], NODE)
+        found, nodes = np.empty((4, len(programs))), np.zeros(programs.codes.shape[1], NODE)
         price_each(programs.codes, programs.values, programs.lengths, self._prices, nodes, found)
         return found
 

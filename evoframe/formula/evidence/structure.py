@@ -100,7 +100,7 @@ class Prices(NamedTuple):
 def price_each(
     codes: Array, values: Floats, lengths: Indices, prices: Prices, nodes: Array, found: Floats
 ) -> None:
-    """Write each program's nats, signature, slots, familiar nats and nats of numbers into `found`."""
+    """Write each program's nats, signature, slots and familiar nats into the rows of `found`."""
     for program in range(len(codes)):
         for place in range(lengths[program] - 1, -1, -1):
             node = nodes[place]
@@ -112,7 +112,6 @@ def price_each(
         root = nodes[0]
         found[0, program], found[1, program] = _whole(root, prices), root.signature
         found[2, program], found[3, program] = root.slots, root.familiar
-        found[4, program] = root.numbers
 
 
 @inner
