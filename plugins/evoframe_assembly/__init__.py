@@ -3,14 +3,14 @@
 from pathlib import Path
 
 from evoframe import Operator, Representation, hookimpl, recipes_in
-from evoframe_assembly.assembling.starts import assemble_linear, straighten, try_hints
-from evoframe_assembly.assembling.textbook import insert_curves, read_residuals, try_curves
-from evoframe_assembly.evolving.diagnosis import diagnose
-from evoframe_assembly.evolving.selection import best_for_size, least_explored, mhc_feedback
-from evoframe_assembly.evolving.substitutions import find_substitutions
-from evoframe_assembly.finishing.simplifying import simplify
-from evoframe_assembly.operators import assemble_factors, assemble_rational, assemble_terms, edit, grow
-from evoframe_assembly.representation import Forms
+lazy from evoframe_assembly.assembling.starts import assemble_linear, straighten, try_hints
+lazy from evoframe_assembly.assembling.textbook import insert_curves, read_residuals, try_curves
+lazy from evoframe_assembly.evolving.diagnosis import diagnose
+lazy from evoframe_assembly.evolving.selection import best_for_size, least_explored, mhc_feedback
+lazy from evoframe_assembly.evolving.substitutions import find_substitutions
+lazy from evoframe_assembly.finishing.simplifying import simplify
+lazy from evoframe_assembly.operators import assemble_factors, assemble_rational, assemble_terms, edit, grow
+lazy from evoframe_assembly.representation import Forms
 
 
 @hookimpl

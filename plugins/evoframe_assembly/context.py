@@ -37,7 +37,7 @@ from evoframe_assembly.normalising import normal
 from evoframe_assembly.spelling import with_bare_columns, without_leading_minus
 
 LOG_OF_ZERO = -1e4
-"""Finite, so that a fitted power of 0 has a slope."""
+"""Finite, so that a fitted power of 0 has a derivative."""
 
 _turn, _working, _undoing = Lock(), list[int](), ExitStack()
 

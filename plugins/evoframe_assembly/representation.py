@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from evoframe import Array, Memory, Representation
+from evoframe import Array, Memory, Representation, to_genomes
 from evoframe.formula import GROUP, Block, Factor, FormulaProblem, Programs, Sum, Term, group, write
 from evoframe_assembly.context import Context
 from evoframe_assembly.forms import columns_in, sums_in
@@ -31,7 +31,7 @@ class Forms(Representation):
         singles = (
             Term(factors=(Factor(c),)) for c in rng.choice(self.context.varying or [0], count).tolist()
         )
-        return to_genomes((term,) for term in [constant, *singles][:count])
+        return genomes_of((term,) for term in [constant, *singles][:count])
 
     def decode(self, genomes: Array, memory: Memory) -> Programs:
         return self.context.problem.programs([self.context.tree(genome.terms) for genome in genomes])
@@ -48,13 +48,13 @@ class Forms(Representation):
         return list(genome.terms)
 
     def from_individuals(self, individuals: Sequence[Any]) -> Array:
-        return to_genomes(map(tuple, individuals))
+        return genomes_of(map(tuple, individuals))
 
     def pack(self, genomes: Array) -> Memory:
         return {"forms": packed(genomes.tolist())}
 
     def unpack(self, arrays: Memory) -> Array:
-        return np.fromiter(unpacked(arrays["forms"]), object)
+        return to_genomes(unpacked(arrays["forms"]))
 
     def violations(self, genome: Any, memory: Memory) -> Iterator[str]:
         if not isinstance(genome, Block) or genome.function != GROUP:
@@ -70,5 +70,5 @@ class Forms(Representation):
         return write(context.tree(genome.terms), context.problem.data.names, context.primitives)
 
 
-def to_genomes(forms: Iterable[Sum]) -> Array:
-    return np.fromiter((group(*form) for form in forms), object)
+def genomes_of(forms: Iterable[Sum]) -> Array:
+    return to_genomes(group(*form) for form in forms)

@@ -60,7 +60,7 @@ def divided(part: Subproblem, factors: tuple[Factor, ...], view: Dataset, contex
 def part_of(rng: np.random.Generator, form: Sum, view: Dataset, context: Context, noisy: bool) -> Subproblem:
     """Some terms of one of the form's sums, or some factors of one of its terms."""
     batch = Batch.of([form], context)
-    values, slopes = sensitivities(batch.programs, 0, view.columns, context.primitives)
+    values, derivatives = sensitivities(batch.programs, 0, view.columns, context.primitives)
     sites = batch.sites(0, form)
     cuts = [_cut(rng, sites) for _ in range(rng.choice(tuning.CUTS))]
     site, taken, kept, old = max(cuts, key=lambda cut: _strain(cut.old))
@@ -68,13 +68,13 @@ def part_of(rng: np.random.Generator, form: Sum, view: Dataset, context: Context
     multiplier = values_of((Term(factors=kept),), view, context)
     present = values[[site.term_nodes[index] for index in taken]].sum(axis=0)
 
-    correction = (view.target - values[0]) / slopes[site.node]
-    if site.path and not noisy:  # the slope holds only nearby
+    correction = (view.target - values[0]) / derivatives[site.node]
+    if site.path and not noisy:  # the derivative holds only nearby
         reach = np.abs(values[site.node]).mean()
         correction = correction.clip(-reach, reach)
     target = (present + correction) / multiplier
     weights = view.weights * context.loss.weights(view.target, values[0])
-    root_weights = np.sqrt(weights) * np.abs(slopes[site.node] * multiplier)
+    root_weights = np.sqrt(weights) * np.abs(derivatives[site.node] * multiplier)
 
     def put(new: Sum) -> Sum:
         return with_sum(form, site.path, (*others, Term(factors=(*kept, Factor(group(*new))))))

@@ -16,7 +16,7 @@ from evoframe_assembly.fragments.library import Library
 from evoframe_assembly.refining.refiner import Refiner
 from evoframe_assembly.refining.relaxing import Freedom
 from evoframe_assembly.regimes import Regime, regime
-from evoframe_assembly.representation import Forms, to_genomes
+from evoframe_assembly.representation import Forms, genomes_of
 from evoframe_assembly.subproblems import Subproblem, part_of, whole
 
 
@@ -66,6 +66,7 @@ class Task:
     def broods(self, generation: int, most: int) -> int:
         """Assembly is quickest at first. The longer a flawed form leads, the more editing is worth."""
         wanted = tuning.BROODS_IF_NOISY if self.noisy else tuning.BROODS_A_GENERATION * generation
+        most = 1 if self.context.problem.objective.calls_python else most
         return math.ceil(self.context.effort * min(most, wanted))
 
     def view(self, rows: int, noisy_rows: int = tuning.NOISY_ROWS) -> Dataset:
@@ -110,7 +111,7 @@ class Task:
         self, guesses: Sequence[Sum], view: Dataset, keep: int, freedom: Freedom | None = None
     ) -> Array:
         refiner = Refiner(self.rng, self.context, self.memory, self.clock)
-        return to_genomes(refiner.refine(guesses, view, math.ceil(self.context.effort * keep), freedom))
+        return genomes_of(refiner.refine(guesses, view, math.ceil(self.context.effort * keep), freedom))
 
 
 def is_fresh(memory: Memory, work: str, skeleton: int, turns: int) -> bool:

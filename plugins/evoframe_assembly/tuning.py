@@ -81,7 +81,7 @@ RATIONAL_TRANSFORMS = {"y": 6, "y^2": 5, "cos": 1.5, "sin": 1, "log": 0.5, "exp"
 RATIONAL_WORK, TRIAL_WORK = 80_000, 20
 
 # Textbook curves. With NARROW columns or fewer, a curve in one of them is likely to be most of the answer.
-NARROW, PARENT_READ_CHANCE = 2, 0.5
+NARROW, PARENT_READ_CHANCE, CURVES_REST, CURVES_AFRESH = 2, 0.5, 0.5, 0.2
 MOST_COMPONENTS, COMPONENT_CONSTANTS = 8, 3  # of one kind at a time; the constants that each must pay for
 
 # Growing.

@@ -52,9 +52,8 @@ def figures(data, seed, seconds, overrides):
 
 
 def main(data, steps, seeds, seconds):
-    print(
-        "| Without | Exact laws | Noisy laws | Mean test R² | Small tables: better, worse |\n|---|---|---|---|---|"
-    )
+    print("| Without | Exact laws | Noisy laws | Mean test R² | Small tables: better, worse |")
+    print("|---" * 5 + "|")
     for step in ("", *steps):
         overrides = {f"operators.{name}": False for name in step.split(",") if name}
         exact, noisy, explained, scores = zip(

@@ -141,3 +141,12 @@ def test_the_answer_comes_first_on_one_screen_and_the_front_on_request():
     assert len(brief) <= 24 and brief[-1] == f"--front prints all {len(model.front)} in full."
     whole = evoframe("resume", "run", "--front").stdout.splitlines()[-len(model.front) :]
     assert all(line.endswith(str(formula)) for line, formula in zip(whole, model.front, strict=True))
+
+
+@pytest.mark.parametrize("arguments", ["predict heat.json heat.csv", "export heat.json --to c"])
+def test_a_saved_formula_is_used_without_numba(arguments):
+    names = load_model("heat.json").names
+    Path("heat.csv").write_text(f"{','.join(names)}\n{','.join('2' * len(names))}\n")
+    script = "import sys; from evoframe.cli import main; main(standalone_mode=False); print(*sys.modules)"
+    printed = subprocess.check_output([sys.executable, "-c", script, *arguments.split()], text=True)
+    assert {"numpy", "numba"} & set(printed.split()) == {"numpy"}

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from evoframe.arrays import Floats
-from evoframe.formula.evaluator.evaluation import evaluate
 from evoframe.formula.primitives import OPCODES, Primitive, PrimitiveSet
 from evoframe.formula.programs import Programs
 from evoframe.formula.tree import Constant, Tree, Variable, call, fold
+lazy from evoframe.formula.evaluator.evaluation import evaluate
 
 _Function = Callable[..., Any]
 BLOCK = 8192  # rows whose intermediate results stay in the processor's cache

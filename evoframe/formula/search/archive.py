@@ -1,4 +1,4 @@
-"""The best formulas ever scored, with their own constants: one of each length, and the leading shapes."""
+"""The best formulas ever scored, with their own constants: one of each length, and the leading skeletons."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ from evoframe.formula.loss import Loss
 from evoframe.formula.programs import CONSTANT, Programs
 
 LEADERS = 127
-"""Slots for the leading shapes. Each shape has its slot, and where two share one, the better stays."""
+"""Slots for the leading skeletons. Each has its slot, and where two share one, the better stays."""
 
 _Shelves = tuple[Array, Floats, Indices, Floats]
 _PARTS = ("codes", "values", "lengths", "costs")

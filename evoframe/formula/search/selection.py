@@ -57,7 +57,7 @@ def select(objective: Objective, archive: Archive, judge: Objective) -> list[Can
     if judge is not objective or (needs_a_fit and not archive.is_flawless):
         found = _refitted(judge, found, afresh=judge is objective)
     hints = {text: fitted_hint(objective, hint) for text, hint in knowledge.hints.items()}
-    trees = [judge.constant, *(found.tree(row, primitives) for row in range(len(found)))]
+    trees = [judge.constant, *found.trees(primitives)]
 
     named = [*(("", tree) for tree in trees), *hints.items()]
     tidied = [
@@ -85,7 +85,7 @@ def fitted_hint(objective: Objective, hint: Tree) -> Tree:
         found = best_fits(rng, families, loss)
         fits += [family.programs(values[None]) for family, (values, _) in zip(families, found, strict=True)]
     programs = objective.refitted(Programs.concatenate(fits))
-    trees = [programs.tree(row, primitives) for row in range(len(programs))]
+    trees = programs.trees(primitives)
     trees = [objective.knowledge.constraints.finished(tree, data.columns) or tree for tree in trees]
     return trees[objective.scores(objective.programs(trees)).argmin()]
 

@@ -12,7 +12,7 @@ from evoframe_assembly.context import at_work
 from evoframe_assembly.normalising import normal
 from evoframe_assembly.refining.refiner import Refiner
 from evoframe_assembly.refining.relaxing import Freedom
-from evoframe_assembly.representation import Forms, to_genomes
+from evoframe_assembly.representation import Forms, genomes_of
 
 
 @operator("breed", suits="forms")
@@ -22,7 +22,7 @@ def assemble_linear(
 ) -> Array:
     """Assemble linear formulas column by column, so that no result is much worse than linear regression."""
     context = representation.context
-    return to_genomes(
+    return genomes_of(
         normal(form) or (Term(0.0),) for form in as_linear(context.data, context.own_columns, terms)
     )
 
@@ -47,7 +47,7 @@ def straighten(
             found += refiner.refine(
                 as_straightened(view, context), view, tuning.STRAIGHTENED_KEPT, Freedom.NONE
             )
-    return to_genomes(found)
+    return genomes_of(found)
 
 
 @operator("breed", suits="forms")
@@ -58,4 +58,4 @@ def try_hints(rng: np.random.Generator, genomes: Array, *, representation: Forms
     for tree in (*problem.hints, *problem.knowledge.unit_fragments):
         with suppress(ArithmeticError):
             found.append(normal(from_tree(fitted_hint(problem.objective, tree))))
-    return to_genomes(filter(None, found))
+    return genomes_of(filter(None, found))

@@ -14,7 +14,7 @@ from evoframe_assembly.forms import columns_in
 from evoframe_assembly.normalising import normal
 from evoframe_assembly.refining.batches import Batch, values_of
 from evoframe_assembly.refining.refiner import Refiner
-from evoframe_assembly.representation import Forms, to_genomes
+from evoframe_assembly.representation import Forms, genomes_of
 from evoframe_assembly.subproblems import Subproblem, added_to, whole
 from evoframe_assembly.task import Task, best_of, is_fresh
 
@@ -36,10 +36,8 @@ def try_curves(
             context = representation.context.under_only(loss)
             view = context.view(rng, rows)
             for column in () if clock.expired else context.varying:
-                found += _with_curves(
-                    rng, problem.knowledge.curves, whole(view, (), context), view, column, context
-                )
-    return to_genomes(found)
+                found += _with_curves(rng, problem.knowledge.curves, whole(view, (), context), view, column)
+    return genomes_of(found)
 
 
 @operator("breed", suits="forms")
@@ -58,16 +56,16 @@ def insert_curves(
 ) -> Array:
     """Put a few textbook curves, the common ones most often, in place of a factor or some terms of a form."""
     task, known = Task(rng, representation, memory, clock), representation.context.problem.knowledge.curves
-    if not known or not task.context.varying or task.rests(0.5):
+    if not known or not task.context.varying or task.rests(tuning.CURVES_REST):
         return genomes[:0]
     view, guesses = task.view(rows), list[Sum]()
     order = np.argsort([curve.rarity for curve in known] - rng.gumbel(size=len(known)))
-    for part, _ in task.parts(genomes, population, view, afresh=0.2):
+    for part, _ in task.parts(genomes, population, view, tuning.CURVES_AFRESH):
         if len(columns := columns_in(part.old)) <= tuning.NARROW:
             (column,) = (
                 task.likeliest_columns(part, 1) if not columns else rng.choice(sorted(columns), 1).tolist()
             )
-            guesses = _with_curves(rng, [known[i] for i in order[:curves]], part, view, column, task.context)
+            guesses = _with_curves(rng, [known[i] for i in order[:curves]], part, view, column)
             break
     return task.refined(guesses, view, keep)
 
@@ -101,12 +99,12 @@ def read_residuals(
     # The best form may already imitate them, and leave nothing to read.
     if len(columns) == 1 and is_fresh(memory, "baselines", 0, looks):
         plain = [curve for curve in context.problem.knowledge.curves if curve.baseline]
-        hosts += _with_curves(rng, plain, whole(context.data, (), context), context.data, column, context)
+        hosts += _with_curves(rng, plain, whole(context.data, (), context), context.data, column)
         hosts.append((Term(0.0, True),))
     for host, component in product(hosts, components):
         with suppress(ArithmeticError):
             found += [] if clock.expired else _added_while_it_pays(rng, host, component, column, context)
-    return to_genomes([*found, *Refiner(rng, context, memory, clock).polish(found)])
+    return genomes_of([*found, *Refiner(rng, context, memory, clock).polish(found)])
 
 
 def _added_while_it_pays(
@@ -116,9 +114,7 @@ def _added_while_it_pays(
     data = context.data
     loss = context.loss.mean(data.target, values_of(form, data, context), data.weights)
     for _ in range(tuning.MOST_COMPONENTS):
-        if not (
-            guesses := _with_curves(rng, [component], added_to(form, data, context), data, column, context)
-        ):
+        if not (guesses := _with_curves(rng, [component], added_to(form, data, context), data, column)):
             return
         batch = Batch.of(guesses, context)
         before, (loss,) = loss, batch.fitted(data, *tuning.TRIAL_FIT)
@@ -137,7 +133,6 @@ def _with_curves(
     part: Subproblem,
     view: Dataset,
     column: int,
-    context: Context,
 ) -> list[Sum]:
     """The whole form, with each curve in one column fitted as the part."""
 

@@ -42,14 +42,19 @@ _DRAWS = 24
 """The random numbers that one child may use up."""
 
 
+type _Arrays = tuple[Array, Floats, Indices]
+
+
 class _Choices(NamedTuple):
     """What can fill a hole. Each entry is there as often as its weight says."""
 
+    patterns: _Arrays
     changes: Indices
     expressions: Indices
     """Both are rows of the patterns."""
     functions: Indices
     operations: Indices
+    leaves: Indices
     arities: Indices
 
 
@@ -63,7 +68,6 @@ class _Program(NamedTuple):
 class Mutation:
     def __init__(self, primitives: PrimitiveSet) -> None:
         changes, expressions = _usable(tuning.CHANGES, primitives), _usable(tuning.EXPRESSIONS, primitives)
-        self._patterns = _patterns([*changes, *expressions])
         weights = np.array([tuning.PRIMITIVE_WEIGHTS.get(p.name, tuning.USUAL_WEIGHT) for p in primitives])
         calls = [
             1 if p.name in tuning.PLAIN_NODES else tuning.FUNCTION_COMPLEXITY for p in primitives.by_code
@@ -71,10 +75,12 @@ class Mutation:
         self._complexities = np.array(calls + [1] * -LITERAL)  # leaves have the negative codes
         codes = primitives.codes.astype(np.intp)
         self._choices = _Choices(
+            patterns=_arrays(_patterns([*changes, *expressions])),
             changes=np.repeat(np.arange(len(changes)), [*changes.values()]),
             expressions=np.repeat(np.arange(len(expressions)), [*expressions.values()]) + len(changes),
             functions=np.repeat(codes, weights * (primitives.arities == 1)),
             operations=np.repeat(codes, weights * (primitives.arities == 2)),
+            leaves=np.zeros(1, np.intp),
             arities=primitives.arity_by_code,
         )
 
@@ -89,8 +95,8 @@ class Mutation:
         """One for each parent, but for those where the pattern did not suit its place or left no room."""
         shape = len(parents), max(tuning.POOL_WIDTH, pool.codes.shape[1])
         young = Programs(np.zeros(shape, np.int16), np.zeros(shape), np.zeros(len(parents), np.intp))
-        draws, patterns = rng.random((len(parents), _DRAWS)), _arrays(self._patterns)
-        _mutate_each(_arrays(pool), patterns, _arrays(young), parents, self._choices, leaves, draws)
+        choices, draws = self._choices._replace(leaves=leaves), rng.random((len(parents), _DRAWS))
+        _mutate_each(_arrays(pool), _arrays(young), parents, choices, draws)
         return young[young.lengths > 0]
 
 
@@ -113,42 +119,31 @@ def _patterns(texts: list[str]) -> Programs:
     return patterns
 
 
-type _Arrays = tuple[Array, Floats, Indices]
-
-
 def _arrays(programs: Programs) -> _Arrays:
     return programs.codes, programs.values, programs.lengths
 
 
-@kernel(_nrt=False)  # like the inner functions, it counts no references to the rows that they hand it
-def _mutate_each(
-    pool: _Arrays,
-    patterns: _Arrays,
-    young: _Arrays,
-    parents: Indices,
-    choices: _Choices,
-    leaves: Indices,
-    draws: Floats,
-) -> None:
+@kernel
+def _mutate_each(pool: _Arrays, young: _Arrays, parents: Indices, choices: _Choices, draws: Floats) -> None:
     for row in range(len(parents)):
-        parent, donor, child = _row(pool, parents[row]), _row(pool, parents[row - 1]), _row(young, row)
-        place = _any_node(parent, draws[row, 0])
-        change = _row(patterns, _any(choices.changes, draws[row, 1]))
-        _splice(child, _START, _START, parent, _START, parent.length[0])
-        _splice(child, place, _end(parent, place, choices), change, _START, change.length[0])
-        _fill_holes(child, place, parent, donor, patterns, choices, leaves, draws[row, 2:])
+        _mutate(pool, young, parents, row, choices, draws[row])
+
+
+@inner
+def _mutate(
+    pool: _Arrays, young: _Arrays, parents: Indices, row: int, choices: _Choices, draws: Floats
+) -> None:
+    """Copy the row's parent, put a pattern in place of any subtree, and fill its holes."""
+    parent, donor, child = _row(pool, parents[row]), _row(pool, parents[row - 1]), _row(young, row)
+    place, change = _any_node(parent, draws[0]), _row(choices.patterns, _any(choices.changes, draws[1]))
+    _splice(child, _START, _START, parent, _START, parent.length[0])
+    _splice(child, place, _end(parent, place, choices), change, _START, change.length[0])
+    _fill_holes(child, place, parent, donor, choices, draws[2:])
 
 
 @inner
 def _fill_holes(
-    child: _Program,
-    old: int,
-    parent: _Program,
-    donor: _Program,
-    patterns: _Arrays,
-    choices: _Choices,
-    leaves: Indices,
-    draws: Floats,
+    child: _Program, old: int, parent: _Program, donor: _Program, choices: _Choices, draws: Floats
 ) -> None:
     """From left to right. A hole that cannot be filled leaves the child empty."""
     place = old
@@ -159,10 +154,10 @@ def _fill_holes(
             return
         hole, draw = child.codes[place], draws[turn]
         if hole == _NEW:
-            source = _row(patterns, _any(choices.expressions, draw))
+            source = _row(choices.patterns, _any(choices.expressions, draw))
             _splice(child, place, place + 1, source, _START, source.length[0])
         elif hole < _NEW:
-            _fill_node(child, place, choices, leaves, draw)
+            _fill_node(child, place, choices, draw)
         else:
             start = _subtree(hole, parent, old, donor, choices, draw)
             if not start:
@@ -173,10 +168,10 @@ def _fill_holes(
 
 
 @inner
-def _fill_node(child: _Program, place: int, choices: _Choices, leaves: Indices, draw: float) -> None:
+def _fill_node(child: _Program, place: int, choices: _Choices, draw: float) -> None:
     hole, child.codes[place] = child.codes[place], CONSTANT
     if hole == _X:
-        child.codes[place], child.values[place] = VARIABLE, _any(leaves, draw)
+        child.codes[place], child.values[place] = VARIABLE, _any(choices.leaves, draw)
     elif hole in (_F, _OP):
         options = choices.functions if hole == _F else choices.operations
         child.codes[place] = _any(options, draw) if len(options) else hole

@@ -1,6 +1,6 @@
 """Finds where in a form which fragment would help most, with one matrix product for each place.
 
-A small `c*g` added at some node changes the output by `c*g` times that node's slope. What the form's own
+A small `c*g` added at some node changes the output by `c*g` times the derivative there. What the form's own
 numbers could absorb is projected out, and the rest is compared with the residual.
 """
 
@@ -43,11 +43,11 @@ class Screen:
         view, context = self._view, self._context
         batch = Batch.of([form], context).relaxed(np.zeros(1, np.intp), np.array([freedom], np.intp))
         program = batch.programs
-        values, slopes = sensitivities(program, 0, view.columns, context.primitives)
+        values, derivatives = sensitivities(program, 0, view.columns, context.primitives)
         root_weights = np.sqrt(view.weights * context.loss.weights(view.target, values[0]))
-        slopes *= root_weights
+        derivatives *= root_weights
         residual = (view.target - values[0]) * root_weights
-        basis = orthonormal(slopes[program.codes[0] == CONSTANT])
+        basis = orthonormal(derivatives[program.codes[0] == CONSTANT])
         residual -= basis.T @ (basis @ residual)
         error = np.linalg.norm(residual)
         if not 0 < error < np.inf:
@@ -55,9 +55,9 @@ class Screen:
 
         places: list[tuple[Path, int | None, Floats]] = []
         for site in batch.sites(0, form):
-            places.append((site.path, None, slopes[site.node]))
+            places.append((site.path, None, derivatives[site.node]))
             places += [
-                (site.path, t, slopes[n] * values[n])
+                (site.path, t, derivatives[n] * values[n])
                 for t, n in enumerate(site.term_nodes)
                 if site.terms[t].factors
             ]
@@ -113,10 +113,10 @@ class Screen:
     def extensions(self, form: Sum) -> Iterator[Sum]:
         """The form with one more term, with two more, and so on."""
         view, library = self._view, self._library
-        predictions, slopes = jacobian(
+        predictions, derivatives = jacobian(
             Batch.of([form], self._context).programs, 0, view.columns, self._context.primitives
         )
-        columns, always = np.vstack([np.ones(view.rows), slopes, library.values]), 1 + len(slopes)
+        columns, always = np.vstack([np.ones(view.rows), derivatives, library.values]), 1 + len(derivatives)
         root_weights = np.sqrt(view.weights)
         for picked, solution in sparse_fits(
             view.target - predictions, columns, always, library.nats, root_weights, tuning.MOST_NEW_TERMS

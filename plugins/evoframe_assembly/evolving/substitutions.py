@@ -1,6 +1,6 @@
 """Finds pairs of columns that act only through `u = x + c*y`, before any formula says how.
 
-A smooth surface through the rows has slopes along `x` and `y` that are then in one ratio everywhere.
+A smooth surface through the rows has derivatives along `x` and `y` that are then in one ratio everywhere.
 """
 
 from collections.abc import Iterator
@@ -31,35 +31,35 @@ def find_substitutions(
     if suits and not context.problem.solved(memory):
         view = context.view(rng, rows)
         inputs = view.columns[columns]
-        if np.isfinite(slopes := surface_slopes(inputs, view.target)).all():
-            memory["assembly.substitutions"] = packed([*_sums(columns, inputs, slopes)])
+        if np.isfinite(gradients := surface_gradients(inputs, view.target)).all():
+            memory["assembly.substitutions"] = packed([*_sums(columns, inputs, gradients)])
 
 
-def surface_slopes(inputs: Floats, target: Floats) -> Floats:
+def surface_gradients(inputs: Floats, target: Floats) -> Floats:
     """By kernel ridge regression, for each input and row; of the target's logarithm if it has one."""
     target = np.log(np.abs(target)) if abs(np.sign(target).mean()) == 1 else target
     target, spreads = (target - target.mean()) / target.std(), inputs.std(axis=1, keepdims=True)
     points = (inputs - inputs.mean(axis=1, keepdims=True)) / spreads
     squares = (points**2).sum(axis=0)
     distances = (squares + squares[:, None] - 2 * points.T @ points) / len(points)
-    least, slopes = np.inf, np.full(inputs.shape, np.nan)
+    least, gradients = np.inf, np.full(inputs.shape, np.nan)
     for sharpness, ridge in product(tuning.SURFACE_SHARPNESSES, tuning.SURFACE_RIDGES):
         likeness = np.exp(-sharpness * distances)
         inverse = np.linalg.inv(likeness + ridge * np.eye(len(target)))
         weights = inverse @ target
         if (left_out_error := np.abs(weights / inverse.diagonal()).mean()) < least:
             least, pulls = left_out_error, likeness * weights
-            slopes = (points @ pulls.T - points * pulls.sum(axis=1)) / spreads
-    return slopes
+            gradients = (points @ pulls.T - points * pulls.sum(axis=1)) / spreads
+    return gradients
 
 
-def _sums(columns: list[int], inputs: Floats, slopes: Floats) -> Iterator[Block]:
+def _sums(columns: list[int], inputs: Floats, gradients: Floats) -> Iterator[Block]:
     """A product of powers passes the same test on logarithms, and must not pass it better."""
     for a, b in combinations(range(len(columns)), 2):
-        misfit = _misfit(slopes[a], slopes[b])
-        as_product = _misfit(slopes[a] * inputs[a], slopes[b] * inputs[b])
+        misfit = _misfit(gradients[a], gradients[b])
+        as_product = _misfit(gradients[a] * inputs[a], gradients[b] * inputs[b])
         if misfit < min(tuning.SUBSTITUTION_MISFIT, tuning.SUM_OVER_PRODUCT * as_product):
-            ratio = float(slopes[a] @ slopes[b] / (slopes[a] @ slopes[a]))
+            ratio = float(gradients[a] @ gradients[b] / (gradients[a] @ gradients[a]))
             is_sign = abs(abs(ratio) - 1) < tuning.NEARLY_ONE
             second = Term(float(np.sign(ratio)) if is_sign else ratio, not is_sign, (Factor(columns[b]),))
             yield group(Term(factors=(Factor(columns[a]),)), second)

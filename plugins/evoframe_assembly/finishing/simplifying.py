@@ -13,7 +13,7 @@ from evoframe_assembly.finishing.rewriting import rewrites
 from evoframe_assembly.forms import substituted, with_numbers
 from evoframe_assembly.normalising import normal
 from evoframe_assembly.refining.refiner import Refiner
-from evoframe_assembly.representation import Forms, to_genomes
+from evoframe_assembly.representation import Forms, genomes_of
 
 
 @operator("breed", suits="forms")
@@ -33,7 +33,7 @@ def simplify(
     refiner = Refiner(rng, context, memory, clock)
 
     def lengths(forms: list[Sum]) -> Array:
-        return problem.scores(representation.decode(to_genomes(forms), memory))
+        return problem.scores(representation.decode(genomes_of(forms), memory))
 
     steps = []
     for genome in genomes:
@@ -62,7 +62,7 @@ def simplify(
                 break
             best, shortest = forms[found.argmin()], found.min()
             steps.append(best)
-    return to_genomes(steps)
+    return genomes_of(steps)
 
 
 def _as_decimal(value: float, free: bool) -> tuple[float, bool]:

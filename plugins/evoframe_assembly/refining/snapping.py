@@ -29,14 +29,14 @@ def snapped(
     prior, values = context.problem.objective.prior, batch.numbers(row)
     if not len(values):
         return ()
-    predictions, slopes = jacobian(batch.programs, row, data.columns, context.primitives)
+    predictions, derivatives = jacobian(batch.programs, row, data.columns, context.primitives)
     weights = data.weights * context.loss.weights(data.target, predictions)
     spare = max(data.rows - len(values), 1)
     rounding = 1e-26 * (weights @ data.target**2) / data.rows
     doubt = max(1.0, data.rows / tuning.COARSE_ROWS) if coarse else 1.0
     variance = doubt * (weights @ (data.target - predictions) ** 2) / spare + rounding
-    slopes *= np.sqrt(weights / variance)
-    information = slopes @ slopes.T
+    derivatives *= np.sqrt(weights / variance)
+    information = derivatives @ derivatives.T
     if not np.isfinite(information).all():
         return ()
     exact, (kinds, nodes) = np.zeros(len(values), np.bool_), _stakes(batch.tokens(row))
