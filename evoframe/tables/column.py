@@ -34,7 +34,10 @@ _KEPT_CELLS = 1000
 """Of the cells that hold no number: more than can belong to summaries."""
 
 
-def plain_numbers(cells: Sequence[str], number_format: NumberFormat) -> Floats:
+type Cells = Sequence[str] | pl.Series
+
+
+def plain_numbers(cells: Cells, number_format: NumberFormat) -> Floats:
     """Many cells at once, with NaN wherever Polars does not see a number, or one is in doubt."""
     texts = pl.Series(cells, dtype=pl.String)
     if number_format.decimal in number_format.doubtful:
@@ -158,13 +161,15 @@ class Column:
         if not self.forms:
             self.numbers = 0
 
-    def add(self, rows: Indices, cells: Sequence[object], plain: Floats | None = None) -> None:
+    def add(self, rows: Indices, cells: Cells, plain: Floats | None = None) -> None:
         """Append cells, which stand in the given rows. `plain` has those that are already read, among NaN."""
         values = np.full(len(rows), np.nan) if plain is None else plain
         are_read = np.isfinite(values)
         if PLAIN not in self.forms and are_read.any():
             first = int(are_read.argmax())
             self.forms[PLAIN] = Cell(int(rows[first]), str(cells[first]).strip())
+        if not are_read.all():
+            cells = list(cells)  # a Series is slow to index
         if self.forms or self.words < _CERTAINLY_TEXT:
             others = np.flatnonzero(~are_read)
             texts = [str(cells[index]).strip() for index in others.tolist()]

@@ -1,10 +1,14 @@
 """Tells a table's own rows from comments, notes, repeated headers and other tables."""
 
 from collections.abc import Iterator
-from itertools import islice
 
+import numpy as np
+lazy import polars as pl
+
+from evoframe.arrays import Indices
 from evoframe.errors import DataError
 from evoframe.tables.layout import Layout
+from evoframe.tables.lines import Lines
 from evoframe.tables.rows import (
     EMPTY,
     NUMBER,
@@ -25,20 +29,37 @@ _HEADING_ROWS = 20
 class DataRows:
     def __init__(self, layout: Layout, width: int, positions: list[int]) -> None:
         self._layout, self._width, self._positions = layout, width, positions
-        self.skipped: list[int] = []
+        own = {layout.header, None if not layout.units or layout.header is None else layout.header + 1}
+        self.skipped = [
+            i + 1 for i, row in enumerate(layout.rows[: layout.start]) if any(row) and i not in own
+        ]
         """The numbers of the other rows, unless they are blank."""
+        self._header = None if layout.header is None else layout.rows[layout.header]
+        self._seen = layout.start
+        self._blanks: list[tuple[int, Row]] = []
+        self._is_apart = self._is_elsewhere = False
+
+    def whole(self, lines: Lines) -> tuple[Indices, pl.DataFrame] | None:
+        """The next rows' numbers and cells, if `among` would find all of them usual."""
+        if self._is_apart or self._is_elsewhere or (frame := lines.frame(self._width)) is None:
+            return None
+        key = self._layout.numeric[0]
+        keys, firsts = (frame.to_series(position).str.strip_chars_start(" ") for position in (key, 0))
+        if (
+            not keys.str.head(1).is_in(_NUMBER_STARTS).all()
+            or firsts.str.head(1).is_in(_COMMENT_STARTS).any()
+            or keys.is_in((self._header or [])[key : key + 1]).any()
+        ):
+            return None
+        self._seen += frame.height
+        return np.arange(self._seen - frame.height, self._seen) + 1, frame
 
     def among(self, rows: Iterator[Row]) -> Iterator[tuple[int, Row]]:
-        """Each with its number, and at the table's full width."""
+        """Of the next rows below the header, each with its number, and at the table's full width."""
         layout, width, key = self._layout, self._width, self._layout.numeric[0]
-        own = {layout.header, None if not layout.units or layout.header is None else layout.header + 1}
-        self.skipped += [
-            i + 1 for i, row in enumerate(islice(rows, layout.start)) if any(row) and i not in own
-        ]
-        header = None if layout.header is None else layout.rows[layout.header]
-        blanks: list[tuple[int, Row]] = []
-        is_apart = is_elsewhere = False
-        for number, row in enumerate(rows, layout.start + 1):
+        header, blanks = self._header, self._blanks
+        number, is_apart, is_elsewhere = self._seen, self._is_apart, self._is_elsewhere
+        for number, row in enumerate(rows, self._seen + 1):
             is_usual = len(row) == width and row[key][:1] in _NUMBER_STARTS and not (is_apart or is_elsewhere)
             if is_usual and row[0][:1] not in _COMMENT_STARTS and row != header:
                 yield number, row
@@ -65,6 +86,7 @@ class DataRows:
                 yield from [*blanks, (number, self._fitted(number, row, pattern))]
                 is_apart = False
             blanks.clear()
+        self._seen, self._is_apart, self._is_elsewhere = number, is_apart, is_elsewhere
 
     def _opens(self, names: Row) -> bool:
         """Whether these are another table's names, and not the units or titles of this one, once more."""

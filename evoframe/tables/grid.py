@@ -1,18 +1,20 @@
 """Rows of cells, from a text file or a sheet, gathered into a table."""
 
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, zip_longest
 
 import numpy as np
+lazy import polars as pl
 
-from evoframe.arrays import Indices
+from evoframe.arrays import Floats, Indices
 from evoframe.errors import DataError
 from evoframe.tables.advice import count_rows
 from evoframe.tables.cells import NumberFormat, is_missing, is_number
-from evoframe.tables.column import Column, plain_numbers
+from evoframe.tables.column import Cells, Column, plain_numbers
 from evoframe.tables.data_rows import DataRows
 from evoframe.tables.layout import Layout
+from evoframe.tables.lines import Lines
 from evoframe.tables.names import column_names, tidy_name, with_units
 from evoframe.tables.reading import Reading, check_size
 from evoframe.tables.rows import (
@@ -36,8 +38,10 @@ _SUMMED_COLUMNS = 10
 _BLOCK_CELLS, _FEWEST_BLOCK_ROWS = 50_000, 100
 
 
-def read_rows(rows: Iterator[Row], reading: Reading, delimiter: str = "") -> Table:
-    """The table among a file's rows, which are numbered as in a spreadsheet."""
+def read_rows(
+    rows: Iterator[Row], reading: Reading, delimiter: str = "", rest: Iterable[Lines] = ()
+) -> Table:
+    """The table among a file's rows, which are numbered as in a spreadsheet, and the `rest` that follows."""
     head = head_of(rows)
     layout = Layout(head, reading.header_row, delimiter)
     if layout.lies_on_its_side and (following := next(rows, None)) is None:
@@ -49,7 +53,7 @@ def read_rows(rows: Iterator[Row], reading: Reading, delimiter: str = "") -> Tab
         )
         return table
     return _Grid(layout, reading).filled(
-        chain(head, [following or []] if layout.lies_on_its_side else [], rows)
+        chain(head, [following or []] if layout.lies_on_its_side else [], rows), rest
     )
 
 
@@ -80,22 +84,19 @@ class _Grid:
         ]
         self._data_rows = DataRows(layout, self._width, self._positions)
         self._tail: deque[tuple[int, Row]] = deque(maxlen=_TAIL_ROWS)
+        self._numbers, self._count = [np.empty(0, np.intp)], 0
 
-    def filled(self, rows: Iterator[Row]) -> Table:
-        """Takes all the file's rows, a block at a time."""
-        blocks, count = [np.empty(0, np.intp)], 0
-        for numbers, cells in self._blocks(rows):
-            check_size(count := count + len(numbers), self._width)
-            # For a small table, importing Polars takes longer than it saves.
-            plain = plain_numbers(cells, self._number_format) if count * self._width >= _BLOCK_CELLS else None
-            for column in self._columns:
-                own = slice(column.position, None, self._width)
-                column.add(numbers, cells[own], None if plain is None else plain[own].copy())
-            blocks.append(numbers)
-        return self._table(np.concatenate(blocks))
+    def filled(self, rows: Iterator[Row], rest: Iterable[Lines]) -> Table:
+        self._add_rows(islice(rows, self._layout.start, None))
+        for lines in rest:
+            if lines.is_long and (whole := self._data_rows.whole(lines)):
+                self._add_frame(*whole)
+            else:
+                self._add_rows(lines.rows())
+        return self._table(np.concatenate(self._numbers))
 
-    def _blocks(self, rows: Iterator[Row]) -> Iterator[tuple[Indices, list[str]]]:
-        """Some rows' numbers, and all their cells in one list, which spares the garbage collector."""
+    def _add_rows(self, rows: Iterator[Row]) -> None:
+        """A block at a time, with all its cells in one list, which spares the garbage collector."""
         data, size = self._data_rows.among(rows), max(_BLOCK_CELLS // self._width + 1, _FEWEST_BLOCK_ROWS)
         while True:
             numbers, cells = [], []
@@ -105,7 +106,27 @@ class _Grid:
                 self._tail.append(entry)
             if not numbers:
                 return
-            yield np.array(numbers), cells
+            plain = None  # for a small table, importing Polars takes longer than it saves
+            if (self._count + len(numbers)) * self._width >= _BLOCK_CELLS:
+                plain = plain_numbers(cells, self._number_format).reshape(-1, self._width).T
+            self._add(np.array(numbers), [cells[i :: self._width] for i in range(self._width)], plain)
+
+    def _add_frame(self, numbers: Indices, frame: pl.DataFrame) -> None:
+        self._tail += zip(
+            numbers[-_TAIL_ROWS:].tolist(), map(list, frame.tail(_TAIL_ROWS).rows()), strict=True
+        )
+        plain = plain_numbers(pl.concat(columns := frame.get_columns()), self._number_format)
+        self._add(numbers, columns, plain.reshape(self._width, -1))
+
+    def _add(self, numbers: Indices, cells: Sequence[Cells], plain: Floats | None) -> None:
+        """`cells` and `plain` have an entry for each column of the file."""
+        self._numbers.append(numbers)
+        self._count += len(numbers)
+        check_size(self._count, self._width)
+        for column in self._columns:
+            column.add(
+                numbers, cells[column.position], None if plain is None else plain[column.position].copy()
+            )
 
     def _table(self, numbers: Indices) -> Table:
         closing = set()

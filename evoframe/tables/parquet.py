@@ -1,8 +1,6 @@
 """Parquet files, read by Polars."""
 
 import io
-from collections.abc import Sequence
-from typing import cast
 
 import numpy as np
 import polars as pl
@@ -32,9 +30,7 @@ def read_parquet(content: bytes, reading: Reading) -> Table:
         series = frame.to_series(position)
         if series.dtype.is_numeric():
             column = Column(name, position, NumberFormat())
-            column.add(
-                rows, cast("Sequence[object]", series), series.cast(pl.Float64).to_numpy(writable=True)
-            )
+            column.add(rows, series, series.cast(pl.Float64).to_numpy(writable=True))
         else:
             cells = ["" if cell is None else str(cell) for cell in series]
             column = Column(name, position, NumberFormat.of([cells[:HEAD_ROWS]], reading.decimal))

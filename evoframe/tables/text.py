@@ -8,11 +8,13 @@ from contextlib import suppress
 from itertools import chain, islice
 from typing import BinaryIO
 
+import numpy as np
 lazy from charset_normalizer import from_bytes
 
 from evoframe.errors import DataError
 from evoframe.tables.grid import read_rows
 from evoframe.tables.layout import Layout
+from evoframe.tables.lines import stretches
 from evoframe.tables.reading import Reading, check_size
 from evoframe.tables.rows import COMMENT_MARK, HEAD_ROWS, Row, cells_at, head_of
 from evoframe.tables.table import Table
@@ -25,14 +27,21 @@ _PIECE_BYTES = 2**23
 def read_text(file: BinaryIO, reading: Reading) -> Table:
     encoding = reading.encoding or _encoding(file)
     file.seek(0)
-    line_ends = sum(piece.count(b"\n") for piece in iter(lambda: file.read(_PIECE_BYTES), b""))
+    line_ends = quotes = 0
+    while (piece := np.frombuffer(file.read(_PIECE_BYTES), np.uint8)).size:  # `bytes.count` is slow
+        line_ends += int(np.count_nonzero(piece == ord("\n")))
+        quotes += int(np.count_nonzero(piece == ord('"')))
     file.seek(0)
     with io.TextIOWrapper(file, encoding, errors="replace") as stream:
         head = [stream.readline().removeprefix("\ufeff"), *islice(stream, HEAD_ROWS)]
         delimiter = reading.separator or _likeliest_delimiter(head, reading)
         check_size(line_ends, head[-1].count(delimiter) + 1 if delimiter != " " else len(head[-1].split()))
         notes: list[str] = []
-        table = read_rows(_rows(chain(head, stream), delimiter, notes), reading, delimiter)
+        if len(head) > HEAD_ROWS and _each_line_is_a_row(head, quotes, delimiter):
+            rest = stretches(stream, delimiter, len(head[-1]))
+            table = read_rows(_rows(head, delimiter, notes), reading, delimiter, rest)
+        else:
+            table = read_rows(_rows(chain(head, stream), delimiter, notes), reading, delimiter)
     if encoding == "cp1252" and not reading.encoding and not "".join(table.names).isascii():
         notes.append(
             "Took the encoding for Windows-1252; if names look wrong, pass --encoding, such as cp1251."
@@ -49,6 +58,16 @@ def _encoding(file: BinaryIO) -> str:
     if match is None:
         raise DataError("it is not a workbook, Parquet, or text in a usual encoding; --encoding can name one")
     return match.encoding
+
+
+def _each_line_is_a_row(head: list[str], quotes: int, delimiter: str) -> bool:
+    """Whether one byte parts the cells, and all `quotes` are in the head, with no line break inside."""
+    return (
+        delimiter.isascii()
+        and delimiter != " "
+        and "".join(head).count('"') == quotes
+        and (not quotes or len([*_sound_rows(head, delimiter)]) == len(head))
+    )
 
 
 def _rows(lines: Iterable[str], delimiter: str, notes: list[str]) -> Iterator[Row]:

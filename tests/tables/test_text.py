@@ -1,6 +1,7 @@
 """The same table, saved in many ways, gives the same numbers."""
 
 import re
+from itertools import count, islice
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evoframe import DataError, Reading, read_table
-from evoframe.tables import grid, reading
+from evoframe.tables import grid, lines, reading, rows, text
 
 CLEAN = "name,speed [m/s],drag\nA,1.5,2.25\nB,-3,9\nC,0.125,1250.5\n"
 NUMBERS = [[1.5, 2.25], [-3, 9], [0.125, 1250.5]]
@@ -218,6 +219,50 @@ def test_gaps_and_a_total_far_down_a_large_file(read, in_blocks):
 def test_a_point_that_may_group_thousands_is_noticed_far_down_a_large_file(read, in_blocks):
     with pytest.raises(DataError, match=r"row 32, column 'y': '1\.000' is ambiguous"):
         read("x;y\n" + "1;999\n" * 30 + "2;1.000\n").dataset()
+
+
+ODD_LINES = [
+    *["", ",,", "3,4", "3,4,5,6", "3,4,5,", "2020 was wet", "#7,1,2", "# a comment", "Total,50,60", "a,b,c"],
+    *[
+        "x,y,z",
+        "1990,2000,2010",
+        " 1, 2, 3",
+        ",1,2",
+        "1,,n/a",
+        "1,oops,5%",
+        "x^2,1,2",
+        "\ufeff1,2,3",
+        '1,"2",3',
+    ],
+]
+
+
+@pytest.mark.parametrize("header", ["x,y,z", '"x","y","z"', "1990,2000,2010", "A title\n\nx,y,z\nm,s,kg"])
+def test_lines_split_at_once_read_as_they_do_one_by_one(read, in_blocks, monkeypatch, header):
+    monkeypatch.setattr(lines, "_STRETCH_CHARACTERS", 20)
+    monkeypatch.setattr(lines, "_FEWEST_LINES", 1)
+    frames, add_frame = [], grid._Grid._add_frame
+    monkeypatch.setattr(grid._Grid, "_add_frame", lambda *given: frames.append(add_frame(*given)))
+
+    def outcome(content, head_rows):
+        monkeypatch.setattr(rows, "HEAD_ROWS", 12)
+        monkeypatch.setattr(text, "HEAD_ROWS", head_rows)
+        try:
+            table = read(content, delimiter=",")
+        except DataError as error:
+            return str(error)
+        columns = [(c.name, repr(c.values.tolist()), c.unread, c.forms) for c in table.columns]
+        return columns, table.row_numbers.tolist(), table.notes, table.summary_rows
+
+    @given(st.lists(st.tuples(st.integers(0, 9), st.sampled_from(ODD_LINES)), max_size=4), st.booleans())
+    def check(pieces, ends_with_a_break):
+        usual = (f"{i % 7}.5,{i},-{i * i}" for i in count())
+        body = [line for length, odd in [(24, "1,2,3"), *pieces] for line in [*islice(usual, length), odd]]
+        content = "\n".join([header, *body]) + "\n" * ends_with_a_break
+        assert outcome(content, head_rows=12) == outcome(content, head_rows=1000)
+
+    check()
+    assert frames
 
 
 def test_every_float_survives(tmp_path, in_blocks):
