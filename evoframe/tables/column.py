@@ -74,6 +74,8 @@ class Column:
         self.unread: list[Cell] = []
         self.limit: Cell | None = None
         """The first cell such as `<0.01`."""
+        self.rows_below: list[int] = []
+        self.rows_above: list[int] = []
         self.forms: dict[Form, Cell] = {}
         """The first value in each form."""
         self._blocks: list[Floats] = []
@@ -194,6 +196,7 @@ class Column:
         if value is None or not math.isfinite(value):
             if is_limit(cell):
                 self.limit = self.limit or Cell(row, cell)
+                (self.rows_below if cell[0] in "<≤" else self.rows_above).append(row)
                 return math.nan
             if len(self.unread) < _KEPT_CELLS:
                 self.unread.append(Cell(row, cell))

@@ -13,6 +13,7 @@ from evoframe.encodings import Elapsed, Encoding, Encodings, Labels
 from evoframe.errors import DataError
 from evoframe.tables import outcomes
 from evoframe.tables.advice import count_rows, look_alikes, remedy
+from evoframe.tables.censoring import lifted_by_noise
 from evoframe.tables.column import Column
 from evoframe.tables.default_roles import default_features, default_target, without
 from evoframe.tables.named_columns import NamedColumns
@@ -61,9 +62,11 @@ class Table(NamedColumns):
             encodings = {c.name: Elapsed.of(self._times(c)) for c in chosen if c.holds_times}
             encodings = {**encodings, **labels}
         classes = None if trials or targets[1:] else outcomes.class_labels(targets[0])
-        values, numbers = self._complete_rows(
+        values, numbers = self._data_rows(
             used, {**encodings, targets[0].name: classes} if classes else encodings
         )
+        values, numbers = self._without_biased(values, numbers, len(chosen), targets)
+        values, numbers = self._complete_rows(used, values, numbers)
         X, y, scale = np.split(values, [len(chosen), len(chosen) + len(targets)], axis=1)
         row_weights = _weights(scale[:, 0], numbers, used[-1], bool(sigma)) if weighting else None
         if row_weights is not None and not row_weights.all():
@@ -107,7 +110,7 @@ class Table(NamedColumns):
 
         used = [column.name for column in chosen + targets + weighting]
         values, numbers = self._complete_rows(
-            used, encodings, [c.name for c in chosen[len(keys) :] + targets]
+            used, *self._data_rows(used, encodings), [c.name for c in chosen[len(keys) :] + targets]
         )
         X, y, scale = np.split(values, [len(chosen), len(chosen) + len(targets)], axis=1)
         row_weights = _weights(scale[:, 0], numbers, used[-1], bool(sigma)) if weighting else None
@@ -156,14 +159,34 @@ class Table(NamedColumns):
                 )
         return found
 
-    def _complete_rows(
-        self, names: list[str], encodings: Encodings, may_lack: Sequence[str] = ()
-    ) -> tuple[Floats, Indices]:
+    def _data_rows(self, names: list[str], encodings: Encodings) -> tuple[Floats, Indices]:
         values, numbers = self.matrix(names, encodings), self.row_numbers
         if self.summary_rows:
             self.notes.append(f"Left out {count_rows(self.summary_rows)} of totals or statistics.")
             are_data = ~np.isin(numbers, self.summary_rows)
             values, numbers = values[are_data], numbers[are_data]
+        return values, numbers
+
+    def _without_biased(
+        self, values: Floats, numbers: Indices, inputs: int, targets: Sequence[Column]
+    ) -> tuple[Floats, Indices]:
+        """`values` has the inputs first, and then the targets."""
+        for place, target in enumerate(targets, inputs):
+            for sign, rows in (1, target.rows_below), (-1, target.rows_above):
+                if not rows:
+                    continue
+                biased = lifted_by_noise(values[:, :inputs], sign * values[:, place], np.isin(numbers, rows))
+                if biased.any():
+                    self.notes.append(
+                        f"Left out {count_rows(numbers[biased])} among the limits of {target.name!r}: "
+                        "only noise takes a value past the limit there."
+                    )
+                    values, numbers = values[~biased], numbers[~biased]
+        return values, numbers
+
+    def _complete_rows(
+        self, names: list[str], values: Floats, numbers: Indices, may_lack: Sequence[str] = ()
+    ) -> tuple[Floats, Indices]:
         gaps = np.isnan(values)
         gaps[:, [names.index(name) for name in may_lack]] = False
         incomplete = gaps.any(axis=1)

@@ -97,3 +97,34 @@ def test_rows_to_predict_from_keep_their_places(table):
 def test_written_names_stay_text_and_numbers_exact():
     written = "".join(csv_lines(["=A1", "a,b", "-x"], np.array([[0.1 + 0.2, np.nan, -1e300]])))
     assert written == "'=A1,\"a,b\",'-x\n0.30000000000000004,nan,-1e+300\n"
+
+
+def censored(folder, values, limit, sign=1):
+    """Rows in no order, with a column that plays no part. The sign -1 makes it an upper limit."""
+    rng = np.random.default_rng(0)
+    cells = [
+        f"{'<' if sign > 0 else '>'}{sign * limit}" if value < limit else sign * value for value in values
+    ]
+    rows = [f"{rng.random()},{t},{cell}" for t, cell in enumerate(cells)]
+    (path := folder / "assay.csv").write_text("\n".join(["other,t,c", *rng.permutation(rows)]))
+    return read_table(path)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_what_only_noise_takes_past_a_detection_limit_is_left_out(tmp_path, sign):
+    decay = 10 * np.exp(-0.15 * np.arange(80))
+    values = decay + np.random.default_rng(0).normal(0, 0.15, 80)
+    table = censored(tmp_path, values, 0.15, sign)
+    kept = table.dataset().columns[1]
+    assert (values[decay < 0.03] > 0.15).any()
+    assert {*np.flatnonzero(decay > 0.5)} <= {*kept} <= {*np.flatnonzero(decay > 0.03)}
+    assert any("among the limits of 'c'" in note for note in table.notes)
+
+
+def test_a_clean_cut_at_a_detection_limit_costs_no_measurement(tmp_path):
+    assert censored(tmp_path, np.arange(20), 12).dataset().rows == 8
+
+
+def test_a_narrow_peak_among_limits_keeps_all_but_its_foot(tmp_path):
+    peak = 50 * np.exp(-((np.arange(100) - 40.2) ** 2) / 2)
+    assert sorted(censored(tmp_path, peak, 0.1).dataset().columns[1]) == [38, 39, 40, 41, 42, 43]
