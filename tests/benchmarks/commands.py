@@ -1,6 +1,6 @@
 """What whole commands cost on one job: CPU seconds and peak memory, with default settings.
 
-python tests/benchmarks/commands.py [PART ...] [--only WORD] [--rows 1000 1000000]
+python tests/benchmarks/commands.py [PART ...] [--only WORD] [--rows 1000 100000]
 """
 
 import argparse
@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 
 PLANETS = Path(__file__).parents[2] / "docs" / "examples" / "planets.csv"
-ROWS = 1000, 100_000, 1_000_000
+ROWS = 1000, 1_000_000
 FIT = "fit TABLE --seed 0 --jobs 1"
 GIVEN = f"{FIT} --formula k*x0*sqrt(x1)/(x2+h)+exp(-r*x0)"
 FEATURES = {
@@ -39,7 +39,13 @@ STARTS = {
     "`predict`": "predict OUT TABLE",
     "`export`": "export OUT --to c",
 }
-LOAD = "import polars; from evoframe import *; t = polars.read_parquet(path); X, y = t[:, :-1], t[:, -1]"
+LOAD = """
+import polars, sys
+from evoframe import Dataset, FormulaClassifier, FormulaRegressor, FormulaTransformer, ODERegressor, run
+from evoframe.compiling import announce_compiling
+t = polars.read_parquet(path)
+X, y = t[:, :-1], t[:, -1]
+with announce_compiling(lambda: print("Compiling", file=sys.stderr)): """
 CALLS = {
     "`run`": ("noisy", "run('default', Dataset.of(X, y), seed=0)"),
     "`FormulaRegressor`, with intervals": (
@@ -103,7 +109,7 @@ def command(text, path, out, **environment):
 
 
 def call(code, path):
-    return cost("-c", f"path = {str(path)!r}; {code}")
+    return cost("-c", f"path = {str(path)!r}\n{code}")
 
 
 def _write(kind, rows, path):
@@ -138,7 +144,7 @@ def features(folder, sizes):
 def calls(folder, sizes):
     yield "From a Polars frame; rows", [f"{rows:,}" for rows in sizes]
     for name, (kind, code) in CALLS.items():
-        yield name, (call(f"{LOAD}; {code}", table(kind, rows, folder, "parquet")) for rows in sizes)
+        yield name, (call(LOAD + code, table(kind, rows, folder, "parquet")) for rows in sizes)
 
 
 def reading(folder, sizes):

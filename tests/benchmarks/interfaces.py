@@ -1,4 +1,4 @@
-"""Times calls from Python: stopping, DEAP's own loop and predicting. commands.py has the command line.
+"""Times calls from Python: stopping a search, and the optimisers. commands.py has the command line.
 
 python tests/benchmarks/interfaces.py [PART ...] [--only WORD]
 """
@@ -9,17 +9,16 @@ import signal
 import statistics
 import threading
 import time
-import timeit
 import warnings
 from functools import partial
 
 import numpy as np
-from deap import algorithms
 
 import evoframe
 from evoframe.formula import Primitive
 
 SHAPES = [(8, 1), (1000, 200), (100_000, 10), (1_000_000, 10)]
+GENES, BOX = (10, 100, 1000), {"low": -5, "high": 5}
 RECIPES = ["default", "ifda-1", "ifda-2", "ifda-tuned", "gep", "tree-gp", "piecewise"]
 SOFTPLUS = Primitive("softplus", 1, lambda a: np.log1p(np.exp(a)))
 UNCOMPILABLE = Primitive("root", 1, lambda a: statistics.fmean([abs(a) ** 0.5]))
@@ -40,15 +39,6 @@ SEARCHES = {
     ),
     **{f"`default`, {name}": ("default", {"problem": option}) for name, option in OPTIONS.items()},
     **{f"`{name}`, huber loss": (name, {"problem.loss": "huber"}) for name in ("ifda-tuned", "gep")},
-}
-IN_NUMPY = {
-    "2.5*x0^1.5": lambda X: 2.5 * X[:, 0] ** 1.5,
-    "0.5*x0*x1^2": lambda X: 0.5 * X[:, 0] * X[:, 1] ** 2,
-    "x0*x1/(4*pi*x2^2) + 1.3*x3": lambda X: X[:, 0] * X[:, 1] / (4 * np.pi * X[:, 2] ** 2) + 1.3 * X[:, 3],
-    "1.7*exp(-0.3*x0)*sin(2.1*x1 + 0.4) + sqrt(x2/x3)": lambda X: (
-        1.7 * np.exp(-0.3 * X[:, 0]) * np.sin(2.1 * X[:, 1] + 0.4) + np.sqrt(X[:, 2] / X[:, 3])
-    ),
-    "0.5*x0*softplus(x1)": lambda X: 0.5 * X[:, 0] * np.log1p(np.exp(X[:, 1])),
 }
 
 
@@ -91,43 +81,34 @@ def interrupts():
     return each_search("From Ctrl-C to the result", wait)
 
 
-def deap_loop():
-    yield "Candidates a second, 300 a generation", "8 rows", "1,000 rows", "100,000 rows"
-    tables = [evoframe.Dataset.of(*table(rows, 3)) for rows in (8, 1000, 100_000)]
+def optimisers():
+    yield "CPU µs an evaluation, of 20,000; genes", *map(str, GENES)
 
-    def stock(recipe, data):
-        toolbox = evoframe.build_toolbox(recipe, data, seed=0)
-        log = algorithms.eaSimple(toolbox.population(300), toolbox, 0.5, 0.5, 5, verbose=False)[1]
-        return sum(log.select("nevals"))
+    def ellipsoid(x):
+        return float((x - 0.3) ** 2 @ np.arange(1, len(x) + 1))
 
-    def own(recipe, data):
-        return evoframe.run(recipe, data, overrides={"stop.generations": 50}, seed=0, n_jobs=1).evaluations
+    def running(recipe, overrides):
+        return evoframe.run(recipe, fitness=ellipsoid, overrides=overrides, seed=0)
 
-    def rates(loop, recipe):
-        loop(recipe, tables[1])  # loads the compiled code
-        for data in tables:
-            started = time.perf_counter()
-            yield f"{loop(recipe, data) / (time.perf_counter() - started):,.0f}"
+    def telling(recipe, overrides):
+        study = evoframe.AskTell(recipe, overrides=overrides, seed=0)
+        while not study.done:
+            study.tell(list(map(ellipsoid, study.ask())))
+        return study.result()
 
-    for recipe in "ifda-1", "gep":
-        yield f"`{recipe}` in `run`", rates(own, recipe)
-        yield f"`{recipe}` in DEAP's `eaSimple`", rates(stock, recipe)
+    def cells(way, recipe):
+        way(recipe, {"representation": {"size": 2, **BOX}, "stop.generations": 3})  # loads the compiled code
+        for genes in GENES:
+            started = time.process_time()
+            result = way(recipe, {"representation": {"size": genes, **BOX}, "stop.evaluations": 20_000})
+            yield f"{1e6 * (time.process_time() - started) / result.evaluations:.0f}"
 
-
-def predicting():
-    yield "Formula", "Rows", "NumPy, µs", "`Formula`, µs", "`FormulaRegressor`, µs"
-    for text, in_numpy in IN_NUMPY.items():
-        X = np.random.default_rng(0).uniform(1, 2, (1_000_000, 4))
-        model = evoframe.FormulaRegressor(formula=text, primitives=[SOFTPLUS]).fit(X[:50], in_numpy(X[:50]))
-        for rows in (X[:1], X[:1000], X):
-            np.testing.assert_allclose(model.predict(rows), in_numpy(rows), rtol=1e-12)
-            calls, ways = max(1, 2000 // len(rows)), (in_numpy, model.formula_.predict, model.predict)
-            # In alternation, so that all meet the same machine.
-            turns = [[timeit.timeit(partial(way, rows), number=calls) for way in ways] for _ in range(15)]
-            yield f"`{text}`", f"{len(rows):,}", *(f"{1e6 * t / calls:,.1f}" for t in np.min(turns, axis=0))
+    for recipe in "cma-es", "de", "pso":
+        yield f"`{recipe}` in `run`", cells(running, recipe)
+        yield f"`{recipe}` in `AskTell`", cells(telling, recipe)
 
 
-PARTS = {part.__name__: part for part in (limits, interrupts, deap_loop, predicting)}
+PARTS = {part.__name__: part for part in (limits, interrupts, optimisers)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
@@ -138,7 +119,6 @@ if __name__ == "__main__":
     for part in options.parts or PARTS:
         heading = next(lines := PARTS[part]())
         print(f"\n| {' | '.join(heading)} |\n{'|---' * len(heading)}|")
-        for name, *cells in lines:
+        for name, cells in lines:
             if options.only in name:
-                cells = cells if isinstance(cells[0], str) else cells[0]
                 print(f"| {name} | {' | '.join(cells)} |", flush=True)

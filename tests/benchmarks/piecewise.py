@@ -1,6 +1,6 @@
 """Two-regime laws, and laws of one piece, under the recipe `piecewise`.
 
-python tests/benchmarks/piecewise.py [--seconds 3] [--noise 0] [--table nikuradse_1.csv]
+python tests/benchmarks/piecewise.py [--seconds 3] [--noise 0]
 
 Noise is a share of each value, and is then fitted with the relative loss.
 """
@@ -10,11 +10,10 @@ import argparse
 import numpy as np
 from recovery.ranges import draw
 
-from evoframe import Dataset, Formula, read_table, run
+from evoframe import Dataset, Formula, run
 from evoframe.formula import Call, walk
 
 ROWS = 300
-STRAIGHT = {"problem.primitives": ["add", "mul"], "problem.nesting.mul.mul": 0}
 # The formula, the columns' ranges, and the break in the first column.
 LAWS = {
     "pipe friction": ("where(x - 2300, 0.316/x^0.25, 64/x)", [(200, 1e5, "log")], 2300),
@@ -40,20 +39,7 @@ def breaks(formula):
     ]
 
 
-def show(data, seconds):
-    """The whole table, then straight pieces for each value of its first column."""
-    runs = [("all", data, {})]
-    for value in np.unique(data.columns[0]):
-        runs.append((f"{data.names[0]} = {value:g}", data.take(data.columns[0] == value), STRAIGHT))
-    for name, rows, overrides in runs:
-        formula = run("piecewise", rows, overrides=overrides, max_time=seconds, seed=0).model.formula
-        print(f"{name}: R2 {formula.r2:.4f}, {formula}")
-
-
-def main(seconds, noise, table):
-    if table:
-        show(read_table(table).dataset(), seconds)
-        return
+def main(seconds, noise):
     right = 0
     for seed, (name, (text, ranges, place)) in enumerate(LAWS.items()):
         rng, truth = np.random.default_rng(seed), Formula.parse(text, "xz"[: len(ranges)])
@@ -74,5 +60,4 @@ if __name__ == "__main__":
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("--seconds", type=float, default=3)
     options.add_argument("--noise", type=float, default=0)
-    options.add_argument("--table")
     main(**vars(options.parse_args()))

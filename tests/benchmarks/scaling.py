@@ -1,18 +1,14 @@
-"""Long runs: the gain from a second core, the cost of checkpoints and migration, stopping, and memory.
+"""Long runs: the cost of checkpoints, and of migration on a cluster.
 
-python tests/benchmarks/scaling.py cores | checkpoints | stopping | migration | memory [RECIPE ...]
+python tests/benchmarks/scaling.py checkpoints | migration [RECIPE ...]
 """
 
 import argparse
-import os
 import pickle
-import signal
 import tempfile
-import threading
 import time
 
 import numpy as np
-import psutil
 
 import evoframe
 from evoframe.engine.parallel.pool import WorkerPool
@@ -43,12 +39,6 @@ def warm_up(recipe):
         evoframe.run(recipe, table(rows), max_time=1, seed=0)
 
 
-def generations_a_second(recipe, data):
-    warm_up(recipe)
-    result = evoframe.run(recipe, data, max_time=1, seed=0)
-    return result.generations / result.seconds
-
-
 def row(*cells):
     print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
@@ -56,28 +46,6 @@ def row(*cells):
 def heading(*cells):
     row(*cells)
     print("|---" * len(cells) + "|")
-
-
-def cores(recipes, seconds=30):
-    """Wall time for the same work, the workers' start included."""
-    heading("Work", "One job, s", "Two jobs, s", "Gain", "Same result")
-    data = table(1000)
-    for recipe in recipes:
-        work = generations_a_second(recipe, data) * seconds
-        islands = {"islands.count": 4, **exactly(round(work / 4))}
-
-        def on_islands(n_jobs, recipe=recipe, islands=islands):
-            return evoframe.run(recipe, data, overrides=islands, seed=0, n_jobs=n_jobs).value
-
-        def compared(n_jobs, recipe=recipe, work=work):
-            runs = evoframe.compare(
-                [recipe], [data], seeds=40, overrides=exactly(round(work / 40)), n_jobs=n_jobs
-            )
-            return [run["value"] for run in runs.rows]
-
-        for name, job in (("4 islands", on_islands), ("`compare`, 40 runs", compared)):
-            (first, one), (second, two) = timed(job, 1), timed(job, 2)
-            row(f"`{recipe}`, {name}", f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}x", first == second)
 
 
 def checkpoints(recipes, seconds=8):
@@ -101,18 +69,6 @@ def checkpoints(recipes, seconds=8):
                 _, whole = timed(evoframe.run, recipe, table(rows), max_time=seconds, seed=0, out=folder)
                 size = (folder.path / "checkpoint.npz").stat().st_size
             row(f"`{recipe}`", f"{rows:,}", f"{size / 1e3:.0f}", f"{folder.seconds / whole:.2%}")
-
-
-def stopping(recipes, seconds=2):
-    heading("Recipe", "Rows", "Islands and jobs", f"Past a limit of {seconds} s, s", "After Ctrl-C, s")
-    for recipe in recipes:
-        warm_up(recipe)
-        for rows, jobs in ((1000, 1), (1000, 2), (1_000_000, 1), (1_000_000, 2)):
-            settings = {"data": table(rows), "overrides": {"islands.count": jobs}, "n_jobs": jobs, "seed": 0}
-            _, limited = timed(evoframe.run, recipe, max_time=seconds, **settings)
-            threading.Timer(seconds, os.kill, [os.getpid(), signal.SIGINT]).start()
-            _, interrupted = timed(evoframe.run, recipe, max_time=600, **settings)
-            row(f"`{recipe}`", f"{rows:,}", jobs, f"{limited - seconds:+.2f}", f"{interrupted - seconds:.2f}")
 
 
 def migration(recipes, count=4, epochs=15):
@@ -155,24 +111,8 @@ def migration(recipes, count=4, epochs=15):
             )
 
 
-def memory(recipes, seconds=600):
-    heading("Recipe", "Minute", "Generation", "Resident memory, MB")
-    for recipe in recipes:
-        minutes = set()
-
-        def watch(progress, recipe=recipe, minutes=minutes):
-            if (minute := int((progress.seconds + 1) // 60)) not in minutes:
-                minutes.add(minute)
-                resident = psutil.Process().memory_info().rss
-                row(f"`{recipe}`", minute, f"{progress.generation:,}", f"{resident / 1e6:.1f}")
-            return progress.seconds >= seconds
-
-        with tempfile.TemporaryDirectory() as folder:
-            evoframe.run(recipe, table(1000), overrides=exactly(None), seed=0, out=folder, callback=watch)
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (cores, checkpoints, stopping, migration, memory)}
+    parts = {part.__name__: part for part in (checkpoints, migration)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("recipes", nargs="*", default=RECIPES)
