@@ -41,7 +41,7 @@ from evoframe.formula.search.objective import Objective
 from evoframe.formula.search.presenting import Presentation
 from evoframe.formula.search.recall import Recall
 from evoframe.formula.search.selection import Candidate, select
-from evoframe.formula.search.whole_table import Choice, WholeTable
+from evoframe.formula.search.whole_table import COMPARED_ROWS, Choice, WholeTable
 from evoframe.formula.tree import Tree, primitives_in
 from evoframe.parts.parameters import Count
 from evoframe.parts.problem import Problem
@@ -137,7 +137,8 @@ class FormulaProblem(Problem):
         if self.grouping and self.is_search:
             self.data = data = self.grouping.first_alignment
             self.objective = self.objective.on(data)
-        self.table, self.recall = WholeTable(self.objective, data), Recall(self.data.rows)
+        compared = self.objective.on(self.data.spanning_sample(COMPARED_ROWS))
+        self.table, self.recall = WholeTable(compared, data), Recall(self.data.rows)
         self._tries_labels = bool(realignments and not group and suspects(self.panel))
         self.finishing_seconds = self.table.usual_seconds() + self._tries_labels
         self.finishing_seconds += (1 + realignments) * self.panel.has_labels
@@ -198,13 +199,13 @@ class FormulaProblem(Problem):
         return str(Formula(tidy(tree, self.primitives), self.data.names, self.primitives, digits=4))
 
     def model(self, memory: Memory) -> FormulaModel:
-        found = select(self.objective, Archive(memory), self.table.judge)
+        found = select(self.table.objective, Archive(memory), self.table.judge)
         searches = Searches(self._settings, self.objective)
         if self.grouping:
             model = self.grouping.model(found, searches.realigned, self._settings["realignments"])
         else:
             choice = self.table.choice(found)
-            law = law_of(self.objective, choice.candidates[0], choice.noise.is_exact)
+            law = law_of(self.table.objective, choice.candidates[0], choice.noise.is_exact)
             model = Presentation(choice, self.table.data, self.validation, law).model()
         return searches.with_numbers_as_labels(self.panel, model) if self._tries_labels else model
 
