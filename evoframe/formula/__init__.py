@@ -58,8 +58,8 @@ lazy from evoframe.formula.results.uncertainty import Uncertainty as Uncertainty
 lazy from evoframe.formula.search.alphabet import Alphabet as Alphabet
 lazy from evoframe.formula.search.archive import Archive as Archive
 lazy from evoframe.formula.search.nested import nested_search as nested_search
-lazy from evoframe.formula.search.rivals import redundancy as redundancy
 lazy from evoframe.formula.search.selection import fitted_hint as fitted_hint
+lazy from evoframe.formula.search.serial import redundancy as redundancy
 lazy from evoframe.formula.text.parsing import parse as parse
 lazy from evoframe.formula.text.parsing import parse_with_parameters as parse_with_parameters
 lazy from evoframe.formula.text.parsing import without_indices as without_indices

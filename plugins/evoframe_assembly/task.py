@@ -65,7 +65,11 @@ class Task:
 
     def broods(self, generation: int, most: int) -> int:
         """Assembly is quickest at first. The longer a flawed form leads, the more editing is worth."""
-        wanted = tuning.BROODS_IF_NOISY if self.noisy else tuning.BROODS_A_GENERATION * generation
+        wanted = {
+            Regime.EXACT: tuning.BROODS_A_GENERATION * (generation - tuning.GENERATIONS_WITHOUT_BROODS),
+            Regime.NOISY: tuning.BROODS_IF_NOISY,
+            Regime.EMPIRICAL: 0,
+        }[self.regime]
         most = 1 if self.context.problem.objective.calls_python else most
         return math.ceil(self.context.effort * min(most, wanted))
 

@@ -19,8 +19,9 @@ from evoframe.formula.results.model import FormulaModel
 from evoframe.formula.results.uncertainty import Uncertainty
 from evoframe.formula.results.wording import noise_in_words
 from evoframe.formula.search.naming import Law
-from evoframe.formula.search.rivals import Rivalry, redundancy_in_search
+from evoframe.formula.search.rivals import Rivalry
 from evoframe.formula.search.selection import Candidate, ever_better
+from evoframe.formula.search.serial import redundancy
 from evoframe.formula.search.whole_table import Choice
 from evoframe.formula.tree import (
     Tree,
@@ -52,7 +53,9 @@ class Presentation:
         *formulas, baseline = self._measured([*candidates, Candidate(constant.tree(0, objective.primitives))])
         many = self._fitted.sample(CHOSEN_ROWS)
         few = many.sample(OTHER_ROWS)
-        self._redundancy = redundancy_in_search(formulas[0], many, noise)
+        is_given = formulas[0].score is None  # it keeps the usual standard errors
+        if not (is_given or noise.is_exact or noise.loss.has_link):
+            self._redundancy = redundancy(formulas[0], many)
         formulas[0] = self._assessed(formulas[0], many, self._law)
 
         rivalry = Rivalry(formulas, few, noise)

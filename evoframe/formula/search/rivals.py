@@ -7,7 +7,7 @@ import numpy as np
 
 from evoframe.arrays import Floats
 from evoframe.dataset import Dataset
-from evoframe.formula.evidence.noise import Noise, drift
+from evoframe.formula.evidence.noise import Noise
 from evoframe.formula.results.formula import Formula
 from evoframe.formula.tree import columns_in
 
@@ -30,7 +30,7 @@ class Rivalry:
         self._values = {0: chosen.predict(self._places)}
         self._deviations = math.sqrt(known.noise / known.usual_weight) * noise.loss.spread(self._values[0])
         scores = np.array([formula.score for formula in formulas], np.float64)
-        odds = np.exp((scores[0] - scores) / redundancy_in_search(chosen, data, noise))
+        odds = np.exp(scores[0] - scores)
         for place in np.flatnonzero(odds > LEAST_ODDS)[1:].tolist():
             values = formulas[place].predict(self._places)
             if all(self._gaps(values, other).max() > ALIKE for other in self._values.values()):
@@ -74,16 +74,3 @@ def _places_to_measure(data: Dataset, formulas: Sequence[Formula]) -> Floats:
     moved = np.where(has_levels, others, rng.uniform(low, most + reach, rows.shape))
     places: Floats = np.where(rng.random(rows.shape) < 0.5, moved, rows)
     return places
-
-
-def redundancy_in_search(chosen: Formula, data: Dataset, noise: Noise) -> float:
-    """A given formula, which has no score, keeps the usual standard errors."""
-    return 1.0 if noise.is_exact or chosen.score is None or noise.loss.has_link else redundancy(chosen, data)
-
-
-def redundancy(formula: Formula, data: Dataset) -> float:
-    """How many rows are worth one independent row, where neighbours along an input err together."""
-    residuals = data.target - formula.predict(data.columns.T)
-    orders = data.columns[columns_in(formula.tree)].argsort(axis=1, kind="stable")
-    correlation = drift(residuals[orders]).max(initial=0)
-    return float((1 + correlation) / (1 - correlation))

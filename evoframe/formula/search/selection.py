@@ -19,6 +19,7 @@ from evoframe.formula.primitives import PrimitiveSet
 from evoframe.formula.programs import Programs
 from evoframe.formula.search.archive import Archive
 from evoframe.formula.search.objective import Objective
+from evoframe.formula.search.serial import serial_nats
 from evoframe.formula.tree import (
     Constant,
     Tree,
@@ -68,10 +69,16 @@ def select(objective: Objective, archive: Archive, judge: Objective) -> list[Can
     scores = judge.scores(objective.programs([tree for _, tree in tidied])).tolist()
     candidates = [Candidate(tree, score, text) for (text, tree), score in zip(tidied, scores, strict=True)]
     candidates += _shrunk_log_odds(judge) if judge.loss.has_link else _many_weak_effects(judge)
-    candidates.sort(key=lambda candidate: (round(candidate.score or 0, 2), size(candidate.tree)))
+    candidates.sort(key=_standing)
     if not candidates or candidates[0].score == np.inf:
         raise EvoframeError("no formula was found that keeps the constraints; loosen them, or search longer")
-    return candidates
+    changes = serial_nats(judge, [candidate.tree for candidate in candidates]).tolist()
+    pairs = zip(candidates, changes, strict=True)
+    return sorted((each._replace(score=(each.score or 0) + change) for each, change in pairs), key=_standing)
+
+
+def _standing(candidate: Candidate) -> tuple[float, int]:
+    return round(candidate.score or 0, 2), size(candidate.tree)
 
 
 def fitted_hint(objective: Objective, hint: Tree) -> Tree:

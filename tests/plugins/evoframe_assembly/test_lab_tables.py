@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 
 from evoframe import Dataset, Formula, FormulaRegressor, load_model, run, save_model
 
@@ -114,3 +115,12 @@ def test_a_zero_in_the_validation_table_does_not_cost_the_result():
     model.fit(x[:, None], y, validation=validation)
     assert model.model_.loss_name == "relative"
     assert model.formula_.validation == pytest.approx(model.formula_.loss)
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_line_under_drifting_errors_stays_a_line(seed):
+    t = np.linspace(0, 10, 200)
+    drifting = lfilter([1], [1, -0.9], np.random.default_rng(seed).normal(0, 0.2, len(t)))
+    data = Dataset.of(t, 2 + 1.3 * t + drifting, names=["t"])
+    formula = run("default", data, seed=0, overrides={"stop.generations": 3}).model.formula
+    assert formula.template == "c1*t + c2"
