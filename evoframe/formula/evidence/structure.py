@@ -257,12 +257,15 @@ def _whole(root: Any, prices: Prices) -> float:
 
 @inner
 def _known(signature: float, slots: int, prices: Prices) -> float:
-    """The price of the cheapest known shape with this signature. One that lacks a parameter is a fluke."""
+    """The price of the cheapest known shape with this signature.
+
+    With fewer numbers it is a fluke. With two more it hides something, as `(x + a)/(x + b)` passes for 1.
+    """
     nats = np.inf
     for place in range(_first_from(prices.known, signature * (1 - _SAME)), len(prices.known)):
         if not abs(prices.known[place] - signature) <= _SAME * signature:
             break
-        if slots >= prices.known_slots[place]:
+        if 0 <= slots - prices.known_slots[place] <= 1:
             nats = min(nats, prices.known_nats[place])
     return nats
 

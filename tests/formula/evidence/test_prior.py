@@ -115,3 +115,11 @@ def test_a_rough_formula_does_not_divide_by_a_count_that_may_be_zero():
 def test_a_divisor_with_a_huge_power_has_a_price():
     huge, usual = nats("z/x^5000", "z/x^2")
     assert usual < huge < np.inf
+
+
+def test_a_ratio_that_would_cancel_does_not_pass_for_a_curves_offset():
+    peak = "18.7*exp(-5.1*(x - 0.7)^2)"
+    known, hiding, spelt_out = nats(
+        f"{peak} + 0.9", f"{peak} + 0.9*(x + 71.1)/(x + 2.9)", f"{peak} + 0.9 + 61.4/(x + 2.9)"
+    )
+    assert known + 5 < spelt_out <= hiding + 3
