@@ -55,13 +55,9 @@ class Task:
         return genomes[: math.ceil(share * len(genomes))]
 
     def rests(self, chance: float) -> bool:
-        """Whether to skip work that seldom pays on a tiny table or, with this `chance`, on one without a law.
-
-        Under a law's noise, it pays less once the first generations are over.
-        """
-        is_late = self.regime == Regime.NOISY and self.memory.get("assembly.turns", 0) > tuning.EARLY_TURNS
-        share = 1.0 if self.regime == Regime.EMPIRICAL else tuning.NOISY_REST * is_late
-        return bool(self.rng.random() > self.context.effort * (1 - chance * share))
+        """Whether to skip work that seldom pays on a tiny table or, with this `chance`, late under noise."""
+        is_late = self.noisy and self.memory.get("assembly.turns", 0) > tuning.EARLY_TURNS
+        return bool(self.rng.random() > self.context.effort * (1 - chance * is_late))
 
     def broods(self, generation: int, most: int) -> int:
         """Assembly is quickest at first. The longer a flawed form leads, the more editing is worth."""

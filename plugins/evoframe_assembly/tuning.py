@@ -16,9 +16,9 @@ DIAGNOSES, DIAGNOSTIC_INSERTIONS = 3, 3  # of each best form
 # Effort. A few rows can tell few forms apart, and a few columns need few fragments.
 LEAST_EFFORT, ROWS_FOR_FULL_EFFORT = 0.1, 40
 BREADTH_BY_COLUMNS = {1: 0.34, 2: 0.5}
-EMPIRICAL_PARENTS, FACTORS_REST, TERMS_REST = 0.6, 0.7, 0.5  # on a table without a law
-EARLY_TURNS, NOISY_REST = 20, 0.8  # steps taken; then this share of those rests holds under noise too
-NOISY_ROWS, RELATIVE_VIEW_CHANCE = 512, 0.45
+EMPIRICAL_PARENTS = 0.6  # the share of them that a table without a law gets
+EARLY_TURNS, FACTORS_REST, TERMS_REST = 6, 0.75, 0.55  # under noise, a rest's chance after so many steps
+NOISY_ROWS, RELATIVE_VIEW_CHANCE = 256, 0.45
 DISSENT_IF_EXACT = 0.5
 MASKED_ROWS = 6  # the more rows past these, the less an outlier can hide by bending a fit
 
@@ -106,7 +106,7 @@ PLAIN_NODES = {"add", "sub", "mul", "div", "square", "sqrt"}  # any other counts
 BROOD, POOL_WIDTH, MEMBERS_A_SIZE, LEVEL_NATS, EXACT_LOSS = 600, 56, 20, 0.5, 1e-25
 WHOLE_SIZE, PART_SIZE, SIZE_LUCK, SIZE_SCATTER, ANY_SIZE, GREED = 17, 12, 0.2, 0.35, 0.02, 3  # of parents
 ROUGH_FIT, CLOSE_FIT, MOST_NOISY_ROWS, EDITED_ROWS = (10, 1e-2), (25, 1e-4), 64, 96
-GENERATIONS_WITHOUT_BROODS, BROODS_A_GENERATION, BROODS_IF_NOISY = 2, 6, 6
+GENERATIONS_WITHOUT_BROODS, BROODS_A_GENERATION, BROODS_IF_NOISY = 2, 6, 3
 FUNCTIONS_OF_A_PIECE_UP_TO, PARTS_UP_TO = 0.15, 0.65  # of a uniform draw; the rest is for the whole
 PART_BROODS, SHORTENING_BROODS, AFRESH_CHANCE = 6, 4, 0.65
 LEAF_DRAWS, PIECES_CHANCE, PIECES, DRAWS_A_PIECE = 100, 0.5, 2, 40

@@ -24,7 +24,7 @@ def diagnose(
     costs: Floats,
     memory: Memory,
     fragments: Count = 800,
-    patience: Probability = 0.4,
+    patience: Probability = 0.35,
 ) -> None:
     """Tell a flawed form from noise, by how much of its error one more fragment would fit.
 
