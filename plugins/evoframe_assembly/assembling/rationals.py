@@ -45,8 +45,10 @@ def as_rational(
     for trial in (rng.exponential(size=len(trials)) / chances.ravel()).argsort()[:affordable].tolist():
         choice, transform = trials[trial]
         terms = _monomials(np.array([values[base][:rows] for base in choice]), products)
-        for ratio in _ratios(transform.apply(sign * target[:rows]), terms, products, choice):
-            yield (Term(sign, True, (*outside, transform.undo(ratio))),)
+        if any(_ratios(transform.apply(sign * target[:rows]), terms, products, choice)):
+            for each in transforms:  # if `y^2` is such a ratio, `y` may be a shorter one
+                for ratio in _ratios(each.apply(sign * target[:rows]), terms, products, choice):
+                    yield (Term(sign, True, (*outside, each.undo(ratio))),)
             return
 
 

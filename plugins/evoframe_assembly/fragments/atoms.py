@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from evoframe import Array, Floats, Memory
-from evoframe.formula import GROUP, Block, Factor, Sum, Term, block, form_size, group
+from evoframe.formula import GROUP, Block, Factor, Sum, Term, block, group
 from evoframe_assembly import tuning
 from evoframe_assembly.context import Context
 from evoframe_assembly.forms import ONE, columns_in, scaled, sums_in
@@ -103,11 +103,18 @@ def remembered(memory: Memory, name: str) -> list[Block]:
 
 def recurring(form: Sum, context: Context, memory: Memory) -> list[Block]:
     """The pieces that a law is likely to be a function of: the form's own, substitutions and hints."""
-    inside = (terms for path, terms in sums_in(form) if path and form_size(terms) > 1)
+    inside = (terms for path, terms in sums_in(form) if path and not _is_scaled_column(terms))
     found = (
         atom for atom in remembered(memory, "substitutions") if columns_in(atom.terms) & columns_in(form)
     )
     return [*indices_in(form), *(group(*terms) for terms in (*inside, *context.hints)), *found]
+
+
+def _is_scaled_column(terms: Sum) -> bool:
+    match terms:
+        case (Term(factors=(Factor(int(), 1, _),) | ()),):
+            return True
+    return False
 
 
 def indices_in(terms: Sum) -> list[Block]:
