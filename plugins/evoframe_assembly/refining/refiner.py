@@ -54,7 +54,7 @@ class Refiner:
         distinct = self._distinct(losses, lengths)
         losses = np.maximum(losses[distinct], self._context.floor)
         beaten = dominators(losses, lengths[distinct], trials.families[distinct])
-        promising = np.lexsort((losses, beaten))[:keep]
+        promising = np.lexsort((lengths[distinct], losses, beaten))[:keep]
         if self._noisy:  # a form with round numbers may fit a little worse and still be the better one
             nats = view.rows / 2 * np.log(losses)
             nats += self._context.problem.objective.prior.node_nats * complexities[distinct]
