@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evoframe import Dataset, Indices
-from evoframe.formula import Block, Factor, Sum, Term, Variable, from_tree, group, to_tree
+from evoframe import Dataset, Floats, Indices
+from evoframe.formula import Block, Factor, Sum, Term, Variable, form_size, from_tree, group, to_tree
 from evoframe_assembly import tuning
 from evoframe_assembly.editing.pool import Pool
 from evoframe_assembly.forms import alone, columns_in, substituted
 from evoframe_assembly.fragments.atoms import recurring, relevance
-from evoframe_assembly.refining.batches import Batch
+from evoframe_assembly.refining.batches import Batch, values_of
 from evoframe_assembly.subproblems import Subproblem, divided, part_of, transformed, whole
 from evoframe_assembly.task import Task
 
@@ -31,21 +31,42 @@ class Editor:
 
     def for_a_part(self, host: Sum, broods: int) -> list[Sum]:
         part = part_of(self._rng, host, self._view, self._context, self._task.noisy)
+        for piece in self._pieces(part.old):
+            if self._is_function_of(part, piece):
+                return self._as_curve(part, piece, broods)
         return self._evolved(part, self._bases(part, part.old), [part.old], tuning.PART_SIZE, broods)
 
     def for_a_piece(self, host: Sum, broods: int) -> list[Sum]:
-        """As the powers of one of its terms, times any function of one of its pieces."""
-        if not (pieces := recurring(host, self._context, self._task.memory)):
-            return self.for_a_part(host, broods)
-        piece, term = pieces[self._rng.integers(len(pieces))], host[self._rng.integers(len(host))]
-        outside = tuple(
-            Factor(factor.base, round(2 * factor.power) / 2)
-            for factor in term.factors
-            if isinstance(factor.base, int)
-            or columns_in(alone(factor.base)).isdisjoint(columns_in(piece.terms))
+        """As the powers of one of its terms times a function of one piece, if the target is such a thing."""
+        everything, term = self._whole(host), host[self._rng.integers(len(host))]
+        for piece in self._pieces(host):
+            own = columns_in(piece.terms)
+            outside = tuple(
+                Factor(base, round(2 * power) / 2)
+                for base, power, _ in term.factors
+                if isinstance(base, int) or own.isdisjoint(columns_in(alone(base)))
+            )
+            if self._is_function_of(part := divided(everything, outside, self._view, self._context), piece):
+                return self._as_curve(part, piece, broods)
+        return self.for_a_part(host, broods)
+
+    def _as_curve(self, part: Subproblem, piece: Block, broods: int) -> list[Sum]:
+        return self._evolved(part, [piece], [], tuning.CURVE_SIZE, tuning.CURVE_EFFORT * broods)
+
+    def _pieces(self, form: Sum) -> list[Block]:
+        """Those in several columns, the shortest first: a longer one may hold the whole imitation."""
+        pieces = dict.fromkeys(recurring(form, self._context, self._task.memory))
+        joint = (piece for piece in pieces if len(columns_in(piece.terms)) > 1)
+        return sorted(joint, key=lambda piece: form_size(piece.terms))[: tuning.MOST_PIECES]
+
+    def _is_function_of(self, part: Subproblem, piece: Block) -> bool:
+        """Whether its values fall on one curve: each near the line between its neighbours along the piece."""
+        along = values_of(piece.terms, self._view, self._context)
+        x, y = np.sort(along), part.smooth[along.argsort()]
+        between = y[:-2] + (y[2:] - y[:-2]) * (x[1:-1] - x[:-2]) / (x[2:] - x[:-2])
+        return len(y) > 2 and bool(
+            _typical(y[1:-1] - between) < tuning.ON_ONE_CURVE * _typical(y - np.median(y))
         )
-        part = divided(self._whole(host), outside, self._view, self._context)
-        return self._evolved(part, [piece], [], tuning.PART_SIZE, broods)
 
     def _whole(self, host: Sum) -> Subproblem:
         return whole(self._view, host if self._task.noisy else (), self._context)
@@ -96,3 +117,7 @@ class Editor:
         columns = np.vstack([view.columns[: self._context.features], values])
         target = part.smooth if self._smooths else part.target
         return Dataset(columns, target, weights, view.names).take(weights > 0)
+
+
+def _typical(errors: Floats) -> float:
+    return float(np.median(np.abs(errors)))
