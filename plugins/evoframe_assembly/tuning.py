@@ -103,14 +103,21 @@ PRIMITIVE_WEIGHTS = {"mul": 8, "exp": 6, "tanh": 3, "atan": 1}  # for `f` and `o
 PRIMITIVE_WEIGHTS |= dict.fromkeys(["pow", "min", "max", "tan", "asin", "acos", "abs"], 0)
 USUAL_WEIGHT, CONSTANT_REACH, NEARLY_ZERO = 4, 4.0, 0.01
 PLAIN_NODES = {"add", "sub", "mul", "div", "square", "sqrt"}  # any other counts as a function
-BROOD, POOL_WIDTH, MEMBERS_A_SIZE, LEVEL_NATS, EXACT_LOSS = 600, 56, 20, 0.5, 1e-25
-WHOLE_SIZE, PART_SIZE, SIZE_LUCK, SIZE_SCATTER, ANY_SIZE, GREED = 17, 12, 0.2, 0.35, 0.02, 3  # of parents
-ROUGH_FIT, CLOSE_FIT, MOST_NOISY_ROWS, EDITED_ROWS = (10, 1e-2), (25, 1e-4), 64, 96
+
+# A pool. It tells losses apart that differ by LEVEL_NATS, and holds programs of up to POOL_WIDTH nodes.
+BROOD, POOL_WIDTH, MEMBERS_A_SIZE, LEVEL_NATS = 600, 56, 20, 0.5
+EXACT_LOSS = 1e-25  # a share of the target's mean square
+ROUGH_FIT, CLOSE_FIT = (10, 1e-2), (25, 1e-4)
+WHOLE_SIZE, PART_SIZE, CURVE_SIZE, SIZE_LUCK = 17, 12, 9, 0.2  # of the parents that a pool favours
+SIZE_SCATTER, ANY_SIZE, GREED = 0.35, 0.02, 3  # around that size; the power of a rank that lowers a chance
+
+# The editor's work, in broods.
 GENERATIONS_WITHOUT_BROODS, BROODS_A_GENERATION, BROODS_IF_NOISY = 2, 6, 3
+PART_BROODS, SHORTENING_BROODS, CURVE_EFFORT, AFRESH_CHANCE = 6, 4, 2, 0.65
 FUNCTIONS_OF_A_PIECE_UP_TO, PARTS_UP_TO = 0.3, 0.65  # of a uniform draw; the rest is for the whole
-PART_BROODS, SHORTENING_BROODS, AFRESH_CHANCE = 6, 4, 0.65
-MOST_PIECES, ON_ONE_CURVE, CURVE_SIZE, CURVE_EFFORT = 4, 0.04, 9, 2  # for a function of one piece
+MOST_PIECES, ON_ONE_CURVE = 4, 0.04  # those tested for a curve; its roughness, as a share of its spread
 LEAF_DRAWS, PIECES_CHANCE, PIECES, DRAWS_A_PIECE = 100, 0.5, 2, 40
+MOST_NOISY_ROWS, EDITED_ROWS = 64, 96  # for a pool; for refining its finds
 
 # Choosing parents.
 USUAL_COMPLEXITY, SMALL_COMPLEXITY, COMPLEXITY_SCATTER, COMPLEXITY_PULL = 19, 3, 0.5, 2

@@ -20,8 +20,8 @@ def count_turns(rng, genomes, *, memory):
     return genomes[:1] * rng.random()
 
 
-def run_with(helper, n_jobs, first=count_turns):
-    operators = {"first": {"use": first}, "helper": {"use": helper, "alongside": True}}
+def run_with(second, n_jobs, first=count_turns):
+    operators = {"first": {"use": first}, "second": {"use": second, "alongside": True}}
     overrides = {"operators": operators, "stop.generations": 3, "representation": GENES}
     return run("reals", fitness=sphere, overrides=overrides, seed=0, n_jobs=n_jobs)
 

@@ -32,12 +32,12 @@ def as_rational(
     target = view.target / values_of((Term(factors=outside),), view, context)
     sign = -1.0 if np.median(target) < 0 else 1.0
     transforms = covering(sign * target, context.primitives, tuning.RATIONAL_TRANSFORMS)
-    if not (inputs and transforms):
+    products = _products(len(inputs), min(tuning.MOST_MONOMIALS, tuning.MONOMIALS_A_ROW * view.rows))
+    if len(products) < 2 or not transforms:  # no inputs, or more than the rows can bear
         return
     choices = _with_one_bent(inputs, context)
     bases = list(dict.fromkeys(base for choice in choices for base in choice))
     values = dict(zip(bases, Batch.of(map(alone, bases), context).values(view), strict=True))
-    products = _products(len(inputs), min(tuning.MOST_MONOMIALS, tuning.MONOMIALS_A_ROW * view.rows))
     rows = math.ceil(len(products) / tuning.MONOMIALS_A_ROW)
 
     trials, chances = [*product(choices, transforms)], np.outer([*choices.values()], [*transforms.values()])

@@ -64,9 +64,7 @@ class Editor:
         along = values_of(piece.terms, self._view, self._context)
         x, y = np.sort(along), part.smooth[along.argsort()]
         between = y[:-2] + (y[2:] - y[:-2]) * (x[1:-1] - x[:-2]) / (x[2:] - x[:-2])
-        return len(y) > 2 and bool(
-            _typical(y[1:-1] - between) < tuning.ON_ONE_CURVE * _typical(y - np.median(y))
-        )
+        return len(y) > 2 and _typical(y[1:-1] - between) < tuning.ON_ONE_CURVE * _typical(y - np.median(y))
 
     def _whole(self, host: Sum) -> Subproblem:
         return whole(self._view, host if self._task.noisy else (), self._context)

@@ -24,7 +24,7 @@ class Pool:
         self._admit(programs)
         if not len(self._members):
             raise ArithmeticError
-        self._founders = self._losses
+        self._first_losses = self._losses
 
     @property
     def is_exact(self) -> bool:
@@ -41,26 +41,23 @@ class Pool:
     def finds(self) -> list[Tree]:
         """The members that are shorter than every better one, but for the founders."""
         is_shorter = self._complexities < np.minimum.accumulate(np.r_[np.inf, self._complexities])[:-1]
-        rows = np.flatnonzero(
-            is_shorter & (~np.isin(self._losses, self._founders) | (self._losses <= self._floor))
-        )
+        is_new = ~np.isin(self._losses, self._first_losses) | (self._losses <= self._floor)
+        rows = np.flatnonzero(is_shorter & is_new)
         return [self._members.tree(row, self._context.primitives) for row in rows.tolist()]
 
     def _admit(self, young: Programs) -> None:
         """All get a rough fit, and those that would then have a place a close one."""
         members = len(self._members)
         young, losses = self._fitted(young, *tuning.ROUGH_FIT)
-        losses, complexities = (
-            np.r_[self._losses, losses],
-            np.r_[self._complexities, self._mutation.complexities(young)],
-        )
+        losses = np.r_[self._losses, losses]
+        complexities = np.r_[self._complexities, self._mutation.complexities(young)]
         kept, _ = self._survivors(losses, complexities)
         promising = kept[kept >= members]
         young, losses[promising] = self._fitted(young[promising - members], *tuning.CLOSE_FIT)
-        rivals = np.r_[:members, promising]
-        kept, self._ranks = self._survivors(losses[rivals], complexities[rivals])
+        contenders = np.r_[:members, promising]
+        kept, self._ranks = self._survivors(losses[contenders], complexities[contenders])
         self._members = Programs.concatenate([self._members, young])[kept]
-        self._losses, self._complexities = losses[rivals[kept]], complexities[rivals[kept]]
+        self._losses, self._complexities = losses[contenders[kept]], complexities[contenders[kept]]
 
     def _fitted(self, programs: Programs, iterations: int, tolerance: float) -> tuple[Programs, Floats]:
         primitives, n_jobs = self._context.primitives, self._context.problem.n_jobs

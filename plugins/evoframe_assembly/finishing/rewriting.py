@@ -1,7 +1,7 @@
 """Other ways to write a form, and shorter forms close to it: what the finishing stage tries."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import combinations, permutations, product
@@ -17,7 +17,7 @@ def rewrites(form: Sum) -> Iterator[Sum]:
     yield form
     yield _cleared(form)
     for path, terms in sums_in(form):
-        changes = [*_collected(terms), *_squares_completed(terms), *_waves_merged(terms)]
+        changes = [*_collected(terms), *_factored(terms), *_squares_completed(terms), *_waves_merged(terms)]
         with suppress(ArithmeticError):
             changes.append(expanded(terms))
         for index, term in enumerate(terms):
@@ -77,6 +77,23 @@ def _collected(terms: Sum) -> Iterator[Sum]:
         if 1 < len(holders) < len(terms):
             others = (term for term in terms if shared not in term.factors)
             yield (*others, Term(1.0, True, (shared, Factor(group(*holders)))))
+
+
+def _factored(terms: Sum) -> Iterator[Sum]:
+    """`a*x*y + b*x + c*y + d` as `(x + e)*(a*y + b)`, wherever the powers allow; fitting decides the rest."""
+    for base in dict.fromkeys(factor.base for term in terms for factor in term.factors):
+        by_power: defaultdict[tuple[Factor, ...], dict[tuple[Factor, ...], float]] = defaultdict(dict)
+        for coefficient, _, factors in terms:
+            power = tuple(factor for factor in factors if factor.base == base)
+            by_power[power][tuple(factor for factor in factors if factor.base != base)] = coefficient
+        first, *others = by_power.values()
+        if others and len(first) > 1 and all(other.keys() == first.keys() for other in others):
+            lead = next(iter(first))
+            in_base = group(
+                *(Term(rest[lead] / first[lead], True, power) for power, rest in by_power.items())
+            )
+            without_it = group(*(Term(coefficient, True, factors) for factors, coefficient in first.items()))
+            yield (Term(1.0, True, (Factor(in_base), Factor(without_it))),)
 
 
 def _squares_completed(terms: Sum) -> Iterator[Sum]:

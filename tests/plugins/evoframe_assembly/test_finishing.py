@@ -18,6 +18,11 @@ NO_SEARCH = dict.fromkeys(["first_assembly", "rival_assembly", "assemble_linear"
         ("x + w", "1.7*z^2*(w - a)^2/x", "1.7*x*z^2"),
         ("x + w", "x*(1.7*z - x - a^2/x + 2*a)", "1.7*x*z - w^2"),
         ("x^z", "w*sqrt(1 + 4.6*exp(-x) + 5.29*exp(-2*x))", "w*(1 + 2.3*exp(-x))"),
+        (
+            "x^z",
+            "2.1*x*z*w + 1.47*x*z + 3.3*a*w + 2.31*a + 1.9*w + 1.33",
+            "1.33*(1 + w/0.7)*(1 + 2.1*x*z/1.9 + 3.3*a/1.9)",
+        ),
         ("x^z", "w*sin(1.3*log(exp(x)*exp(z)))", "w*sin(1.3*(x + z))"),
         ("x^z", "w*(0.955336489125606*cos(0.7*x) - 0.29552020666134*sin(0.7*x))", "w*cos(0.7*x + 0.3)"),
     ],
