@@ -1,6 +1,6 @@
-"""Long runs: the cost of checkpoints, and of migration on a cluster.
+"""Long runs: the cost of checkpoints and of migration on a cluster, and what a second core gains.
 
-python tests/benchmarks/scaling.py checkpoints | migration [RECIPE ...]
+python tests/benchmarks/scaling.py checkpoints | migration | cores [RECIPE ...]
 """
 
 import argparse
@@ -111,8 +111,23 @@ def migration(recipes, count=4, epochs=15):
             )
 
 
+def cores(recipes):
+    """The same generations on one job and on two, for a noisy table and for an exact law that stays hidden."""
+    X = np.random.default_rng(0).uniform(1, 3, (500, 4))
+    hidden = np.log(X[:, 0] + np.sin(X[:, 1] + np.exp(X[:, 2] / (X[:, 0] + np.tanh(X[:, 3] * X[:, 1])))) + 1)
+    for recipe in recipes:
+        warm_up(recipe)
+        for name, data in {"noisy": table(1000), "exact": evoframe.Dataset.of(X, hidden)}.items():
+            settings = {"seed": 0, "overrides": exactly(30)}
+            (one, alone), (two, shared) = (
+                timed(evoframe.run, recipe, data, n_jobs=n, **settings) for n in (1, 2)
+            )
+            same = "the same result" if str(one.model) == str(two.model) else "ANOTHER RESULT"
+            row(f"`{recipe}`", name, f"{alone:.1f} s", f"{shared:.1f} s", f"{alone / shared:.2f}x", same)
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (checkpoints, migration)}
+    parts = {part.__name__: part for part in (checkpoints, migration, cores)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("recipes", nargs="*", default=RECIPES)

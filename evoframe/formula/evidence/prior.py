@@ -10,7 +10,7 @@ from evoframe.dataset import Dataset
 from evoframe.errors import RecipeError, unknown
 from evoframe.formula.evidence.numbers import simple_numbers
 from evoframe.formula.evidence.probes import Probes
-from evoframe.formula.evidence.structure import NODE, Prices, Weights, price_each
+from evoframe.formula.evidence.structure import FEW_ROWS, NODE, Prices, Weights, price_each
 from evoframe.formula.loss import SQUARED, Loss
 from evoframe.formula.origins import Origins
 from evoframe.formula.primitives import PrimitiveSet
@@ -26,8 +26,6 @@ DRIFTING = 0.25
 so correlated: then they only trace a drift."""
 FREELY_WILD = 3
 """With this few fitted constants, a formula's extremes are a law's and not a fit's."""
-FEW_ROWS = 20
-"""Terms that go by the row count these too, so that they hold on a tiny table."""
 
 _TERM_OF = {"add": "sum", "sub": "sum", "mul": "product", "div": "product", "exp": "function"}
 _TERM_OF |= {

@@ -18,6 +18,8 @@ _ADD, _SUB, _MUL, _DIV, _POW, _SQUARE, _SQRT, _EXP, _LOG, _SIN, _COS, _TAN = (
 _FITTED, _SCALABLE, _CURVED, _LINEAR, _OFFSET, _MONOMIAL = 1, 2, 4, 8, 16, 32
 """Traits: it holds a fitted constant; ones that can scale it; a function; it is a regression on plain
 columns; it is a sum with a constant term; it is a product of powers of columns."""
+FEW_ROWS = 20
+"""Terms that go by the row count these too, so that they hold on a tiny table."""
 _SAME = 1e-12
 _ANY_POWER = 1.2345
 """Stands for a fitted exponent in a signature."""
@@ -226,7 +228,7 @@ def _function(node: Any, a: Any, b: Any, prices: Prices) -> None:
     is_wave = node.code in (_SIN, _COS, _TAN)
     node.nats += prices.weights.nesting * (node.traits & _CURVED > 0)
     if is_wave and np.isnan(a.degree):
-        node.numbers += math.log(prices.rows)  # the search over frequencies
+        node.numbers += math.log(prices.rows + FEW_ROWS)  # the search over frequencies
     elif not is_wave and node.code != _LOG and prices.arities[node.code] == 1:
         node.numbers += prices.weights.units * (abs(a.degree) > 1e-9)
     # A constant inside `exp` is only a scale, and one inside a wave a phase.
