@@ -112,7 +112,7 @@ def migration(recipes, count=4, epochs=15):
 
 
 def cores(recipes):
-    """The same generations on one job and on two, for a noisy table and for an exact law that stays hidden."""
+    """The same generations on one job and on two: for a noisy table, and an exact law that stays hidden."""
     X = np.random.default_rng(0).uniform(1, 3, (500, 4))
     hidden = np.log(X[:, 0] + np.sin(X[:, 1] + np.exp(X[:, 2] / (X[:, 0] + np.tanh(X[:, 3] * X[:, 1])))) + 1)
     for recipe in recipes:
