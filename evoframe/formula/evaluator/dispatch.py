@@ -33,14 +33,18 @@ class Dispatch(NamedTuple):
         threads = min(n_jobs, programs, work // WORTH_A_THREAD)
         if self.calls_python:
             task, threads, work = np.errstate(all="ignore")(task), 1, work * PYTHON_SLOWDOWN
-        size = -(-programs // max(work // LONGEST_PIECE + 1, 2 * threads if threads > 1 else 1)) or 1
+        size = -(-programs // max(work // LONGEST_PIECE + 1, threads)) or 1
         slices = [slice(start, start + size) for start in range(0, programs, size)]
-        # On the main thread, a Ctrl-C would be raised inside a callback and lost there.
-        if threads > 1 or (self.calls_python and current_thread() is main_thread()):
-            list(_pool(os.getpid(), n_jobs if threads > 1 else 1).map(task, slices))
-        else:
-            for piece in slices:
-                task(piece)
+        if self.calls_python and current_thread() is main_thread():  # a Ctrl-C would be lost in a callback
+            list(_pool(os.getpid(), 1).map(task, slices))
+            return
+        # This thread takes its own share: waking another takes as long as a small piece.
+        own = slices[:: max(threads, 1)]
+        rest = [piece for piece in slices if piece not in own]
+        others = _pool(os.getpid(), n_jobs).map(task, rest) if rest else ()
+        for piece in own:
+            task(piece)
+        list(others)
 
 
 @lru_cache(maxsize=64)
