@@ -39,8 +39,8 @@ class Dispatch(NamedTuple):
             list(_pool(os.getpid(), 1).map(task, slices))
             return
         # This thread takes its own share: waking another takes as long as a small piece.
-        own = slices[:: max(threads, 1)]
-        rest = [piece for piece in slices if piece not in own]
+        stride = max(threads, 1)
+        own, rest = slices[::stride], [piece for place, piece in enumerate(slices) if place % stride]
         others = _pool(os.getpid(), n_jobs).map(task, rest) if rest else ()
         for piece in own:
             task(piece)

@@ -9,7 +9,7 @@ from evoframe.formula import Factor, Sum, Term, block, group
 from evoframe_assembly import tuning
 from evoframe_assembly.assembling.pursuit import sparse_fits
 from evoframe_assembly.context import Context
-from evoframe_assembly.forms import ONE
+from evoframe_assembly.forms import ONE, alone
 from evoframe_assembly.fragments.library import Library
 from evoframe_assembly.subproblems import Subproblem, transformed
 from evoframe_assembly.transforms import covering
@@ -54,7 +54,7 @@ def as_straightened(view: Dataset, context: Context) -> Iterator[Sum]:
     for column in context.varying:
         x = view.columns[column]
         axes += [(Factor(column), x), (Factor(column, -1.0), 1 / x)]
-        axes += [(Factor(block("log", (Term(factors=(Factor(column),)),))), np.log(x))]
+        axes += [(Factor(block("log", alone(column))), np.log(x))]
     for transform in covering(view.target, context.primitives, tuning.TRANSFORM_WEIGHTS):
         root_weights = np.sqrt(view.weights) / np.abs(transform.derivative(view.target))
         for factor, x in axes:

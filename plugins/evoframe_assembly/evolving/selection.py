@@ -5,9 +5,9 @@ from functools import lru_cache
 import numpy as np
 
 from evoframe import Array, Count, Floats, Indices, Memory, Population, operator
-from evoframe.formula import Block, Factor, Term
+from evoframe.formula import Block
 from evoframe_assembly import tuning
-from evoframe_assembly.forms import columns_in, sums_in
+from evoframe_assembly.forms import alone, columns_in, sums_in
 from evoframe_assembly.fragments.atoms import indices_in, packed
 from evoframe_assembly.refining.batches import Batch
 from evoframe_assembly.refining.refiner import dominators
@@ -104,7 +104,7 @@ def mhc_feedback(
         usage[columns] += strengths[row]
         blocks += own
         owners += [row] * len(own)
-    pieces = Batch.of([(Term(factors=(Factor(base),)),) for base in blocks], representation.context)
+    pieces = Batch.of([alone(base) for base in blocks], representation.context)
     _, best, kinds = np.unique(pieces.skeletons, return_index=True, return_inverse=True)
     totals = np.bincount(kinds, strengths[owners] / pieces.complexities)
     drawn = best[np.argsort(-totals * rng.exponential(size=len(totals)))[:size]]

@@ -3,6 +3,7 @@
 from evoframe.formula import GROUP, Block, Factor, Sum, Term, block, form_size, group
 from evoframe_assembly import tuning
 from evoframe_assembly.context import Context
+from evoframe_assembly.forms import alone
 
 _STRAIGHT_AT_ZERO = {"sin", "tan", "tanh", "asin", "atan"}
 
@@ -64,7 +65,7 @@ def _exchange(
         if any(factor.free for factor in holders) or not (positive or float(power).is_integer()):
             continue
         outside, *inside = (factor.power for factor in holders)
-        weight = 1 if isinstance(base, int) else 1 + form_size((Term(factors=(Factor(base),)),))
+        weight = 1 if isinstance(base, int) else 1 + form_size(alone(base))
         options = [(outside + s * power, [p - s for p in inside]) for s in (0.0, *inside, -outside / power)]
         best = min(
             options,
